@@ -1,0 +1,1 @@
+//! Arithmetic of the operators that no backend replaces. Not a promised interface.

@@ -1,0 +1,190 @@
+use core::ops::Range;
+
+use crate::Fault;
+
+/// Where some consecutive rows of a tensor lie in a buffer.
+///
+/// The buffer has `slots` places, `stride` bytes apart. The rows fill consecutive places and wrap
+/// from the last to the first, so a whole tensor is the ring that has a place for every row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ring {
+    rows: Range<usize>,
+    row_bytes: usize,
+    stride: usize,
+    first_slot: usize,
+    slots: usize,
+}
+
+impl Ring {
+    /// `rows`, one after another from the start of the buffer.
+    #[inline]
+    pub fn flat(rows: Range<usize>, row_bytes: usize) -> Self {
+        Self { slots: rows.len(), rows, row_bytes, stride: row_bytes, first_slot: 0 }
+    }
+
+    /// `rows` in a ring of `slots` places, where row `r` lies in place `r % slots`.
+    #[inline]
+    pub fn wrapping(rows: Range<usize>, row_bytes: usize, slots: usize) -> Self {
+        let first_slot = rows.start.checked_rem(slots).unwrap_or(0);
+        Self { rows, row_bytes, stride: row_bytes, first_slot, slots }
+    }
+
+    /// Sets the distance from one place to the next, for rows with gaps between them.
+    #[inline]
+    #[must_use]
+    pub fn stride(self, stride: usize) -> Self {
+        Self { stride, ..self }
+    }
+
+    #[inline]
+    fn fits(&self, bytes: usize) -> bool {
+        let needed = match self.slots.checked_sub(1) {
+            Some(last) => last.checked_mul(self.stride).and_then(|n| n.checked_add(self.row_bytes)),
+            None => Some(0),
+        };
+        self.rows.len() <= self.slots
+            && self.row_bytes <= self.stride
+            && needed.is_some_and(|needed| needed <= bytes)
+    }
+
+    /// The bytes of as many of `rows` as lie back to back, and how many rows those are.
+    #[inline]
+    fn run(&self, rows: Range<usize>) -> Result<(Range<usize>, usize), Fault> {
+        if rows.is_empty() || rows.start < self.rows.start || rows.end > self.rows.end {
+            return Err(Fault::Shape);
+        }
+        let (ahead, until_wrap) = (rows.start - self.rows.start, self.slots - self.first_slot);
+        let slot = if ahead < until_wrap { self.first_slot + ahead } else { ahead - until_wrap };
+        let gapless = self.stride == self.row_bytes;
+        let count = if gapless { rows.len().min(self.slots - slot) } else { 1 };
+        let start = slot * self.stride;
+        Ok((start..start + count * self.row_bytes, count))
+    }
+}
+
+/// Rows of a tensor to read, addressed by their number in the whole tensor.
+///
+/// ```
+/// use arenite_kernels::{Ring, Rows};
+///
+/// // Rows 2 and 3 in a ring of three places: row 3 has wrapped to the front.
+/// let rows = Rows::new(&[3, 3, 0, 0, 2, 2], Ring::wrapping(2..4, 2, 3))?;
+/// assert_eq!(rows.row(3)?, [3, 3]);
+/// assert!(rows.row(1).is_err());
+/// # Ok::<(), arenite_kernels::Fault>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Rows<'a> {
+    bytes: &'a [u8],
+    ring: Ring,
+}
+
+/// Rows of a tensor to write: the band that a kernel computes.
+#[derive(Debug)]
+pub struct RowsMut<'a> {
+    bytes: &'a mut [u8],
+    ring: Ring,
+}
+
+impl<'a> Rows<'a> {
+    /// A view of `bytes`, laid out as `ring` says.
+    ///
+    /// # Errors
+    /// [`Fault::Shape`] if the ring does not fit in `bytes`, or its rows in the ring.
+    #[inline]
+    pub fn new(bytes: &'a [u8], ring: Ring) -> Result<Self, Fault> {
+        if ring.fits(bytes.len()) { Ok(Self { bytes, ring }) } else { Err(Fault::Shape) }
+    }
+
+    /// A whole tensor of `count` rows.
+    #[inline]
+    pub fn whole(bytes: &'a [u8], count: usize) -> Self {
+        Self { bytes, ring: Ring::flat(0..count, bytes.len().checked_div(count).unwrap_or(0)) }
+    }
+
+    /// The numbers of the rows in the view.
+    #[inline]
+    pub fn range(&self) -> Range<usize> {
+        self.ring.rows.clone()
+    }
+
+    /// The length of one row.
+    #[inline]
+    pub fn row_bytes(&self) -> usize {
+        self.ring.row_bytes
+    }
+
+    /// One row.
+    ///
+    /// # Errors
+    /// [`Fault::Shape`] if the view does not hold it.
+    #[inline]
+    pub fn row(&self, row: usize) -> Result<&'a [u8], Fault> {
+        Ok(self.run(row..row.wrapping_add(1))?.0)
+    }
+
+    /// The longest start of `rows` that lies back to back, and the number of rows in it.
+    ///
+    /// # Errors
+    /// [`Fault::Shape`] if `rows` is empty or not all in the view.
+    #[inline]
+    pub fn run(&self, rows: Range<usize>) -> Result<(&'a [u8], usize), Fault> {
+        let (bytes, count) = self.ring.run(rows)?;
+        Ok((self.bytes.get(bytes).ok_or(Fault::Shape)?, count))
+    }
+}
+
+impl<'a> RowsMut<'a> {
+    /// A view of `bytes`, laid out as `ring` says.
+    ///
+    /// # Errors
+    /// [`Fault::Shape`] if the ring does not fit in `bytes`, or its rows in the ring.
+    #[inline]
+    pub fn new(bytes: &'a mut [u8], ring: Ring) -> Result<Self, Fault> {
+        if ring.fits(bytes.len()) { Ok(Self { bytes, ring }) } else { Err(Fault::Shape) }
+    }
+
+    /// A whole tensor of `count` rows.
+    #[inline]
+    pub fn whole(bytes: &'a mut [u8], count: usize) -> Self {
+        let ring = Ring::flat(0..count, bytes.len().checked_div(count).unwrap_or(0));
+        Self { bytes, ring }
+    }
+
+    /// The numbers of the rows in the view.
+    #[inline]
+    pub fn range(&self) -> Range<usize> {
+        self.ring.rows.clone()
+    }
+
+    /// The length of one row.
+    #[inline]
+    pub fn row_bytes(&self) -> usize {
+        self.ring.row_bytes
+    }
+
+    /// One row.
+    ///
+    /// # Errors
+    /// [`Fault::Shape`] if the view does not hold it.
+    #[inline]
+    pub fn row(&mut self, row: usize) -> Result<&mut [u8], Fault> {
+        Ok(self.run(row..row.wrapping_add(1))?.0)
+    }
+
+    /// The longest start of `rows` that lies back to back, and the number of rows in it.
+    ///
+    /// # Errors
+    /// [`Fault::Shape`] if `rows` is empty or not all in the view.
+    #[inline]
+    pub fn run(&mut self, rows: Range<usize>) -> Result<(&mut [u8], usize), Fault> {
+        let (bytes, count) = self.ring.run(rows)?;
+        Ok((self.bytes.get_mut(bytes).ok_or(Fault::Shape)?, count))
+    }
+
+    /// The same view, for a shorter time.
+    #[inline]
+    pub fn reborrow(&mut self) -> RowsMut<'_> {
+        RowsMut { bytes: self.bytes, ring: self.ring.clone() }
+    }
+}
