@@ -1,0 +1,113 @@
+use crate::table::{Table, Tables};
+use crate::{Builtin, Scalar, Text, Vector};
+
+/// One operator of a subgraph.
+#[derive(Clone, Copy, Debug)]
+pub struct Operator<'a> {
+    pub(crate) table: Table<'a>,
+    pub(crate) codes: Tables<'a>,
+}
+
+impl<'a> Operator<'a> {
+    pub(crate) const CODE: u8 = 0;
+    pub(crate) const INPUTS: u8 = 1;
+    pub(crate) const OUTPUTS: u8 = 2;
+    pub(crate) const OPTIONS: u8 = 4;
+    pub(crate) const CUSTOM_OPTIONS: u8 = 5;
+    pub(crate) const INTERMEDIATES: u8 = 8;
+    pub(crate) const LARGE_CUSTOM_OPTIONS: u8 = 9;
+    pub(crate) const OPTIONS_2: u8 = 12;
+
+    pub(crate) const CODE_OLD: u8 = 0;
+    pub(crate) const CODE_CUSTOM: u8 = 1;
+    pub(crate) const CODE_VERSION: u8 = 2;
+    pub(crate) const CODE_NEW: u8 = 3;
+
+    /// Which operator it is.
+    pub fn builtin(&self) -> Builtin {
+        // Old files set only the 8-bit field; new ones cap it at 127.
+        let code = self.code();
+        Builtin::from_code(
+            code.get::<i32>(Self::CODE_NEW).max(code.get::<i8>(Self::CODE_OLD).into()),
+        )
+    }
+
+    /// The name of a [`Builtin::CUSTOM`] operator.
+    pub fn custom_code(&self) -> Text<'a> {
+        Text(self.code().list::<u8>(Self::CODE_CUSTOM).bytes())
+    }
+
+    /// The version of the operator that the converter asked for.
+    pub fn version(&self) -> i32 {
+        self.code().scalar(Self::CODE_VERSION, 1).unwrap_or(1)
+    }
+
+    /// The indices of its input tensors: in range, or -1 for an absent one.
+    pub fn inputs(&self) -> Vector<'a, i32> {
+        self.table.list(Self::INPUTS)
+    }
+
+    /// The indices of its output tensors, all in range.
+    pub fn outputs(&self) -> Vector<'a, i32> {
+        self.table.list(Self::OUTPUTS)
+    }
+
+    /// The indices of tensors that only carry the quantization of inner values: in range, or -1.
+    pub fn intermediates(&self) -> Vector<'a, i32> {
+        self.table.list(Self::INTERMEDIATES)
+    }
+
+    /// Its member of the schema's union `BuiltinOptions`.
+    pub fn options(&self) -> Options<'a> {
+        self.union(Self::OPTIONS)
+    }
+
+    /// Its member of the schema's union `BuiltinOptions2`.
+    pub fn options_2(&self) -> Options<'a> {
+        self.union(Self::OPTIONS_2)
+    }
+
+    /// The options of a custom operator, usually a FlexBuffer.
+    pub fn custom_options(&self) -> Vector<'a, u8> {
+        self.table.payload(Self::CUSTOM_OPTIONS, Self::LARGE_CUSTOM_OPTIONS).unwrap_or_default()
+    }
+
+    fn code(&self) -> Table<'a> {
+        self.codes.at(self.table.get::<u32>(Self::CODE) as usize).unwrap_or_default()
+    }
+
+    fn union(&self, slot: u8) -> Options<'a> {
+        let tag = self.table.get(slot - 1);
+        let table = self.table.table(slot).ok().filter(|_| tag != 0).unwrap_or_default();
+        Options { table, tag }
+    }
+}
+
+/// An operator's options. A field's slot is its position in the schema's table, from 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    table: Table<'a>,
+    tag: u8,
+}
+
+impl<'a> Options<'a> {
+    /// The position of the table's type in its union, from 1; or 0 if there are no options.
+    pub fn tag(&self) -> u8 {
+        self.tag
+    }
+
+    /// A number or flag, or `default` if the file does not hold it.
+    pub fn get<T: Scalar>(&self, slot: u8, default: T) -> T {
+        self.table.scalar(slot, default).unwrap_or(default)
+    }
+
+    /// A list, which is empty if the file does not hold it.
+    pub fn vector<T: Scalar>(&self, slot: u8) -> Vector<'a, T> {
+        self.table.list(slot)
+    }
+
+    /// A string, which is empty if the file does not hold it.
+    pub fn text(&self, slot: u8) -> Text<'a> {
+        Text(self.vector::<u8>(slot).bytes())
+    }
+}
