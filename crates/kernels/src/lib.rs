@@ -11,4 +11,6 @@ pub use rows::{Ring, Rows, RowsMut};
 pub use unaligned::Unaligned;
 
 #[doc(hidden)]
+pub mod fixed;
+#[doc(hidden)]
 pub mod ops;

@@ -1,0 +1,171 @@
+//! Fixed-point arithmetic that rounds as TensorFlow Lite Micro does. Not a promised interface.
+//!
+//! Every function is total: it wraps or saturates, whatever its arguments.
+
+use bytemuck::{Pod, Zeroable};
+
+/// `a * b / 2^31`, halves rounded upward, saturating.
+#[inline(always)]
+pub fn doubling_high_mul(a: i32, b: i32) -> i32 {
+    let product = (i64::from(a) * i64::from(b) + (1 << 30)) >> 31;
+    product.min(i64::from(i32::MAX)) as i32
+}
+
+/// `a * b / 2^15`, halves rounded upward, saturating.
+#[inline(always)]
+pub fn doubling_high_mul_i16(a: i16, b: i16) -> i16 {
+    let product = (i32::from(a) * i32::from(b) + (1 << 14)) >> 15;
+    product.min(i32::from(i16::MAX)) as i16
+}
+
+/// `x / 2^exponent`, halves rounded away from zero. The exponent is clamped to `0..=31`.
+#[inline(always)]
+pub fn rounding_shift_right(x: i32, exponent: i32) -> i32 {
+    let exponent = exponent.clamp(0, 31);
+    let mask = i32::MAX >> (31 - exponent);
+    let threshold = (mask >> 1) + i32::from(x < 0);
+    (x >> exponent).wrapping_add(i32::from(x & mask > threshold))
+}
+
+/// `x * 2^exponent`, saturating. The exponent is clamped to `0..=31`.
+#[inline(always)]
+pub fn saturating_shift_left(x: i32, exponent: i32) -> i32 {
+    (i64::from(x) << exponent.clamp(0, 31)).clamp(i32::MIN.into(), i32::MAX.into()) as i32
+}
+
+/// A real factor, held as `mantissa * 2^(shift - 31)`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Multiplier {
+    /// Zero, or of a magnitude from `2^30` to `2^31`.
+    pub mantissa: i32,
+    /// A shift to the left; to the right if negative.
+    pub shift: i32,
+}
+
+impl Multiplier {
+    /// The multiplier nearest to `real`. Zero for one below `2^-32`, and for one that is not finite.
+    pub fn new(real: f64) -> Self {
+        let bits = real.to_bits();
+        let exponent = (bits >> 52) as i32 & 0x7ff;
+        if exponent == 0x7ff {
+            return Self::default();
+        }
+        let significand = bits & ((1 << 52) - 1) | 1 << 52;
+        let magnitude = (significand + (1 << 21)) >> 22;
+        Self::normalized(magnitude as u32, exponent - 1022, bits >> 63 == 1)
+    }
+
+    /// `Multiplier::new(f64(input) * f64(weight) / f64(output))`, with no floating-point operation.
+    pub fn from_scales(input: f32, weight: f32, output: f32) -> Self {
+        let (Some((a, a_exponent)), Some((b, b_exponent)), Some((divisor, divisor_exponent))) =
+            (split(input), split(weight), split(output))
+        else {
+            return Self::default();
+        };
+        // Scale the exact product so that the quotient has 31 bits.
+        let (product, wide_divisor) = (u64::from(a) * u64::from(b), u64::from(divisor));
+        let (dividend, scaled_by) = if product < wide_divisor << 23 {
+            (product << 8, 8)
+        } else if product < wide_divisor << 24 {
+            (product << 7, 7)
+        } else {
+            (product << 6, 6)
+        };
+        // Long division by bytes needs no 64-bit divider.
+        let (mut quotient, mut remainder) = (0, (dividend >> 32) as u32);
+        for byte in (dividend as u32).to_be_bytes() {
+            let partial = remainder << 8 | u32::from(byte);
+            quotient = quotient << 8 | (partial / divisor);
+            remainder = partial % divisor;
+        }
+        // An `f64` quotient keeps 22 more bits, so a fraction within 2^-23 of a half becomes one.
+        let rounds_up = u64::from(remainder) << 23 >= wide_divisor * ((1 << 22) - 1);
+        let shift = a_exponent + b_exponent - divisor_exponent - scaled_by + 31;
+        let negative = (input.to_bits() ^ weight.to_bits() ^ output.to_bits()) >> 31 == 1;
+        Self::normalized(quotient + u32::from(rounds_up), shift, negative)
+    }
+
+    fn normalized(magnitude: u32, shift: i32, negative: bool) -> Self {
+        let (mantissa, shift) = match magnitude as i32 {
+            mantissa if negative => (mantissa.wrapping_neg(), shift),
+            i32::MIN => (1 << 30, shift + 1),
+            mantissa => (mantissa, shift),
+        };
+        if shift < -31 { Self::default() } else { Self { mantissa, shift } }
+    }
+
+    /// Scales `x`, rounding twice: after the multiplication, and after the shift.
+    #[inline(always)]
+    pub fn apply(self, x: i32) -> i32 {
+        let shifted = x << self.shift.clamp(0, 31);
+        rounding_shift_right(doubling_high_mul(shifted, self.mantissa), self.shift.saturating_neg())
+    }
+
+    /// Scales a 48-bit sum by the top 16 bits of the mantissa, rounding once, as 16x8 layers do.
+    #[inline(always)]
+    pub fn apply_wide(self, x: i64) -> i32 {
+        let mantissa = self.mantissa.saturating_add(1 << 15) >> 16;
+        let shift = 15 - self.shift.clamp(-31, 14);
+        (x.wrapping_mul(mantissa.into()).wrapping_add(1 << (shift - 1)) >> shift) as i32
+    }
+}
+
+/// The magnitude of a finite number other than zero, as a 24-bit integer and a power of two.
+#[inline]
+fn split(value: f32) -> Option<(u32, i32)> {
+    let (exponent, fraction) = ((value.to_bits() >> 23) as i32 & 0xff, value.to_bits() & 0x7f_ffff);
+    match (exponent, fraction) {
+        (0xff, _) | (0, 0) => None,
+        (0, _) => {
+            let missing = fraction.leading_zeros() - 8;
+            Some((fraction << missing, -149 - missing as i32))
+        }
+        _ => Some((fraction | 1 << 23, exponent - 150)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn multipliers_are_the_nearest() {
+        let of = |real| (Multiplier::new(real).mantissa, Multiplier::new(real).shift);
+        assert_eq!(of(1.0), (1 << 30, 1));
+        assert_eq!(of(0.75), (3 << 29, 0));
+        assert_eq!(of(-0.375), (-3 << 29, -1));
+        assert_eq!(of(1.0 - 1e-12), (1 << 30, 1));
+        assert_eq!(of(0.1), (1_717_986_918, -3));
+        for vanishing in [0.0, 1e-11, f64::NAN, f64::INFINITY] {
+            assert_eq!(of(vanishing), (0, 0));
+        }
+    }
+
+    #[test]
+    fn rounds_twice_and_wide_sums_once() {
+        let quarter = Multiplier::new(0.25);
+        assert_eq!([5, 6, -5, -6, -7].map(|x| quarter.apply(x)), [2, 2, -1, -2, -2]);
+        assert_eq!([5, 6, -5, -6, -7].map(|x| quarter.apply_wide(x)), [1, 2, -1, -1, -2]);
+        assert_eq!(doubling_high_mul(i32::MIN, i32::MIN), i32::MAX);
+        assert_eq!(Multiplier { mantissa: i32::MIN, shift: i32::MIN }.apply(i32::MIN), 1);
+    }
+
+    #[test]
+    fn integer_division_agrees_with_f64() {
+        let agree = |a: f32, b: f32, c: f32| {
+            let real = f64::from(a) * f64::from(b) / f64::from(c);
+            assert_eq!(Multiplier::from_scales(a, b, c), Multiplier::new(real), "{a} {b} {c}");
+        };
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..200_000 {
+            let [a, b, c] = [(); 3].map(|()| f32::from_bits(rng.u32(..)));
+            agree(a, b, c);
+            agree(rng.f32(), rng.f32() / 100.0, rng.f32());
+        }
+        // Every significand against one divisor meets the fractions that `f64` rounds to a half.
+        for significand in 1 << 23..1 << 24 {
+            agree(significand as f32, 1.3, 16_777_213.0);
+        }
+    }
+}
