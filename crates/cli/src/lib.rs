@@ -1,0 +1,51 @@
+//! The parts of the `arenite` command. They are public for the project's own tools, and are not a
+//! promised interface.
+
+#![forbid(unsafe_code)]
+
+pub mod c_array;
+pub mod model_file;
+pub mod npy;
+pub mod output_file;
+pub mod size;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Runs, audits and prepares .tflite models for microcontrollers.
+#[derive(Debug, Parser)]
+#[command(name = "arenite", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> anyhow::Result<()> {
+        match self {}
+    }
+}
+
+/// Runs the command line. The status is 0 on success, 1 for a refusal and 2 for a wrong call.
+pub fn main() -> ExitCode {
+    match Arguments::try_parse().map(|arguments| arguments.command.run()) {
+        Err(usage) => usage.exit(),
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        // Whoever reads the output, such as `head`, has seen enough.
+        Ok(Err(error)) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Ok(Err(error)) => {
+            let _ = writeln!(io::stderr(), "error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    let cause = error.root_cause().downcast_ref::<io::Error>();
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,5 @@
+//! The `arenite` command.
+
+fn main() -> std::process::ExitCode {
+    arenite_cli::main()
+}

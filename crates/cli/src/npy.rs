@@ -1,0 +1,179 @@
+//! NumPy's `.npy` files, read and written a piece at a time.
+
+use std::fs::File;
+use std::io::{BufReader, Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use arenite_model::TensorType;
+use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
+
+use crate::output_file::OutputFile;
+
+/// NumPy's names for the types that a tensor can have, without the byte order.
+const TYPES: [(&str, TensorType); 12] = [
+    ("b1", TensorType::Bool),
+    ("i1", TensorType::Int8),
+    ("i2", TensorType::Int16),
+    ("i4", TensorType::Int32),
+    ("i8", TensorType::Int64),
+    ("u1", TensorType::Uint8),
+    ("u2", TensorType::Uint16),
+    ("u4", TensorType::Uint32),
+    ("u8", TensorType::Uint64),
+    ("f2", TensorType::Float16),
+    ("f4", TensorType::Float32),
+    ("f8", TensorType::Float64),
+];
+
+/// Yields an array's elements as a tensor stores them: little-endian, last axis fastest.
+pub struct NpyReader {
+    path: PathBuf,
+    element: TensorType,
+    shape: Vec<u64>,
+    big_endian: bool,
+    data: Box<dyn Read>,
+}
+
+impl NpyReader {
+    /// Reads the header.
+    ///
+    /// # Errors
+    /// If the file is not a `.npy` file of plain numbers.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::start(path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn start(path: &Path) -> Result<Self> {
+        let mut file = BufReader::new(File::open(path)?);
+        let header = NpyHeader::from_reader(&mut file)
+            .context("it is not a .npy file; write it with numpy.save")?;
+        let name = match header.dtype() {
+            DType::Plain(name) => name.to_string(),
+            _ => bail!("it holds records; save an array of plain numbers"),
+        };
+        let Some(&(_, element)) = TYPES.iter().find(|(known, _)| name.get(1..) == Some(known))
+        else {
+            bail!("no tensor has the type {name}; convert the array with astype");
+        };
+        let shape = header.shape().to_vec();
+        let data: Box<dyn Read> = match header.order() {
+            Order::C => Box::new(file),
+            Order::Fortran => Box::new(Cursor::new(transposed(file, &shape, element.bits() / 8)?)),
+        };
+        Ok(Self { path: path.into(), element, shape, big_endian: name.starts_with('>'), data })
+    }
+
+    /// The type of the elements.
+    pub fn element_type(&self) -> TensorType {
+        self.element
+    }
+
+    /// The shape that the header states.
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// Fills `bytes` with the next elements.
+    ///
+    /// # Errors
+    /// If the file ends first.
+    pub fn read(&mut self, bytes: &mut [u8]) -> Result<()> {
+        self.data.read_exact(bytes).with_context(|| {
+            format!("{} is shorter than its header says; save it again", self.path.display())
+        })?;
+        if self.big_endian {
+            bytes.chunks_mut(self.element.bits() / 8).for_each(<[u8]>::reverse);
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for NpyReader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {} {:?}", self.path.display(), self.element, self.shape)
+    }
+}
+
+/// Reorders an array that is stored first axis fastest, as `numpy.save` stores `array.T`.
+fn transposed(mut file: impl Read, shape: &[u64], width: usize) -> Result<Vec<u8>> {
+    let mut stored = Vec::new();
+    file.read_to_end(&mut stored)?;
+    let bytes = shape.iter().fold(width as u64, |bytes, &size| bytes.saturating_mul(size));
+    ensure!(bytes <= stored.len() as u64, "it is shorter than its header says; save it again");
+    let elements = (0..bytes / width as u64).flat_map(|mut rest| {
+        let position = shape.iter().rev().fold(0, |position, &size| {
+            let index = rest % size;
+            rest /= size;
+            position * size + index
+        });
+        &stored[position as usize * width..][..width]
+    });
+    Ok(elements.copied().collect())
+}
+
+/// Starts a `.npy` file. Write all its elements, then commit it.
+///
+/// # Errors
+/// If NumPy has no such type, or the file cannot be written.
+pub fn create(path: &Path, element: TensorType, shape: &[u64]) -> Result<OutputFile> {
+    let Some((name, _)) = TYPES.iter().find(|(_, known)| *known == element) else {
+        bail!("a .npy file cannot hold {element}");
+    };
+    let order = if element.bits() == 8 { '|' } else { '<' };
+    let dtype = DType::Plain(format!("{order}{name}").parse()?);
+    let mut header = Vec::new();
+    WriteOptions::new_header_only()
+        .dtype(dtype)
+        .shape(shape)
+        .writer(&mut header)
+        .write_header_only()?;
+    let mut file = OutputFile::create(path)?;
+    file.write_all(&header)?;
+    Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_what_it_wrote_in_pieces_and_no_more() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.npy");
+        let mut file = create(&path, TensorType::Int16, &[2, 1]).unwrap();
+        file.write_all(&[1, 2, 3, 4]).unwrap();
+        file.commit().unwrap();
+
+        let (mut reader, mut piece) = (NpyReader::open(&path).unwrap(), [0; 2]);
+        assert_eq!((reader.element_type(), reader.shape()), (TensorType::Int16, &[2, 1][..]));
+        for expected in [[1, 2], [3, 4]] {
+            reader.read(&mut piece).unwrap();
+            assert_eq!(piece, expected);
+        }
+        assert!(reader.read(&mut piece).is_err());
+    }
+
+    fn open(header: &str, data: &[u8]) -> Result<NpyReader> {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let start =
+            [&b"\x93NUMPY\x01\0"[..], &[header.len() as u8 + 1, 0], header.as_bytes(), b"\n"];
+        file.write_all(&[&start.concat(), data].concat()).unwrap();
+        NpyReader::open(file.path())
+    }
+
+    #[test]
+    fn reads_big_endian_and_transposed_arrays() {
+        let header = "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }";
+        let mut bytes = [0; 12];
+        open(header, &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6]).unwrap().read(&mut bytes).unwrap();
+        assert_eq!(bytes, [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0]);
+    }
+
+    #[test]
+    fn refuses_a_shape_that_overflows() {
+        let header =
+            "{'descr': '|i1', 'fortran_order': True, 'shape': (4294967296, 4294967296, 2), }";
+        assert!(open(header, &[0]).is_err());
+    }
+}
