@@ -1,0 +1,140 @@
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use core::ptr::NonNull;
+
+use super::Buffer;
+use crate::{Category, Span, Tier};
+
+/// Exclusive ownership of some bytes for `'buf`.
+///
+/// Dropping a block loses its bytes until the buffer's borrow ends;
+/// [`release`](crate::Arena::release) makes them available again.
+///
+/// ```
+/// use arenite_arena::{Arena, Buffer, Request, Single};
+/// use core::alloc::Layout;
+///
+/// let mut buffer = Buffer::<64>::new();
+/// let mut arena = Single::new(&mut buffer);
+/// let mut block = arena.allocate(Request::persistent(Layout::new::<u64>()))?;
+/// block.bytes()[0].write(7);
+/// assert!(arena.release(block).is_ok());
+/// # Ok::<(), arenite_arena::OutOfMemory>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "a block that is dropped is never reused"]
+pub struct Block<'buf> {
+    pub(super) start: NonNull<u8>,
+    pub(super) len: usize,
+    /// Owned too: it lies before a persistent block and after a temporary one.
+    pub(super) padding: usize,
+    pub(super) span: Span,
+    pub(crate) category: Category,
+    tier: Tier,
+    buffer: PhantomData<&'buf mut [MaybeUninit<u8>]>,
+}
+
+// SAFETY: a block is a `&mut [MaybeUninit<u8>]` in all but name, and that is `Send`.
+unsafe impl Send for Block<'_> {}
+// SAFETY: a shared block gives no way to change its bytes.
+unsafe impl Sync for Block<'_> {}
+
+impl<'buf> Block<'buf> {
+    /// # Safety
+    /// The caller gives up the bytes and their padding, which must be its alone for `'buf`.
+    #[inline]
+    pub(super) const unsafe fn new(
+        start: NonNull<u8>,
+        len: usize,
+        padding: usize,
+        span: Span,
+    ) -> Self {
+        let (category, tier) = (Category::Other, Tier::FASTEST);
+        Self { start, len, padding, span, category, tier, buffer: PhantomData }
+    }
+
+    /// A block of no bytes at a multiple of `layout`'s alignment.
+    pub fn empty(layout: core::alloc::Layout) -> Self {
+        let start = NonNull::new(core::ptr::without_provenance_mut(layout.align()));
+        // SAFETY: the block owns no bytes.
+        unsafe { Self::new(start.unwrap_or(NonNull::dangling()), 0, 0, Span::Persistent) }
+    }
+
+    /// The number of bytes that the holder may use.
+    pub const fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has no bytes.
+    pub const fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The bytes that it takes from its memory, padding included.
+    pub const fn used(&self) -> usize {
+        self.len + self.padding
+    }
+
+    /// The address of its first byte.
+    #[inline]
+    pub fn address(&self) -> usize {
+        self.start.addr().get()
+    }
+
+    /// A pointer to its first byte, which stays valid when the block is moved.
+    pub const fn as_ptr(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    /// The memory that it lies in.
+    pub const fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// Labels it with a memory. An arena of several memories does so before handing it out.
+    pub const fn in_tier(self, tier: Tier) -> Self {
+        Self { tier, ..self }
+    }
+
+    /// Its bytes.
+    pub const fn bytes(&mut self) -> &mut [MaybeUninit<u8>] {
+        // SAFETY: the block owns the bytes, and stays borrowed while they are.
+        unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len) }
+    }
+
+    /// Keeps its bytes for all of `'buf`.
+    pub const fn leak(self) -> &'buf mut [MaybeUninit<u8>] {
+        // SAFETY: the block owns the bytes for `'buf`, and is consumed.
+        unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len) }
+    }
+}
+
+impl<'buf> From<&'buf mut [MaybeUninit<u8>]> for Block<'buf> {
+    #[inline]
+    fn from(bytes: &'buf mut [MaybeUninit<u8>]) -> Self {
+        let len = bytes.len();
+        // SAFETY: the reference is exclusive for `'buf`, and is consumed.
+        unsafe { Self::new(NonNull::from(bytes).cast(), len, 0, Span::Persistent) }
+    }
+}
+
+impl<'buf, const N: usize> From<&'buf mut [MaybeUninit<u8>; N]> for Block<'buf> {
+    fn from(bytes: &'buf mut [MaybeUninit<u8>; N]) -> Self {
+        bytes.as_mut_slice().into()
+    }
+}
+
+impl<'buf, const N: usize> From<&'buf mut Buffer<N>> for Block<'buf> {
+    fn from(buffer: &'buf mut Buffer<N>) -> Self {
+        buffer.bytes().into()
+    }
+}
+
+/// For a shorter borrow of initialised bytes, see [`lend`](crate::lend).
+impl From<&'static mut [u8]> for Block<'_> {
+    fn from(bytes: &'static mut [u8]) -> Self {
+        let len = bytes.len();
+        // SAFETY: the reference is exclusive for good, so nobody reads the bytes as `u8` again.
+        unsafe { Self::new(NonNull::from(bytes).cast(), len, 0, Span::Persistent) }
+    }
+}

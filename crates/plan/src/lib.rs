@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+#![forbid(unsafe_code)]
+
+mod bound;
+mod buffer;
+mod check;
+mod error;
+mod greedy;
+mod linear;
+mod planner;
+mod scratch;
+mod sort;
+
+pub use bound::{lower_bound, lower_bound_scratch_bytes};
+pub use buffer::Buffer;
+pub use check::{check, check_scratch_bytes};
+pub use error::Error;
+pub use greedy::Greedy;
+pub use linear::Linear;
+pub use planner::Planner;
