@@ -1,0 +1,54 @@
+//! Functions of `f32` elements that Rust's `core` lacks.
+
+pub use libm::{ceilf, cosf, expf, floorf, logf, roundevenf, sinf, sqrtf, tanhf};
+
+use super::number::Bounds;
+use crate::Unaligned;
+
+#[inline]
+pub fn logistic(x: f32) -> f32 {
+    1.0 / (1.0 + expf(-x))
+}
+
+#[inline]
+pub fn elu(x: f32) -> f32 {
+    if x < 0.0 { libm::expm1f(x) } else { x }
+}
+
+#[inline]
+pub fn hard_swish(x: f32) -> f32 {
+    x * Bounds { min: 0.0, max: 6.0 }.clamp(x + 3.0) / 6.0
+}
+
+#[inline]
+pub fn leaky_relu(x: f32, slope: f32) -> f32 {
+    if x >= 0.0 { x } else { x * slope }
+}
+
+/// The quotient is taken in `f64`, so that rounding cannot lift it to the next integer.
+#[inline]
+pub fn floor_div(a: f32, b: f32) -> f32 {
+    libm::floor(f64::from(a) / f64::from(b)) as f32
+}
+
+/// The remainder that has the sign of `b`.
+#[inline]
+pub fn floor_mod(a: f32, b: f32) -> f32 {
+    let remainder = libm::fmodf(a, b);
+    if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
+}
+
+/// The sum of products, kept in several lanes so that it vectorises.
+#[inline]
+pub(super) fn dot(a: &[Unaligned<f32>], b: &[Unaligned<f32>]) -> f32 {
+    const LANES: usize = 8;
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = [0.0; LANES];
+    for (a, b) in a.iter().zip(b) {
+        for lane in 0..LANES {
+            sums[lane] += a[lane].get() * b[lane].get();
+        }
+    }
+    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a.get() * b.get());
+    sums.into_iter().chain(rest).sum()
+}
