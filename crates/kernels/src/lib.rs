@@ -2,15 +2,39 @@
 
 #![no_std]
 
+mod add;
+mod backend;
 mod fault;
+mod forward;
+mod gemm;
+mod job;
+mod needs;
+mod number;
+mod portable;
+mod reference;
 mod rows;
+mod spec;
 mod unaligned;
+mod with_gemm;
 
+pub use add::{AddJob, AddSpec};
+pub use backend::Backend;
 pub use fault::Fault;
+pub use gemm::{FloatProduct, Gemm, Matrix, Product};
+pub use job::{Constants, ConvJob, DenseJob, PoolJob};
+pub use needs::{Budget, Layer, Needs};
+pub use portable::Portable;
+pub use reference::Reference;
 pub use rows::{Ring, Rows, RowsMut};
+pub use spec::{Arithmetic, Axis, Clamp, ConvSpec, DenseSpec, PoolSpec, Precision};
 pub use unaligned::Unaligned;
+pub use with_gemm::WithGemm;
 
+#[doc(hidden)]
+pub mod accumulate;
 #[doc(hidden)]
 pub mod fixed;
 #[doc(hidden)]
 pub mod ops;
+#[doc(hidden)]
+pub mod pool;

@@ -14,7 +14,7 @@ use bytemuck::{Pod, Zeroable};
 /// ```
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-pub struct Unaligned<T: Pod>(T);
+pub struct Unaligned<T>(T);
 
 impl<T: Pod> Unaligned<T> {
     /// Wraps a value.

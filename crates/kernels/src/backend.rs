@@ -1,0 +1,145 @@
+//! The kernels that a processor or an accelerator can replace.
+
+use crate::number::{Float, Int8, Int16};
+use crate::{AddJob, Budget, Constants, ConvJob, DenseJob, Fault, Gemm, Layer, Needs, PoolJob};
+use crate::{add, pool, portable};
+
+/// A set of kernels. Every method but [`name`](Self::name) falls back to a portable one, and the
+/// portable convolutions and dense layers multiply with the backend's own [`Gemm`].
+///
+/// ```
+/// use arenite_kernels::{Backend, Fault, Gemm, PoolJob, Portable};
+///
+/// struct Board;
+///
+/// impl Gemm for Board {}
+///
+/// impl Backend for Board {
+///     fn name(&self) -> &'static str {
+///         "board"
+///     }
+///
+///     fn max_pool_int8(&self, job: PoolJob<'_>) -> Result<(), Fault> {
+///         // Hand the job to the board's pooling unit here.
+///         Portable.max_pool_int8(job)
+///     }
+/// }
+/// ```
+///
+/// # Contract
+/// - Integer results are those of [`Reference`](crate::Reference), bit for bit.
+/// - [`needs`](Self::needs) and [`derive`](Self::derive) are pure, and answer alike on every host.
+/// - The *length* of the derived bytes tells `derive` and the kernel which layout `needs` chose, so
+///   callers give both the same length. The length of the scratch only sets how much is done at once.
+/// - A backend that changes the derived layout of a layer also overrides that layer's kernel.
+///
+/// Each operator and type has a method of its own so that firmware links only those it calls.
+///
+/// # Errors
+/// Every kernel returns [`Fault::Shape`] if its operands do not match the layer, and
+/// [`Fault::Backend`] if the hardware fails or is absent.
+#[expect(clippy::missing_errors_doc, reason = "stated once, on the trait")]
+pub trait Backend: Gemm {
+    /// A short name, which prepared programs record.
+    fn name(&self) -> &'static str;
+
+    /// A number that changes whenever `needs` or `derive` does, to mark prepared programs as stale.
+    fn revision(&self) -> u16 {
+        portable::REVISION
+    }
+
+    /// The memory that `layer` needs within `budget`.
+    fn needs(&self, layer: Layer<'_>, budget: Budget) -> Needs {
+        portable::needs(layer, budget, self.preferred_scratch())
+    }
+
+    /// Fills `derived`, which is as long as [`needs`](Self::needs) said, from the constants.
+    fn derive(
+        &self,
+        layer: Layer<'_>,
+        constants: Constants<'_>,
+        derived: &mut [u8],
+    ) -> Result<(), Fault> {
+        portable::derived::derive(layer, constants, derived)
+    }
+
+    /// A band of a convolution of `i8` values.
+    fn conv_int8(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::conv::conv::<Int8, _>(self, job)
+    }
+
+    /// A band of a depthwise convolution of `i8` values.
+    fn depthwise_int8(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::depthwise::depthwise::<Int8>(job)
+    }
+
+    /// A band of a transposed convolution of `i8` values.
+    fn transposed_conv_int8(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::transposed::transposed_conv::<Int8, _>(self, job)
+    }
+
+    /// A dense layer of `i8` values.
+    fn dense_int8(&self, job: DenseJob<'_>) -> Result<(), Fault> {
+        portable::dense::dense::<Int8, _>(self, job)
+    }
+
+    /// A band of a convolution of floats.
+    fn conv_float(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::conv::conv::<Float, _>(self, job)
+    }
+
+    /// A band of a depthwise convolution of floats.
+    fn depthwise_float(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::depthwise::depthwise::<Float>(job)
+    }
+
+    /// A band of a transposed convolution of floats.
+    fn transposed_conv_float(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::transposed::transposed_conv::<Float, _>(self, job)
+    }
+
+    /// A dense layer of floats.
+    fn dense_float(&self, job: DenseJob<'_>) -> Result<(), Fault> {
+        portable::dense::dense::<Float, _>(self, job)
+    }
+
+    /// A band of a convolution of `i16` values.
+    fn conv_int16(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::conv::conv::<Int16, _>(self, job)
+    }
+
+    /// A band of a depthwise convolution of `i16` values.
+    fn depthwise_int16(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::depthwise::depthwise::<Int16>(job)
+    }
+
+    /// A band of a transposed convolution of `i16` values.
+    fn transposed_conv_int16(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::transposed::transposed_conv::<Int16, _>(self, job)
+    }
+
+    /// A dense layer of `i16` values.
+    fn dense_int16(&self, job: DenseJob<'_>) -> Result<(), Fault> {
+        portable::dense::dense::<Int16, _>(self, job)
+    }
+
+    /// A band of the greatest `i8` values of each window.
+    fn max_pool_int8(&self, job: PoolJob<'_>) -> Result<(), Fault> {
+        pool::pool::<i8, pool::Max>(job)
+    }
+
+    /// A band of the mean `i8` values of each window.
+    fn average_pool_int8(&self, job: PoolJob<'_>) -> Result<(), Fault> {
+        pool::pool::<i8, pool::Average>(job)
+    }
+
+    /// The sum or difference of `i8` values.
+    fn add_int8(&self, job: AddJob<'_>) -> Result<(), Fault> {
+        add::int8(job)
+    }
+
+    /// Replaces each byte `b` of `values` with `table[b]`.
+    fn lookup(&self, table: &[u8; 256], values: &mut [u8]) {
+        portable::lookup(table, values);
+    }
+}

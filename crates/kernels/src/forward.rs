@@ -1,0 +1,49 @@
+//! Backends that hand their work to another.
+
+use crate::{AddJob, Backend, Budget, Constants, ConvJob, DenseJob, Fault, FloatProduct, Gemm};
+use crate::{Layer, Needs, PoolJob, Product};
+
+/// Writes methods that call their namesakes on `$target`, an expression of `$this`.
+macro_rules! forward {
+    (|$this:ident| $target:expr; $($method:ident($($name:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        #[inline]
+        fn $method(&self, $($name: $type),*) -> $result {
+            let $this = self;
+            $target.$method($($name),*)
+        }
+    )*};
+    (|$this:ident| $target:expr; $job:ident: $($kernel:ident),*) => {
+        forward! { |$this| $target; $($kernel(job: $job<'_>) -> Result<(), Fault>;)* }
+    };
+    (|$this:ident| $target:expr; Gemm) => {
+        forward! { |$this| $target;
+            multiply_int8(product: Product<'_, i8, i32>, input_offset: i16) -> Result<(), Fault>;
+            multiply_float(product: FloatProduct<'_>) -> Result<(), Fault>;
+            preferred_scratch() -> usize;
+        }
+    };
+    (|$this:ident| $target:expr; all that needs no Gemm) => {
+        forward! { |$this| $target; ConvJob: depthwise_int8, depthwise_float, depthwise_int16 }
+        forward! { |$this| $target; PoolJob: max_pool_int8, average_pool_int8 }
+        forward! { |$this| $target; AddJob: add_int8 }
+        forward! { |$this| $target; lookup(table: &[u8; 256], values: &mut [u8]) -> (); }
+    };
+}
+pub(crate) use forward;
+
+impl<G: Gemm + ?Sized> Gemm for &G {
+    forward! { |this| **this; Gemm }
+}
+
+impl<B: Backend + ?Sized> Backend for &B {
+    forward! { |this| **this;
+        name() -> &'static str;
+        revision() -> u16;
+        needs(layer: Layer<'_>, budget: Budget) -> Needs;
+        derive(layer: Layer<'_>, constants: Constants<'_>, derived: &mut [u8]) -> Result<(), Fault>;
+    }
+    forward! { |this| **this; ConvJob: conv_int8, conv_float, conv_int16 }
+    forward! { |this| **this; ConvJob: transposed_conv_int8, transposed_conv_float, transposed_conv_int16 }
+    forward! { |this| **this; DenseJob: dense_int8, dense_float, dense_int16 }
+    forward! { |this| **this; all that needs no Gemm }
+}

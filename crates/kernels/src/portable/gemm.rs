@@ -1,0 +1,127 @@
+//! Matrix multiplication in register tiles.
+
+use core::array::from_fn;
+
+use super::VECTORS;
+use crate::number::{Int8, Number};
+use crate::{FloatProduct, Product, Unaligned};
+
+/// The rows of weights in a tile. Arm's microcontrollers have too few registers for more than two.
+const COLUMNS: usize = if cfg!(target_arch = "arm") { 2 } else { 4 };
+
+/// The products of `R` rows with `C` rows, all of one length.
+pub(crate) trait Tile<T, S>: Copy {
+    fn dots<const R: usize, const C: usize>(self, a: [&[T]; R], b: [&[T]; C]) -> [[S; C]; R];
+    fn add(sum: &mut S, dot: S);
+}
+
+/// Covers a product with tiles of two rows by `C` columns, and narrower ones at its edges.
+#[inline(always)]
+pub(crate) fn cover<T: Copy, S, K: Tile<T, S>, const C: usize>(
+    mut product: Product<'_, T, S>,
+    kernel: K,
+) {
+    let (rows, columns) = (product.inputs().rows(), product.weights().rows());
+    let (paired_rows, tiled_columns) = (rows & !1, columns - columns % C);
+    for column in (0..tiled_columns).step_by(C) {
+        for row in (0..paired_rows).step_by(2) {
+            tile::<T, S, K, 2, C>(&mut product, kernel, row, column);
+        }
+        if paired_rows < rows {
+            tile::<T, S, K, 1, C>(&mut product, kernel, paired_rows, column);
+        }
+    }
+    for column in tiled_columns..columns {
+        for row in 0..rows {
+            tile::<T, S, K, 1, 1>(&mut product, kernel, row, column);
+        }
+    }
+}
+
+#[inline(always)]
+fn tile<T: Copy, S, K: Tile<T, S>, const R: usize, const C: usize>(
+    product: &mut Product<'_, T, S>,
+    kernel: K,
+    row: usize,
+    column: usize,
+) {
+    let (inputs, weights) = (product.inputs(), product.weights());
+    let depth = inputs.columns();
+    let a = from_fn(|r| &inputs.values()[(row + r) * inputs.stride()..][..depth]);
+    let b = from_fn(|c| &weights.values()[(column + c) * weights.stride()..][..depth]);
+    for (r, dots) in kernel.dots::<R, C>(a, b).into_iter().enumerate() {
+        for (sum, dot) in product.sums_row(row + r)[column..][..C].iter_mut().zip(dots) {
+            K::add(sum, dot);
+        }
+    }
+}
+
+/// With `OFFSET` false, the addition leaves the inner loop.
+#[derive(Clone, Copy)]
+struct Integers<const OFFSET: bool>(i16);
+
+impl<const OFFSET: bool> Tile<i8, i32> for Integers<OFFSET> {
+    #[inline(always)]
+    fn dots<const R: usize, const C: usize>(self, a: [&[i8]; R], b: [&[i8]; C]) -> [[i32; C]; R] {
+        let offset = if OFFSET { self.0 } else { 0 };
+        let mut sums = [[0; C]; R];
+        for k in 0..a[0].len() {
+            for (sums, a) in sums.iter_mut().zip(a) {
+                for (sum, b) in sums.iter_mut().zip(b) {
+                    *sum = Int8::add_product(*sum, a[k], offset, b[k]);
+                }
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn add(sum: &mut i32, dot: i32) {
+        *sum = sum.wrapping_add(dot);
+    }
+}
+
+pub(crate) fn int8(product: Product<'_, i8, i32>, input_offset: i16) {
+    if input_offset == 0 {
+        cover::<_, _, _, COLUMNS>(product, Integers::<false>(0));
+    } else {
+        cover::<_, _, _, COLUMNS>(product, Integers::<true>(input_offset));
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Floats;
+
+type F32 = Unaligned<f32>;
+
+impl Tile<F32, F32> for Floats {
+    #[inline(always)]
+    fn dots<const R: usize, const C: usize>(self, a: [&[F32]; R], b: [&[F32]; C]) -> [[F32; C]; R] {
+        // The compiler may not reorder float sums, so the lanes are spelled out.
+        const LANES: usize = if VECTORS { 4 } else { 1 };
+        let (a, b) = (a.map(<[F32]>::as_chunks::<LANES>), b.map(<[F32]>::as_chunks::<LANES>));
+        let mut sums = [[[0.0; LANES]; C]; R];
+        for k in 0..a[0].0.len() {
+            for (sums, a) in sums.iter_mut().zip(a) {
+                for (sum, b) in sums.iter_mut().zip(b) {
+                    *sum = from_fn(|lane| sum[lane] + a.0[k][lane].get() * b.0[k][lane].get());
+                }
+            }
+        }
+        from_fn(|r| {
+            from_fn(|c| {
+                let rest = a[r].1.iter().zip(b[c].1).map(|(a, b)| a.get() * b.get());
+                F32::new(sums[r][c].into_iter().chain(rest).sum())
+            })
+        })
+    }
+
+    #[inline(always)]
+    fn add(sum: &mut F32, dot: F32) {
+        sum.set(sum.get() + dot.get());
+    }
+}
+
+pub(crate) fn float(product: FloatProduct<'_>) {
+    cover::<_, _, _, COLUMNS>(product, Floats);
+}
