@@ -1,8 +1,8 @@
 use crate::table::{Table, Tables};
 use crate::{Builtin, Scalar, Text, Vector};
 
-/// One operator of a subgraph.
-#[derive(Clone, Copy, Debug)]
+/// One operator of a subgraph. The default has no inputs, outputs or options.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Operator<'a> {
     pub(crate) table: Table<'a>,
     pub(crate) codes: Tables<'a>,

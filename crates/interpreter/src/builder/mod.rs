@@ -1,0 +1,149 @@
+//! The choices made at load, and the ways to load.
+
+use core::{fmt, marker::PhantomData};
+
+use arenite_arena::Tier;
+use arenite_kernels::{Backend, Portable};
+use arenite_model::Model;
+use arenite_plan::Planner;
+
+use crate::execute::Extensions;
+use crate::options::Options;
+use crate::{AllOperators, CustomOperator, Feedback, Goal, Hint, Io, OperatorSet, Stager};
+
+mod build;
+
+/// Enough for any real loop, and few enough that a small endless one ends within seconds.
+const DEFAULT_LOOP_LIMIT: u32 = 100_000;
+
+/// Loads a model. [`Interpreter::builder`](crate::Interpreter::builder) makes one.
+#[derive(Clone)]
+#[must_use]
+pub struct Builder<'model, 'options, B = Portable, S = AllOperators> {
+    model: Model<'model>,
+    options: Options<'options>,
+    extensions: Extensions<'model>,
+    loop_limit: u32,
+    backend: B,
+    operators: PhantomData<S>,
+}
+
+impl<'model> Builder<'model, '_> {
+    pub(crate) fn new(model: Model<'model>) -> Self {
+        let (options, extensions, loop_limit) =
+            (Options::DEFAULT, Extensions::default(), DEFAULT_LOOP_LIMIT);
+        Self { model, options, extensions, loop_limit, backend: Portable, operators: PhantomData }
+    }
+}
+
+impl<'model, 'options, B: Backend, S: OperatorSet> Builder<'model, 'options, B, S> {
+    /// Runs convolutions, dense layers and pools with another backend.
+    pub fn backend<Other: Backend>(self, backend: Other) -> Builder<'model, 'options, Other, S> {
+        let Self { model, options, extensions, loop_limit, operators, .. } = self;
+        Builder { model, options, extensions, loop_limit, backend, operators }
+    }
+
+    /// Links only the operators of a set.
+    pub fn operators<Set: OperatorSet>(self) -> Builder<'model, 'options, B, Set> {
+        let Self { model, options, extensions, loop_limit, backend, .. } = self;
+        Builder { model, options, extensions, loop_limit, backend, operators: PhantomData }
+    }
+
+    /// Supplies the operators that the model names with custom codes.
+    pub fn custom_operators(mut self, operators: &'model [&'model dyn CustomOperator]) -> Self {
+        self.extensions.custom_operators = operators;
+        self
+    }
+
+    /// Chooses between the fastest schedule that fits and the smallest.
+    pub fn goal(mut self, goal: Goal) -> Self {
+        self.options.goal = Some(goal);
+        self
+    }
+
+    /// Chooses where inputs and outputs lie.
+    pub fn io(mut self, io: Io) -> Self {
+        self.options.io = Some(io);
+        self
+    }
+
+    /// Lays tensors out with another planner than `Greedy`. Its layouts are checked.
+    pub fn planner(mut self, planner: &'options dyn Planner) -> Self {
+        self.options.planner = Some(planner);
+        self
+    }
+
+    /// Holds at most `bytes` of a memory once loaded, which leaves room for another model.
+    /// A budget for a memory that the arena does not have has no effect.
+    pub fn budget(mut self, memory: Tier, bytes: usize) -> Self {
+        if let Some(budget) = self.options.budgets.get_mut(memory.index()) {
+            *budget = bytes.min(crate::limits::MEMORY_BYTES) as u32;
+        }
+        self
+    }
+
+    /// Sets what reading a byte of the model costs. The default is the dearest memory's cost, and
+    /// memories that state none cost 1, 8, 16 and so on.
+    pub fn model_cost(mut self, cost: u32) -> Self {
+        self.options.model_cost = Some(cost);
+        self
+    }
+
+    /// Demands memories for tensors, operators or categories.
+    pub fn hints(mut self, hints: &'options [Hint<'options>]) -> Self {
+        self.options.hints = hints;
+        self
+    }
+
+    /// Copies weights into faster memory with `stager`, such as by DMA.
+    pub fn stager(mut self, stager: &'model dyn Stager) -> Self {
+        self.extensions.stager = Some(stager);
+        self
+    }
+
+    /// Limits the scratch of convolutions. Any limit down to one patch gives the same answers.
+    pub fn scratch_limit(mut self, bytes: usize) -> Self {
+        self.options.scratch_limit = u32::try_from(bytes).unwrap_or(u32::MAX);
+        self
+    }
+
+    /// Limits the turns that all WHILE loops together may take in one inference: 100,000 by default.
+    pub fn loop_limit(mut self, turns: u32) -> Self {
+        self.loop_limit = turns;
+        self
+    }
+
+    /// Keeps tensors of the main subgraph, by index, [readable](crate::Interpreter::kept) after each inference.
+    pub fn keep(mut self, tensors: &'options [usize]) -> Self {
+        self.options.kept = tensors;
+        self
+    }
+
+    /// Feeds outputs back as inputs of the next inference.
+    pub fn feedback(mut self, feedback: &'options [Feedback]) -> Self {
+        self.options.feedback = feedback;
+        self
+    }
+
+    /// Allocates no [`Activations`](crate::Activations), so that several models can share one set.
+    pub fn detached(mut self) -> Self {
+        self.options.detached = true;
+        self
+    }
+
+    /// Lets [`build`](Self::build) compile a prepared model again if its program is stale, which
+    /// may take more memory than the program said.
+    pub fn recompile_if_stale(mut self) -> Self {
+        self.options.recompiles = true;
+        self
+    }
+}
+
+impl<B, S> fmt::Debug for Builder<'_, '_, B, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("goal", &self.options.goal)
+            .field("io", &self.options.io)
+            .finish_non_exhaustive()
+    }
+}

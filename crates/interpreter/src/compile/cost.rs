@@ -1,0 +1,53 @@
+//! The cost of a schedule: an integer, the same on every host.
+//!
+//! It is the bytes moved in each memory times that memory's price, plus the bytes read from the
+//! model times the model's price, plus [`BAND_COST`] for every band.
+
+use super::graph::{Graph, Node, Value};
+use crate::program::control;
+
+/// What starting a band costs, in units of one byte moved at a price of 1.
+pub(crate) const BAND_COST: u64 = 256;
+
+/// The prices of what a band reads besides activations.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Prices {
+    pub model: u64,
+    /// Of the memory that is the home of persistent data.
+    pub persistent: u64,
+    /// Of lookup tables and derived data, wherever the program lies.
+    pub program: u64,
+}
+
+impl Prices {
+    pub(crate) const EVEN: Self = Self { model: 1, persistent: 1, program: 1 };
+}
+
+/// The constants that each band of a node reads.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fixed {
+    pub bytes: u64,
+    /// Of reading them once from where they lie.
+    pub price: u64,
+}
+
+impl Fixed {
+    pub(crate) fn of(graph: &Graph<'_>, node: &Node, prices: &Prices) -> Self {
+        let weights: u64 = graph.weights_of(node).map(|input| u64::from(input.bytes)).sum();
+        let own = u64::from(node.kept_derived()) + u64::from(node.lookup_bytes());
+        Self { bytes: weights + own, price: weights * prices.model + own * prices.program }
+    }
+
+    /// What a copy in a memory of price `staged` saves over `bands` bands, if anything.
+    pub(crate) fn staging_gain(&self, bands: u64, staged: u64) -> Option<u64> {
+        let with_copy = (bands + 1).saturating_mul(self.bytes * staged).saturating_add(self.price);
+        bands.saturating_mul(self.price).checked_sub(with_copy).filter(|&gain| gain > 0)
+    }
+}
+
+/// A caller who pushes rows does so to hold no frame, so storing much of one costs more than any
+/// traffic that it could save.
+pub(crate) fn frame_cost(node: &Node, output: &Value, stored: u32) -> u64 {
+    let hoards = node.kernel == control::FEED && stored > output.bytes / 4;
+    if hoards { u64::from(stored) << 20 } else { 0 }
+}

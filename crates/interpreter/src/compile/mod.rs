@@ -1,0 +1,258 @@
+//! Decides everything about a model, as data: lower, simplify, schedule, place, emit.
+//!
+//! It works in three blocks of planning memory, whose sizes a dry run of lowering gives.
+
+mod carve;
+mod cost;
+mod emit;
+mod graph;
+mod lower;
+mod order;
+mod place;
+mod schedule;
+mod search;
+mod simplify;
+
+use arenite_model::Model;
+use arenite_plan::{Greedy, Planner};
+use bytemuck::Zeroable;
+
+use self::carve::Carver;
+use self::emit::Counts;
+use self::graph::{Graph, Node};
+pub(crate) use self::lower::{Affine, Call, Lowered, Lowering, Shape, Slot, Tensor};
+use self::lower::{Census, Draft, OfflinePlan};
+use self::place::Terms;
+pub(crate) use self::place::{Room, Rooms};
+use self::search::{Search, Thrift};
+use crate::operators::{Allowance, KernelNeeds, Lower};
+use crate::options::Options;
+use crate::program::{Header, LOOKUP_BYTES, Origin, control, padded};
+use crate::{Builtin, CustomOperator, Error, Goal, Problem, limits};
+
+/// The operators and the backend, as far as compiling needs them.
+pub(crate) trait Catalog {
+    fn lowering(&self, builtin: Builtin) -> Option<Lower>;
+
+    /// `None` if the kernel is not linked.
+    fn needs(
+        &self,
+        kernel: u8,
+        params: &[u8],
+        allowance: Allowance,
+    ) -> Option<Result<KernelNeeds, u32>>;
+}
+
+/// What is to be compiled.
+pub(crate) struct Job<'a> {
+    pub model: Model<'a>,
+    pub options: &'a Options<'a>,
+    pub custom_operators: &'a [&'a dyn CustomOperator],
+    pub catalog: &'a dyn Catalog,
+    /// The program will lie in the model's file.
+    pub stored: bool,
+}
+
+/// The sizes of compiling, known before it starts.
+pub(crate) struct Survey {
+    census: Census,
+    /// The graph, the parameters and lookup tables, and what each stage works in.
+    pub blocks: [u64; 3],
+}
+
+impl Survey {
+    pub(crate) fn planning_bytes(&self) -> u64 {
+        self.blocks.iter().sum()
+    }
+
+    /// The same with the program, whose tables are written as the blocks are given back.
+    pub(crate) fn load_bytes(&self) -> u64 {
+        let [graph, data, work] = self.blocks;
+        graph + data + work.max(data).max(self.census.record_bytes())
+    }
+}
+
+impl<'a> Job<'a> {
+    fn planner(&self) -> &'a dyn Planner {
+        self.options.planner.unwrap_or(&Greedy)
+    }
+
+    #[inline(never)]
+    pub(crate) fn dry_run(&self, report: &mut dyn FnMut(Problem)) -> Census {
+        let mut lowering = Lowering::new(self, Draft::dry());
+        lowering.run(report);
+        lowering.draft().count()
+    }
+
+    pub(crate) fn survey(&self) -> Result<Survey, Error> {
+        self.check_options()?;
+        let (mut first, mut count) = (None, 0);
+        let census =
+            self.dry_run(&mut |problem| (first, count) = (first.or(Some(problem)), count + 1));
+        if let Some(first) = first {
+            return Err(Error::Unsupported { first, count });
+        }
+        let offline = OfflinePlan::of(self.model).map_or(0, |plan| plan.work_bytes());
+        let work =
+            search::work_bytes(&census, self.planner()).max(census.name_bytes()).max(offline);
+        Ok(Survey { census, blocks: [census.graph_bytes(), census.data_bytes(), padded(work)] })
+    }
+
+    fn check_options(&self) -> Result<(), Error> {
+        let main = self.model.main();
+        if let Some(&index) = self.options.kept.iter().find(|&&index| index >= main.tensor_count())
+        {
+            return Err(Error::NoSuchTensor { index });
+        }
+        let form = |index: Option<i32>| {
+            main.tensor(index? as usize).map(|t| (t.element_type(), t.byte_count()))
+        };
+        for (index, feedback) in self.options.feedback.iter().enumerate() {
+            let input = form(main.inputs().get(feedback.input));
+            let first =
+                self.options.feedback.iter().position(|other| other.input == feedback.input);
+            if input.is_none()
+                || input != form(main.outputs().get(feedback.output))
+                || first != Some(index)
+            {
+                return Err(Error::Feedback { index });
+            }
+        }
+        Ok(())
+    }
+
+    /// Compiles the model, leaving all that the program needs in `graph` and `data`.
+    pub(crate) fn compile<'g>(
+        &self,
+        survey: &Survey,
+        (rooms, goal): (&Rooms, Goal),
+        (graph, data, work): (&'g mut [u8], &mut [u8], &mut [u8]),
+    ) -> Result<Compiled<'g>, Error> {
+        let census = &survey.census;
+        if let Some(Err(refusal)) = OfflinePlan::of(self.model).map(|plan| plan.check(work)) {
+            let first = Problem { refusal, subgraph: Origin::NONE.subgraph, operator: None };
+            return Err(Error::Unsupported { first, count: 1 });
+        }
+        let (filled, pins) = self.lower(census, rooms, [&mut *graph, data, work])?;
+        let mut graph = Draft::graph(census, &filled, graph);
+        simplify::simplify(&mut graph);
+        emit::place_variables(&mut graph);
+
+        let lookup_bytes = census.lookups * LOOKUP_BYTES;
+        let params = data.get(lookup_bytes..).unwrap_or_default();
+        self.check_scratch(&graph, params)?;
+        let dearest = rooms.cheapest_first().next_back().map_or(1, |memory| rooms.price(memory));
+        let model_price =
+            self.options.model_cost.map_or(dearest, |cost| cost.min(limits::COST).into());
+        let mut search = Search {
+            graph: &mut graph,
+            census,
+            work,
+            planner: self.planner(),
+            terms: Terms { rooms, model_price, stored: self.stored, pins: Some(&pins) },
+            size_kernels: &|graph, frugal| self.size_kernels(graph, params, frugal),
+            thrift: None,
+        };
+        let placement = search.run(goal)?;
+        let frugal = search.thrift != Some(Thrift::Generous);
+
+        let counts = Counts::of(&graph);
+        let fit = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX);
+        let (main, packs) = (self.model.main(), |node| {
+            self.needs_of(node, params, frugal).is_ok_and(|n| n.packs_weights)
+        });
+        let header = Header {
+            activations: placement.activations.map(fit),
+            table_bytes: emit::table_sizes(&graph).map(fit),
+            steps: counts.steps as u32,
+            operands: counts.operands as u32,
+            windows: counts.windows as u32,
+            ports: counts.ports as u32,
+            kept: self.options.kept.len() as u32,
+            scratch_limit: self.options.scratch_limit,
+            homes: placement.homes,
+            inputs: main.inputs().len() as u8,
+            outputs: main.outputs().len() as u8,
+            frugal: frugal.into(),
+            packs_weights: graph.nodes.iter().any(packs).into(),
+            memories: rooms.len() as u8,
+            stored: self.stored.into(),
+            goal: self.options.goal.unwrap_or_default() as u8,
+            io: self.options.io() as u8,
+            ..Header::zeroed()
+        };
+        Ok(Compiled { graph, header, counts, lookup_bytes })
+    }
+
+    #[inline(never)]
+    fn lower(
+        &self,
+        census: &Census,
+        rooms: &Rooms,
+        blocks: [&mut [u8]; 3],
+    ) -> Result<(Census, place::CategoryPins), Error> {
+        let [mut graph, mut data, mut names] = blocks.map(|block| Carver::new(block));
+        let mut lowering =
+            Lowering::new(self, Draft::carve(census, &mut graph, &mut data, &mut names));
+        let mut problem = None;
+        lowering.run(&mut |found| problem = Some(found));
+        if let Some(first) = problem {
+            return Err(Error::Unsupported { first, count: 1 });
+        }
+        let filled = lowering.draft().count();
+        if !filled.fits_in(census) {
+            return Err(Error::Internal("lowering made more than its dry run counted"));
+        }
+        Ok((filled, lowering.apply_hints(rooms)?))
+    }
+
+    fn needs_of(&self, node: &Node, params: &[u8], frugal: bool) -> Result<KernelNeeds, u32> {
+        let allowance = Allowance { frugal, scratch_limit: self.options.scratch_limit };
+        let params =
+            params.get(node.params as usize..).filter(|_| !control::is_control(node.kernel));
+        let needs = params.and_then(|params| self.catalog.needs(node.kernel, params, allowance));
+        needs.unwrap_or(Ok(KernelNeeds::default()))
+    }
+
+    fn check_scratch(&self, graph: &Graph<'_>, params: &[u8]) -> Result<(), Error> {
+        let limit = self.options.scratch_limit as usize;
+        let refusals = graph
+            .nodes
+            .iter()
+            .flat_map(|node| [false, true].map(|frugal| self.needs_of(node, params, frugal).err()));
+        refusals
+            .flatten()
+            .max()
+            .map_or(Ok(()), |needed| Err(Error::Scratch { needed: needed as usize, limit }))
+    }
+
+    fn size_kernels(&self, graph: &mut Graph<'_>, params: &[u8], frugal: bool) {
+        for node in graph.nodes.iter_mut() {
+            let needs = self.needs_of(node, params, frugal).unwrap_or_default();
+            (node.scratch, node.derived) = (needs.scratch, needs.derived);
+        }
+    }
+}
+
+/// A program that only has to be written out.
+pub(crate) struct Compiled<'g> {
+    graph: Graph<'g>,
+    pub header: Header,
+    counts: Counts,
+    lookup_bytes: usize,
+}
+
+impl Compiled<'_> {
+    /// Writes the two tables that are made from the planning block of `data`.
+    pub(crate) fn write_data(&mut self, data: &[u8], params: &mut [u8], lookups: &mut [u8]) {
+        let (lowered_lookups, lowered_params) =
+            data.split_at_checked(self.lookup_bytes).unwrap_or_default();
+        emit::write_params(&mut self.graph, lowered_params, params);
+        emit::write_lookups(&mut self.graph, lowered_lookups.as_chunks().0, lookups);
+    }
+
+    /// Then the other two.
+    pub(crate) fn write_records(&self, steps: &mut [u8], tensors: &mut [u8]) {
+        emit::write_records(&self.graph, &self.counts, steps, tensors);
+    }
+}

@@ -1,0 +1,347 @@
+//! Chooses among schedules and placements.
+//!
+//! Whether a model fits is decided by its smallest schedules alone, which do not depend on the
+//! memories' sizes. So a model that loads also loads with more memory, and a refusal can name the
+//! exact size that would do. Everything else here only looks for something cheaper that fits.
+
+use arenite_plan::Planner;
+
+use super::carve::Carver;
+use super::cost::Prices;
+use super::graph::{Graph, Node};
+use super::lower::Census;
+use super::order::{Order, Sorter};
+use super::place::{Placement, Placer, Room, Rooms, Sharing, Terms};
+use super::schedule::{self, Policy, Scheduler};
+use crate::program::control;
+use crate::{Error, Goal};
+
+/// How much memory kernels may spend to save time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Thrift {
+    Generous,
+    Frugal,
+    /// Frugal, and derived data lives only while its segment runs.
+    Rederive,
+}
+
+/// Everything that decides a schedule and its placement, so that the best can be made again.
+#[derive(Clone, Copy, Debug)]
+struct Recipe {
+    thrift: Thrift,
+    /// Without one, layer by layer.
+    policy: Option<Policy>,
+    home: usize,
+    sharing: Sharing,
+}
+
+impl Recipe {
+    fn layers(thrift: Thrift, home: usize) -> Self {
+        Self { thrift, policy: None, home, sharing: Sharing::BusiestFirst }
+    }
+}
+
+/// The cheapest recipe that fits, so far.
+#[derive(Default)]
+struct Best(Option<(u64, Recipe)>);
+
+pub(crate) struct Search<'s, 'g> {
+    pub graph: &'s mut Graph<'g>,
+    pub census: &'s Census,
+    pub work: &'s mut [u8],
+    pub planner: &'s dyn Planner,
+    pub terms: Terms<'s>,
+    /// Sets each node's scratch and derived bytes, frugally or not.
+    pub size_kernels: &'s dyn Fn(&mut Graph<'_>, bool),
+    pub thrift: Option<Thrift>,
+}
+
+/// The bytes that the stages need, one after another, to work in.
+pub(crate) fn work_bytes(census: &Census, planner: &dyn Planner) -> u64 {
+    let sorter = Carver::measure(|carver| _ = Sorter::carve(carver, census.nodes));
+    let placer = Carver::measure(|carver| _ = Placer::carve(carver, planner, census));
+    let scheduler =
+        Carver::measure(|carver| _ = Scheduler::carve(carver, census.nodes, census.windows));
+    sorter.max(placer).max(if census.streams { scheduler } else { 0 })
+}
+
+/// Shares of the near memory, in eighths, above which a whole tensor goes to the far one.
+const THRESHOLDS: [u64; 6] = [0, 1, 2, 4, 6, 8];
+
+/// How often a schedule is made again for less room, when packing it took more than it had.
+const TRIES: u32 = 4;
+
+impl Search<'_, '_> {
+    /// Leaves the graph scheduled and placed.
+    pub(crate) fn run(&mut self, goal: Goal) -> Result<Placement, Error> {
+        let is_fed = self.graph.nodes.iter().any(|node| node.kernel == control::FEED);
+        if goal == Goal::Speed
+            && !is_fed
+            && let Some(placement) = self.plainly()?
+        {
+            return Ok(placement);
+        }
+
+        self.choose_order();
+        let mut best = Best::default();
+        let smallest = self.smallest()?;
+        self.require_fit(&smallest, &mut best)?;
+        if goal == Goal::Speed {
+            let mut cheapest = Best::default();
+            for &thrift in self.thrifts(Thrift::Generous) {
+                if cheapest.0.is_none() {
+                    self.cheapest(thrift, &mut cheapest)?;
+                }
+            }
+            best.0 = [cheapest.0, best.0].into_iter().flatten().min_by_key(|&(cost, recipe)| {
+                // Generous kernels move more bytes, and are faster all the same.
+                (self.terms.rooms.len() == 1 && recipe.thrift != Thrift::Generous, cost)
+            });
+        }
+        let terms = self.terms;
+        let recipe = best.0.ok_or(Error::Internal("no schedule fits"))?.1;
+        self.follow(&recipe, &terms)?.ok_or(Error::Internal("a schedule cannot be repeated"))
+    }
+
+    fn thrifts(&self, first: Thrift) -> &'static [Thrift] {
+        let all = &[Thrift::Generous, Thrift::Frugal, Thrift::Rederive];
+        &all[first as usize..if self.terms.stored { 2 } else { 3 }]
+    }
+
+    /// Layer by layer with generous kernels, if that fits the cheapest memory: nothing costs less.
+    fn plainly(&mut self) -> Result<Option<Placement>, Error> {
+        let terms = self.terms;
+        let Some(home) = terms.rooms.homes().last() else { return Ok(None) };
+        let recipe = Recipe::layers(Thrift::Generous, home);
+        let mut lowest = (u64::MAX, Order::File);
+        let orders = Order::choices(self.graph);
+        for &order in orders.iter().filter(|_| orders.len() > 1) {
+            self.arrange(order);
+            let used = self.follow(&recipe, &terms)?.map(|placement| placement.used.iter().sum());
+            if let Some(used) = used.filter(|&used| used < lowest.0) {
+                lowest = (used, order);
+            }
+        }
+        self.arrange(lowest.1);
+        let cheapest = terms.rooms.for_activations().next();
+        Ok(self.follow(&recipe, &terms)?.filter(|placement| {
+            let elsewhere = |memory| Some(memory) != cheapest && placement.activations[memory] > 0;
+            placement.shortfall(terms.rooms).is_none() && !(0..terms.rooms.len()).any(elsewhere)
+        }))
+    }
+
+    fn arrange(&mut self, order: Order) {
+        Sorter::carve(&mut Carver::new(self.work), self.graph.nodes.len())
+            .arrange(self.graph, order);
+    }
+
+    /// Puts the nodes in the order that has the smallest schedule.
+    fn choose_order(&mut self) {
+        let orders = Order::choices(self.graph);
+        if orders.len() > 1 && self.graph.streams {
+            self.economize(Thrift::Frugal);
+            let budget_of = |&&order: &&Order| {
+                self.arrange(order);
+                self.least_budget()
+            };
+            let order = orders.iter().min_by_key(budget_of).copied();
+            self.arrange(order.unwrap_or(Order::File));
+        } else {
+            self.arrange(Order::File);
+        }
+    }
+
+    fn least_budget(&mut self) -> u64 {
+        let (nodes, windows) = (self.graph.nodes.len(), self.graph.windows.len());
+        let mut scheduler = Scheduler::carve(&mut Carver::new(self.work), nodes, windows);
+        scheduler.least_budget(self.graph, &Policy::within(0, Prices::EVEN))
+    }
+
+    fn economize(&mut self, thrift: Thrift) {
+        if self.thrift.replace(thrift) != Some(thrift) {
+            (self.size_kernels)(self.graph, thrift != Thrift::Generous);
+            for node in self.graph.nodes.iter_mut() {
+                let rederives = thrift == Thrift::Rederive && node.derived >= Node::LEAST_REDERIVED;
+                node.flags.set(Node::REDERIVES, rederives || node.flags.has(Node::WEIGHTS_VARY));
+            }
+        }
+    }
+
+    /// Schedules and places the graph, unless the recipe's budget allows no schedule.
+    fn follow(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<Option<Placement>, Error> {
+        self.economize(recipe.thrift);
+        if let Some(policy) = &recipe.policy {
+            let (nodes, windows) = (self.graph.nodes.len(), self.graph.windows.len());
+            let mut scheduler = Scheduler::carve(&mut Carver::new(self.work), nodes, windows);
+            if !scheduler.cheapest(self.graph, policy) {
+                return Ok(None);
+            }
+        } else {
+            schedule::layer_by_layer(self.graph);
+        }
+        self.place(recipe, terms).map(Some)
+    }
+
+    /// Places the schedule that the graph has.
+    fn place(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<Placement, Error> {
+        let mut carver = Carver::new(self.work);
+        let mut placer = Placer::carve(&mut carver, self.planner, self.census);
+        Ok(placer.place(
+            self.graph,
+            terms,
+            recipe.policy.as_ref(),
+            (recipe.home, recipe.sharing),
+        )?)
+    }
+
+    /// The smallest schedule of each frugal kind, the smaller of the two first.
+    fn smallest(&mut self) -> Result<[Option<Recipe>; 2], Error> {
+        let rooms = Rooms::only(Room::unlimited(1));
+        let terms = Terms { rooms: &rooms, model_price: 1, pins: None, ..self.terms };
+        let mut found = [None; 2];
+        for (slot, &thrift) in found.iter_mut().zip(self.thrifts(Thrift::Frugal)) {
+            let layers = Recipe::layers(thrift, 0);
+            let mut offer = |placement: Placement, recipe| {
+                let size = (placement.used[0], placement.cost);
+                if slot.is_none_or(|(least, _)| size < least) {
+                    *slot = Some((size, recipe));
+                }
+            };
+            self.follow(&layers, &terms)?.inspect(|&placement| offer(placement, layers));
+            if !self.graph.streams {
+                continue;
+            }
+            let budget = self.least_budget();
+            // Where segments have no need to come close to the peak, they pack better if they don't.
+            for eighths in [8, 7, 5, 0] {
+                let policy = Policy {
+                    comfortable: budget * eighths / 8,
+                    ..Policy::within(budget, terms.prices(0))
+                };
+                let recipe = Recipe { policy: Some(policy), ..layers };
+                let Some(placement) = self.follow(&recipe, &terms)? else { break };
+                offer(placement, recipe);
+                if placement.activations[0] <= budget + budget / 128 {
+                    break;
+                }
+            }
+        }
+        if let [Some((kept, _)), Some((rederived, _))] = found
+            && rederived.0 < kept.0
+        {
+            found.swap(0, 1);
+        }
+        Ok(found.map(|found| found.map(|(_, recipe)| recipe)))
+    }
+
+    /// Finds the first of the smallest schedules that fits, or says what is missing.
+    fn require_fit(&mut self, smallest: &[Option<Recipe>], best: &mut Best) -> Result<(), Error> {
+        let terms = self.terms;
+        let mut nearest = None;
+        for recipe in smallest.iter().flatten() {
+            for (nth, home) in terms.rooms.homes().enumerate() {
+                let cut = Recipe { home, sharing: Sharing::Cut, ..*recipe };
+                let placed = if nth == 0 {
+                    self.follow(&cut, &terms)?
+                } else {
+                    Some(self.place(&cut, &terms)?)
+                };
+                let placement = placed.ok_or(Error::Internal("a schedule cannot be repeated"))?;
+                let Some((memory, missing)) = placement.shortfall(terms.rooms) else {
+                    self.offer(&placement, &cut, best);
+                    if terms.rooms.len() > 1 {
+                        let shared = Recipe { sharing: Sharing::BusiestFirst, ..cut };
+                        let placement = self.place(&shared, &terms)?;
+                        self.offer(&placement, &shared, best);
+                    }
+                    return Ok(());
+                };
+                // Advice is best if one memory alone must grow, and a cheap one is hard to grow.
+                let overfull = |&m: &usize| placement.used[m] > terms.rooms.get(m).free.into();
+                let count = terms.rooms.cheapest_first().filter(overfull).count();
+                let rank = (count, u64::MAX - terms.rooms.price(memory), missing);
+                if nearest.is_none_or(|(least, _)| rank < least) {
+                    nearest = Some((rank, memory));
+                }
+            }
+        }
+        let ((.., missing), memory) = nearest.ok_or(Error::Memories)?;
+        let available = terms.rooms.get(memory).free.into();
+        Err(Error::TooSmall { memory, needed: available + missing, available })
+    }
+
+    /// Keeps a recipe if its placement fits and is the cheapest yet.
+    fn offer(&self, placement: &Placement, recipe: &Recipe, best: &mut Best) -> bool {
+        let fits = placement.shortfall(self.terms.rooms).is_none();
+        if fits && best.0.is_none_or(|(cost, _)| placement.cost < cost) {
+            best.0 = Some((placement.cost, *recipe));
+        }
+        fits
+    }
+
+    /// Tries the schedules that could be the cheapest with kernels of one kind.
+    fn cheapest(&mut self, thrift: Thrift, best: &mut Best) -> Result<(), Error> {
+        let (terms, rooms) = (self.terms, self.terms.rooms);
+        self.economize(thrift);
+        schedule::layer_by_layer(self.graph);
+        let persistent: u64 = terms.resident(self.graph).iter().sum();
+        let has_room = |&home: &usize| persistent <= rooms.get(home).free.into();
+        let Some(home) = rooms.homes().find(has_room) else { return Ok(()) };
+
+        let layers = Recipe::layers(thrift, home);
+        for sharing in [Sharing::BusiestFirst, Sharing::SmallestFirst].into_iter().take(rooms.len())
+        {
+            let recipe = Recipe { sharing, ..layers };
+            let placement = self.place(&recipe, &terms)?;
+            self.offer(&placement, &recipe, best);
+        }
+        if !self.graph.streams {
+            return Ok(());
+        }
+
+        // The near memory is the cheapest one, then the two cheapest together, and so on.
+        let room_of =
+            |m: usize| u64::from(rooms.get(m).free) - if m == home { persistent } else { 0 };
+        let mut pool = Policy { near: 0, ..Policy::within(0, terms.prices(home)) };
+        let mut memories = rooms.for_activations().peekable();
+        while let Some(memory) = memories.next() {
+            pool.near |= 1 << memory;
+            pool.budget += room_of(memory);
+            pool.near_price = rooms.price(memory);
+            pool.far_price = rooms.price(memories.peek().copied().unwrap_or(memory));
+            let mut near_values = usize::MAX;
+            for eighths in THRESHOLDS.into_iter().filter(|_| memories.peek().is_some()) {
+                let threshold = (pool.budget * eighths / 8).min(i32::MAX as u64) as u32;
+                let policy = Policy { threshold, ..pool };
+                let values =
+                    self.graph.values.iter().filter(|v| v.is_placed() && policy.is_near(v));
+                if core::mem::replace(&mut near_values, values.count()) != near_values {
+                    self.try_policy(Recipe { policy: Some(policy), ..layers }, best)?;
+                }
+            }
+            if memories.peek().is_none() {
+                self.try_policy(Recipe { policy: Some(pool), ..layers }, best)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries a policy, with less room each time that its schedule does not pack as promised.
+    fn try_policy(&mut self, mut recipe: Recipe, best: &mut Best) -> Result<(), Error> {
+        let terms = self.terms;
+        for attempt in 0..TRIES {
+            let Some(policy) = &mut recipe.policy else { break };
+            policy.comfortable = policy.budget;
+            let budget = policy.budget;
+            let Some(placement) = self.follow(&recipe, &terms)? else { break };
+            let fits = self.offer(&placement, &recipe, best);
+            if fits && placement.displaced == 0 {
+                break;
+            }
+            let missing = placement.shortfall(terms.rooms).map_or(0, |(_, missing)| missing);
+            let step = missing.min(budget / 8).max(budget >> (6 - attempt));
+            recipe.policy = recipe.policy.map(|policy| Policy { budget: budget - step, ..policy });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,119 @@
+use arenite_arena::OutOfMemory;
+use arenite_kernels::Fault;
+use arenite_model::TensorType;
+
+use crate::Problem;
+
+/// Why a model did not load or run. Memories are numbered as the arena numbers them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant and fields")]
+pub enum Error {
+    #[error(transparent)]
+    Model(#[from] arenite_model::Error),
+    /// [`Builder::problems`](crate::Builder::problems) lists them all.
+    #[error("{first} (problem 1 of {count})")]
+    Unsupported { first: Problem, count: u32 },
+    #[error(
+        "memory {memory} has {available} usable bytes, and the model needs {needed}; enlarge it"
+    )]
+    TooSmall { memory: usize, needed: u64, available: u64 },
+    #[error(
+        "memory {memory} has {available} usable bytes, and the model needs at least {needed} to \
+         load; enlarge it, lend a planning arena, or prepare the model"
+    )]
+    TooSmallToLoad { memory: usize, needed: u64, available: u64 },
+    #[error("the planning arena has {available} usable bytes, and needs {needed}; enlarge it")]
+    PlanningTooSmall { needed: u64, available: u64 },
+    #[error("the arena needs 1 to 8 memories, with room for both persistent and temporary data")]
+    Memories,
+    #[error("the program was prepared for {needed} memories; give it an arena with as many")]
+    TooFewMemories { needed: usize },
+    #[error(transparent)]
+    Arena(#[from] OutOfMemory),
+    #[error(transparent)]
+    Plan(#[from] arenite_plan::Error),
+    #[error("a kernel needs {needed} bytes of scratch, and the limit is {limit}; raise the limit")]
+    Scratch { needed: usize, limit: usize },
+    #[error("hint {hint} cannot be kept: {fault}")]
+    Hint { hint: usize, fault: HintFault },
+    #[error("feedback {index} needs an output and an input of its own, of one type and size")]
+    Feedback { index: usize },
+    #[error("the model is not prepared; run `arenite prepare` on it")]
+    NotPrepared,
+    #[error("the prepared program is stale: {0}; prepare the model again")]
+    Stale(Stale),
+    #[error("the prepared program is damaged: {0}; copy or prepare the model again")]
+    Damaged(&'static str),
+    #[error("the model was prepared with another {0}; leave it out, or prepare the model again")]
+    Conflict(&'static str),
+    #[error("operator {operator} of subgraph {subgraph} is not linked; add it to the operator set")]
+    NotLinked { subgraph: usize, operator: usize },
+
+    #[error("there is no such input, output or kept tensor as number {index}")]
+    NoSuchTensor { index: usize },
+    #[error("the model has {inputs} inputs and {outputs} outputs; pass one buffer for each")]
+    BufferCount { inputs: usize, outputs: usize },
+    #[error("tensor {tensor} holds {expected}, not {given}; pass a buffer of that type")]
+    WrongType { tensor: usize, expected: TensorType, given: TensorType },
+    #[error("tensor {tensor} takes {expected} bytes here, not {given}; pass that many")]
+    WrongLength { tensor: usize, expected: usize, given: usize },
+    #[error("tensor {tensor} lies in the caller's buffer; pass that to `run` or `start`")]
+    NotInArena { tensor: usize },
+    #[error("input {input} has not been set since the last inference overwrote it; set it")]
+    InputNotSet { input: usize },
+    #[error("no inference has finished since an input was last set; run one")]
+    NoResult,
+    #[error("no inference is in progress; start one")]
+    NotRunning,
+    #[error("an inference stopped halfway and left the model's state unfinished; call `reset`")]
+    NeedsReset,
+    #[error("the inference needs a row of input {input} next; push it")]
+    NeedsRow { input: usize },
+    #[error("input {input} takes no more rows; `TensorInfo::row_bytes` says if it takes any")]
+    NoRowWanted { input: usize },
+    #[error("memory {memory} needs {needed} bytes of activations; attach that many")]
+    NoActivations { memory: usize, needed: usize },
+    #[error("the interpreter is partly released; release it again")]
+    Released,
+    #[error("operator {operator} of subgraph {subgraph} failed: {fault}")]
+    Kernel { subgraph: usize, operator: usize, fault: Fault },
+    #[error("custom operator {operator} of subgraph {subgraph} failed: {message}")]
+    Custom { subgraph: usize, operator: usize, message: &'static str },
+    #[error("WHILE loops took more than {limit} turns; check the inputs, or raise the loop limit")]
+    LoopLimit { limit: u32 },
+    #[error("arenite's own check failed: {0}; please report this, with the model")]
+    Internal(&'static str),
+}
+
+/// Why a [`Hint`](crate::Hint) cannot be kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum HintFault {
+    #[error("it names nothing in the model; check the name or the index")]
+    NamesNothing,
+    #[error("the arena has no such memory; name one that it has")]
+    NoSuchMemory,
+    #[error("that memory does not take data of this lifetime; name another")]
+    WrongSpan,
+    #[error("what it names does not lie in the arena; remove the hint")]
+    NotInArena,
+    #[error("an earlier hint puts the same bytes in another memory; remove one")]
+    Conflict,
+}
+
+/// Why a prepared program does not belong with this model or this firmware.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum Stale {
+    #[error("another release of arenite made it")]
+    Release,
+    #[error("it is for another backend, or another revision of this one")]
+    Backend,
+    #[error("the model has changed since it was made")]
+    Model,
+    #[error("a custom operator's needs have changed")]
+    CustomOperator,
+}

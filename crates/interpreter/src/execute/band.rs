@@ -1,0 +1,176 @@
+//! What a kernel is handed.
+
+use core::ops::Range;
+
+use arenite_kernels::{Fault, Ring, Rows, RowsMut};
+
+use super::memory::Memory;
+use crate::operators::Allowance;
+use crate::operators::copy::copy;
+use crate::program::{Operand, Role, Window};
+
+/// Some rows of one step, with every buffer that computing them needs.
+pub(crate) struct Band<'a> {
+    /// The rows to compute. A step's bands come in order, from row 0 to `last_row`.
+    pub rows: Range<usize>,
+    pub last_row: usize,
+    /// Those rows; or, for a step that writes at the end, the whole output as row 0.
+    pub output: RowsMut<'a>,
+    pub inputs: Inputs<'a>,
+    /// These start on 16-byte boundaries.
+    pub scratch: &'a mut [u8],
+    pub carry: &'a mut [u8],
+    pub states: [&'a mut [u8]; 2],
+    /// What `derive` made, at any alignment.
+    pub derived: &'a [u8],
+    /// What `needs` was asked with.
+    pub allowance: Allowance,
+}
+
+/// A step's inputs, numbered in the order in which lowering added them. None is aligned.
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<'a> {
+    pub(super) memory: &'a Memory<'a>,
+    /// They start with the inputs.
+    pub(super) operands: &'a [Operand],
+    pub(super) windows: &'a [Window],
+    pub(super) band: (u32, u32),
+}
+
+/// The bytes of an operand that hold some of its `total` rows, and how the rows lie in them.
+#[inline]
+pub(super) fn locate(
+    operand: &Operand,
+    rows: Range<u32>,
+    total: u32,
+    row_bytes: u32,
+) -> (Range<usize>, Ring) {
+    let (whole, rows) = (operand.range(), rows.start as usize..rows.end as usize);
+    let length = row_bytes as usize;
+    if operand.bytes < total.wrapping_mul(row_bytes) {
+        return (
+            whole,
+            Ring::wrapping(
+                rows,
+                length,
+                operand.bytes.checked_div(row_bytes).unwrap_or(0) as usize,
+            ),
+        );
+    }
+    // Only these rows: the others may already belong to an output that overwrites them.
+    let at = |row: usize| whole.start.wrapping_add(row.wrapping_mul(length));
+    (at(rows.start)..at(rows.end), Ring::flat(rows, length))
+}
+
+impl<'a> Inputs<'a> {
+    /// An input that was added with a window: the rows that this band reads.
+    pub(crate) fn rows(&self, index: usize) -> Result<Rows<'a>, Fault> {
+        let operand = self.operands.get(index).ok_or(Fault::Shape)?;
+        let Some(window) = self.windows.get(usize::from(operand.link)) else {
+            return Ok(Rows::whole(self.whole(index)?, 1));
+        };
+        let rows = window.reads(self.band.0..self.band.1);
+        let (bytes, ring) = locate(operand, rows, window.rows, window.row_bytes);
+        Rows::new(self.memory.read(operand.region, bytes)?, ring)
+    }
+
+    /// An input that was added without a window. An absent one is empty.
+    pub(crate) fn whole(&self, index: usize) -> Result<&'a [u8], Fault> {
+        let operand = self.operands.get(index).ok_or(Fault::Shape)?;
+        self.memory.read(operand.region, operand.range())
+    }
+
+    /// Whether an input lies where the output does, so that only `each_run` can read it.
+    #[inline]
+    pub(crate) fn is_in_place(&self, index: usize) -> bool {
+        self.operands.get(index).is_some_and(|operand| operand.role == Role::IN_PLACE)
+    }
+}
+
+/// The stack that working in place takes.
+const CHUNK: usize = if cfg!(target_os = "none") { 256 } else { 2048 };
+
+impl Band<'_> {
+    /// Calls `f` with matching stretches of the first `N` inputs and of the output, which together
+    /// make up the band, and with the byte offset of each stretch in the whole output.
+    ///
+    /// The inputs must have the step's own rows. A stretch is whole rows, unless an input is in
+    /// place; it then starts a multiple of 256 bytes after the start of some row.
+    #[inline]
+    pub(crate) fn each_run<const N: usize>(
+        &mut self,
+        mut f: impl FnMut([&[u8]; N], &mut [u8], usize) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        self.each_run_dyn(&mut f)
+    }
+
+    fn each_run_dyn<const N: usize>(&mut self, f: &mut Stretch<'_, N>) -> Result<(), Fault> {
+        let mut views = [const { None }; N];
+        for (index, view) in
+            views.iter_mut().enumerate().filter(|(index, _)| !self.inputs.is_in_place(*index))
+        {
+            *view = Some(self.inputs.rows(index)?);
+        }
+        let mut rows = self.rows.clone();
+        while !rows.is_empty() {
+            let mut count = self.output.run(rows.clone())?.1;
+            for view in views.iter().flatten() {
+                count = view.run(rows.start..rows.start + count)?.1;
+            }
+            let run = rows.start..rows.start + count;
+            let mut inputs = [None; N];
+            for (input, view) in inputs.iter_mut().zip(&views) {
+                *input = view
+                    .as_ref()
+                    .map(|view| view.run(run.clone()))
+                    .transpose()?
+                    .map(|(bytes, _)| bytes);
+            }
+            let offset = run.start.wrapping_mul(self.output.row_bytes());
+            let output = self.output.run(run)?.0;
+            if inputs.iter().all(Option::is_some) {
+                f(inputs.map(Option::unwrap_or_default), output, offset)?;
+            } else {
+                in_place(inputs, output, offset, f)?;
+            }
+            rows.start += count;
+        }
+        Ok(())
+    }
+}
+
+type Stretch<'f, const N: usize> =
+    dyn FnMut([&[u8]; N], &mut [u8], usize) -> Result<(), Fault> + 'f;
+
+/// Passes the output's old contents, a chunk at a time, for each input that is `None`.
+#[inline(never)]
+fn in_place<const N: usize>(
+    inputs: [Option<&[u8]>; N],
+    output: &mut [u8],
+    offset: usize,
+    f: &mut Stretch<'_, N>,
+) -> Result<(), Fault> {
+    let (mut saved, length) = ([0; CHUNK], output.len());
+    for (index, output) in output.chunks_mut(CHUNK).enumerate() {
+        let saved = saved.get_mut(..output.len()).unwrap_or_default();
+        copy(output, saved)?;
+        let start = index * CHUNK;
+        let mut chunks = [&*saved; N];
+        for (chunk, input) in chunks.iter_mut().zip(inputs) {
+            if let Some(input) = input {
+                // Its elements may be wider or narrower than the output's.
+                let scaled = |at: usize| {
+                    if input.len() == length {
+                        at
+                    } else {
+                        (at as u64 * input.len() as u64 / length.max(1) as u64) as usize
+                    }
+                };
+                *chunk =
+                    input.get(scaled(start)..scaled(start + output.len())).ok_or(Fault::Shape)?;
+            }
+        }
+        f(chunks, output, offset.wrapping_add(start))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! The position of an inference, and the loop that advances it.
+
+use core::ops::Range;
+
+use arenite_kernels::Fault;
+
+use super::{Input, Machine, Observer, Progress};
+use crate::program::{Clock, Region, Role, Step, control};
+use crate::{Error, audit};
+
+/// It holds no pointer, so an inference can stop between any two rows.
+#[derive(Clone, Debug)]
+pub(crate) struct Cursor {
+    /// `None` between segments.
+    clock: Option<Clock>,
+    /// The first step of the segment that comes next.
+    next: usize,
+    /// What is left of the present band.
+    step: usize,
+    rows: Range<u32>,
+    turns_left: u32,
+    loop_limit: u32,
+}
+
+impl Cursor {
+    pub(crate) fn new(loop_limit: u32) -> Self {
+        Self { clock: None, next: 0, step: 0, rows: 0..0, turns_left: loop_limit, loop_limit }
+    }
+
+    /// Runs until about `work` multiply-adds are done, and at least one row.
+    pub(crate) fn advance(
+        &mut self,
+        machine: &mut Machine<'_, '_, '_>,
+        work: u64,
+        mut observer: Option<&mut dyn Observer>,
+    ) -> Result<Progress, Error> {
+        let (program, mut work) = (machine.program, work.max(1));
+        loop {
+            if self.rows.is_empty() && !self.find_band(machine)? {
+                return Ok(Progress::Done);
+            }
+            let Some(step) = program.steps.get(self.step) else { return Ok(Progress::Done) };
+            if work == 0 {
+                return Ok(Progress::Paused);
+            } else if step.kernel == control::FEED {
+                let (input, row) = (step.params as usize, self.rows.start as usize);
+                let Some(frame) = machine.constants.inputs.get(input).and_then(Input::given) else {
+                    return Ok(Progress::NeedsRow { input, row });
+                };
+                let rest =
+                    frame.get(row.wrapping_mul(step.row_bytes as usize)..).unwrap_or_default();
+                self.push_row(machine, rest.get(..step.row_bytes as usize).unwrap_or_default())?;
+            } else if control::is_control(step.kernel) {
+                self.rows = 0..0;
+                work -= 1;
+                if is_taken(machine, step).map_err(|fault| step.failure(fault))? {
+                    self.jump(step.params as usize)?;
+                }
+            } else {
+                let (per_row, mut count) = (step.work.max(1), self.rows.end - self.rows.start);
+                if let Ok(work) = u32::try_from(work) {
+                    count = count.min(work / per_row).max(1);
+                }
+                work = work.saturating_sub(u64::from(count) * u64::from(per_row));
+                let rows = self.rows.start..self.rows.start + count;
+                self.rows.start = rows.end;
+                if let Some(observer) = &mut observer {
+                    observer.begin(audit::Step::new(&program, self.step, step));
+                }
+                machine.compute(step, rows)?;
+                if let Some(observer) = &mut observer {
+                    observer.end(audit::Step::new(&program, self.step, step));
+                }
+            }
+        }
+    }
+
+    /// Delivers the row that [`advance`](Self::advance) asked for.
+    pub(crate) fn push_row(
+        &mut self,
+        machine: &mut Machine<'_, '_, '_>,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let (step, row) =
+            machine.program.steps.get(self.step).zip(self.rows.next()).ok_or(Error::NotRunning)?;
+        machine.feed(step, row, bytes).map_err(|fault| step.failure(fault))
+    }
+
+    /// Moves to the next band, through any cuts on the way. False at the end of the program.
+    fn find_band(&mut self, machine: &mut Machine<'_, '_, '_>) -> Result<bool, Error> {
+        let steps = machine.program.steps;
+        loop {
+            if let Some(clock) = &mut self.clock {
+                if let Some(band) = clock.next(steps) {
+                    (self.step, self.rows) = band;
+                    return Ok(true);
+                }
+                machine.transfer(clock.steps(), Role::MOVE_OUT)?;
+            }
+            self.clock = Clock::new(steps, self.next);
+            let Some(clock) = &self.clock else { return Ok(false) };
+            self.next = clock.steps().end;
+            // A tensor moves first, since what follows may take its old place.
+            for role in [Role::MOVE_IN, Role::STAGE, Role::REDERIVED] {
+                machine.transfer(clock.steps(), role)?;
+            }
+        }
+    }
+
+    fn jump(&mut self, target: usize) -> Result<(), Error> {
+        if target <= self.step {
+            self.turns_left = self
+                .turns_left
+                .checked_sub(1)
+                .ok_or(Error::LoopLimit { limit: self.loop_limit })?;
+        }
+        self.next = target;
+        Ok(())
+    }
+}
+
+fn is_taken(machine: &mut Machine<'_, '_, '_>, step: &Step) -> Result<bool, Fault> {
+    if step.kernel == control::JUMP {
+        return Ok(true);
+    }
+    let flag = machine.program.operands_of(step).get(1).ok_or(Fault::Shape)?;
+    let mut memory = machine.memory(Region::VARIABLES);
+    if step.kernel == control::JUMP_UNLESS {
+        return Ok(memory.read(flag.region, flag.range())? == [0]);
+    }
+    let done = memory.claim(flag.region, flag.range())?.first_mut().ok_or(Fault::Shape)?;
+    Ok(core::mem::replace(done, 1) != 0)
+}

@@ -1,0 +1,99 @@
+use core::fmt;
+
+use arenite_kernels::Backend;
+
+use super::{Input, Observer, Output};
+use crate::{Error, Interpreter};
+
+/// Why an [`Inference`] returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// It did the work that it was allowed.
+    Paused,
+    /// It cannot go on until a row is pushed.
+    NeedsRow {
+        /// The position among the model's inputs.
+        input: usize,
+        /// Rows are asked for in order, from 0.
+        row: usize,
+    },
+    /// The outputs are complete.
+    Done,
+}
+
+/// An inference in progress, with the caller's buffers.
+///
+/// Dropping it leaves the inference paused, for [`Interpreter::resume`] or [`Interpreter::cancel`].
+#[must_use = "an inference does nothing until it is stepped or finished"]
+pub struct Inference<'i, 'o, 'model, 'buf, B> {
+    pub(crate) interpreter: &'i mut Interpreter<'model, 'buf, B>,
+    pub(crate) inputs: &'i [Input<'i>],
+    pub(crate) outputs: &'i mut [Output<'o>],
+    pub(crate) observer: Option<&'i mut dyn Observer>,
+}
+
+impl<'i, B: Backend> Inference<'i, '_, '_, '_, B> {
+    /// Tells `observer` of every band from now on.
+    pub fn observed_by(self, observer: &'i mut dyn Observer) -> Self {
+        Self { observer: Some(observer), ..self }
+    }
+
+    /// Runs for at most `multiply_adds`, or for one row of one operator if that is more.
+    ///
+    /// # Errors
+    /// If an operator fails, which cancels the inference.
+    pub fn step(&mut self, multiply_adds: u64) -> Result<Progress, Error> {
+        let observer = self.observer.as_mut().map(|observer| &mut **observer as &mut dyn Observer);
+        self.interpreter.advance(self.inputs, self.outputs, multiply_adds, observer)
+    }
+
+    /// Runs until the next row of `input` is needed, and copies `row` in.
+    ///
+    /// # Errors
+    /// If the row has the wrong type or length, another input's row is needed first, all rows have
+    /// been pushed, or an operator fails.
+    pub fn push_row(&mut self, input: usize, row: Input<'_>) -> Result<(), Error> {
+        let info = self.interpreter.input_info(input)?;
+        info.check(
+            row.element,
+            row.data().len(),
+            info.row_bytes().ok_or(Error::NoRowWanted { input })?,
+        )?;
+        match self.run()? {
+            Some(wanted) if wanted == input => self.interpreter.push_row(row.data()),
+            Some(input) => Err(Error::NeedsRow { input }),
+            None => Err(Error::NoRowWanted { input }),
+        }
+    }
+
+    /// Runs to the end.
+    ///
+    /// # Errors
+    /// If rows are still to be pushed, or an operator fails.
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.run()?.map_or(Ok(()), |input| Err(Error::NeedsRow { input }))
+    }
+
+    /// As [`Interpreter::cancel`].
+    pub fn cancel(self) {
+        self.interpreter.cancel();
+    }
+
+    /// Runs to the end, or until an input's row is needed.
+    fn run(&mut self) -> Result<Option<usize>, Error> {
+        loop {
+            match self.step(u64::MAX)? {
+                Progress::Paused => {}
+                Progress::NeedsRow { input, .. } => return Ok(Some(input)),
+                Progress::Done => return Ok(None),
+            }
+        }
+    }
+}
+
+impl<B> fmt::Debug for Inference<'_, '_, '_, '_, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Inference").field("interpreter", &self.interpreter).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,129 @@
+//! Turns a program's addresses into slices. Two operands that overlap give an error here, which is
+//! why no program, however wrong, can make a kernel read what it is writing.
+
+use core::{mem, ops::Range};
+
+use arenite_kernels::Fault;
+
+use super::buffers::{Input, Output};
+use crate::{limits, program::Region};
+
+/// The regions that an inference only reads.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Constants<'a> {
+    pub model: &'a [u8],
+    pub lookups: &'a [u8],
+    pub derived: &'a [u8],
+    pub inputs: &'a [Input<'a>],
+}
+
+impl<'a> Constants<'a> {
+    #[inline]
+    pub(crate) fn get(&self, region: Region) -> Option<&'a [u8]> {
+        match region {
+            Region::MODEL => Some(self.model),
+            Region::LOOKUPS => Some(self.lookups),
+            Region::DERIVED => Some(self.derived),
+            _ => self.inputs.get(region.as_caller_input()?).map(Input::data),
+        }
+    }
+}
+
+/// A stretch of a writable region that nothing has claimed.
+struct Piece<'a> {
+    region: Region,
+    start: usize,
+    bytes: &'a mut [u8],
+}
+
+impl Piece<'_> {
+    #[inline]
+    fn locate(&self, region: Region, range: &Range<usize>) -> Option<Range<usize>> {
+        let inside = range.start.checked_sub(self.start)?..range.end.checked_sub(self.start)?;
+        (self.region == region && inside.end <= self.bytes.len()).then_some(inside)
+    }
+}
+
+/// A step claims at most an output, scratch, a carry and two states.
+const CLAIMS: usize = 5;
+
+/// Every region, less the bytes that one band has claimed for writing.
+pub(crate) struct Memory<'a> {
+    constants: &'a Constants<'a>,
+    /// The memories, the variables, one of the caller's outputs, and a split for each claim.
+    pieces: heapless::Vec<Piece<'a>, { limits::MEMORIES + 2 + CLAIMS }, u8>,
+    /// The caller's outputs before and after the one that is among the pieces.
+    outputs: [&'a [Output<'a>]; 2],
+}
+
+impl<'a> Memory<'a> {
+    #[inline]
+    pub(crate) fn new(constants: &'a Constants<'a>) -> Self {
+        Self { constants, pieces: heapless::Vec::new(), outputs: [&[], &[]] }
+    }
+
+    /// Adds a region that may be claimed.
+    #[inline]
+    pub(crate) fn add(&mut self, region: Region, bytes: &'a mut [u8]) {
+        self.add_piece(Piece { region, start: 0, bytes });
+    }
+
+    /// Adds the caller's outputs. Only `written` may be claimed.
+    #[inline]
+    pub(crate) fn add_outputs(&mut self, outputs: &'a mut [Output<'_>], written: Region) {
+        let index = written.as_caller_output().unwrap_or(usize::MAX).min(outputs.len());
+        let (before, rest) = outputs.split_at_mut(index);
+        self.outputs[0] = before;
+        if let Some((output, after)) = rest.split_first_mut() {
+            self.outputs[1] = after;
+            self.add(written, output.data_mut());
+        }
+    }
+
+    #[inline]
+    fn add_piece(&mut self, piece: Piece<'a>) {
+        if !piece.bytes.is_empty() {
+            // A piece with no room is lost, and whatever needs it then fails.
+            let _ = self.pieces.push(piece);
+        }
+    }
+
+    /// Takes bytes for writing. Nothing can read or claim them afterwards.
+    pub(crate) fn claim(
+        &mut self,
+        region: Region,
+        range: Range<usize>,
+    ) -> Result<&'a mut [u8], Fault> {
+        if range.is_empty() {
+            return Ok(&mut []);
+        }
+        let (piece, inside) = (self.pieces.iter_mut())
+            .find_map(|piece| piece.locate(region, &range).map(|inside| (piece, inside)))
+            .ok_or(Fault::Shape)?;
+        let whole = mem::take(&mut piece.bytes);
+        let (head, after) = whole.split_at_mut_checked(inside.end).ok_or(Fault::Shape)?;
+        let (before, claimed) = head.split_at_mut_checked(inside.start).ok_or(Fault::Shape)?;
+        piece.bytes = before;
+        self.add_piece(Piece { region, start: range.end, bytes: after });
+        Ok(claimed)
+    }
+
+    pub(crate) fn read(&self, region: Region, range: Range<usize>) -> Result<&[u8], Fault> {
+        if range.is_empty() {
+            return Ok(&[]);
+        }
+        let whole = self.constants.get(region).or_else(|| self.other_output(region));
+        match whole {
+            Some(whole) => whole.get(range),
+            None => self.pieces.iter().find_map(|p| p.bytes.get(p.locate(region, &range)?)),
+        }
+        .ok_or(Fault::Shape)
+    }
+
+    fn other_output(&self, region: Region) -> Option<&'a [u8]> {
+        let index = region.as_caller_output()?;
+        let [before, after] = self.outputs;
+        let output = before.get(index).or_else(|| after.get(index.checked_sub(before.len() + 1)?));
+        output.map(Output::data)
+    }
+}

@@ -1,0 +1,315 @@
+//! A loaded model, and the order in which it may be used.
+
+use core::{fmt, mem};
+
+use arenite_arena::Arena;
+use arenite_kernels::{Backend, Fault, Portable};
+use arenite_model::Model;
+
+use crate::audit::Audit;
+use crate::execute::{Constants, Cursor, Extensions, Kernels, Machine};
+use crate::load::{Held, bytes_of, release};
+use crate::operators::custom::Custom;
+use crate::operators::{Kernel, Perform, Task};
+use crate::program::{Header, LOOKUP_BYTES, PerTable, Program, Role, Table, stored};
+use crate::{
+    Activations, Builder, Element, Error, Inference, Input, Needs, Observer, Output, Progress,
+};
+
+/// A loaded model. It allocates nothing, and holds its blocks until it is [released](Self::release).
+#[must_use = "an interpreter that is dropped never gives its memory back"]
+pub struct Interpreter<'model, 'buf, B = Portable> {
+    pub(crate) image: Image<'model, 'buf>,
+    pub(crate) variables: Held<'buf>,
+    pub(crate) activations: Activations<'buf>,
+    pub(crate) kernels: Linked<B>,
+    pub(crate) extensions: Extensions<'model>,
+    pub(crate) loop_limit: u32,
+    pub(crate) phase: Phase,
+    /// A bit for each input in the arena that has been set since the last inference.
+    pub(crate) inputs_set: u64,
+}
+
+/// All that never changes after loading.
+pub(crate) struct Image<'model, 'buf> {
+    pub model: Model<'model>,
+    pub header: Header,
+    /// What the program's offsets into the model count from.
+    pub original: &'model [u8],
+    /// The tables, in the file or in the arena. The variables are kept apart.
+    pub stored: &'model [u8],
+    pub tables: PerTable<Held<'buf>>,
+}
+
+impl Image<'_, '_> {
+    pub(crate) fn table(&self, table: Table) -> &[u8] {
+        match &self.tables[table as usize] {
+            Some(block) => block,
+            None => stored::table(&self.header, self.stored, table),
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn program(&self) -> Program<'_> {
+        Program::new(&self.header, |table| self.table(table))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Phase {
+    Idle,
+    Running(Cursor),
+    Finished,
+    /// An inference stopped halfway through a model that has state.
+    Torn,
+    Released,
+}
+
+/// A backend, and the kernels of one operator set.
+pub(crate) struct Linked<B> {
+    pub backend: B,
+    pub perform: Perform<B>,
+}
+
+impl<B: Backend> Kernels for Linked<B> {
+    fn perform(&self, kernel: u8, params: &[u8], task: Task<'_, '_>) -> Option<Result<(), Fault>> {
+        (self.perform)(&self.backend, kernel, params, task)
+    }
+
+    fn look_up(&self, table: &[u8; LOOKUP_BYTES], bytes: &mut [u8]) -> Result<(), Fault> {
+        self.backend.lookup(table, bytes);
+        Ok(())
+    }
+}
+
+impl<'model> Interpreter<'model, '_> {
+    /// Starts to load a model, with the portable backend and every operator.
+    pub fn builder<'options>(model: Model<'model>) -> Builder<'model, 'options> {
+        Builder::new(model)
+    }
+}
+
+impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
+    /// Runs a model that has one input and one output.
+    ///
+    /// # Errors
+    /// As [`start`](Self::start), or if an operator fails.
+    pub fn run<I: Element, O: Element>(
+        &mut self,
+        input: &[I],
+        output: &mut [O],
+    ) -> Result<(), Error> {
+        self.start(&[Input::new(input)], &mut [Output::new(output)])?.finish()
+    }
+
+    /// Runs on the inputs that have been set in the arena, and leaves the outputs there.
+    ///
+    /// # Errors
+    /// As [`start`](Self::start), or if an operator fails.
+    pub fn invoke(&mut self) -> Result<(), Error> {
+        self.start(&[], &mut [])?.finish()
+    }
+
+    /// Starts an inference, and cancels any other.
+    ///
+    /// Give one buffer for each input and output. With [`Io::Arena`](crate::Io::Arena) they are
+    /// copied, and either list may be empty instead.
+    ///
+    /// # Errors
+    /// If a buffer has the wrong type or length, an input is not set, no activations are attached,
+    /// or the model needs a [`reset`](Self::reset).
+    pub fn start<'i, 'o>(
+        &'i mut self,
+        inputs: &'i [Input<'i>],
+        outputs: &'i mut [Output<'o>],
+    ) -> Result<Inference<'i, 'o, 'model, 'buf, B>, Error> {
+        self.cancel();
+        self.require_memory()?;
+        if let Phase::Torn = self.phase {
+            return Err(Error::NeedsReset);
+        }
+        self.check_buffers(inputs, outputs)?;
+        self.copy_inputs(inputs)?;
+        (self.phase, self.inputs_set) = (Phase::Running(Cursor::new(self.loop_limit)), 0);
+        Ok(Inference { interpreter: self, inputs, outputs, observer: None })
+    }
+
+    /// Takes up an inference that was dropped halfway. The buffers must still hold what they did.
+    ///
+    /// # Errors
+    /// If there is none, or a buffer has the wrong type or length.
+    pub fn resume<'i, 'o>(
+        &'i mut self,
+        inputs: &'i [Input<'i>],
+        outputs: &'i mut [Output<'o>],
+    ) -> Result<Inference<'i, 'o, 'model, 'buf, B>, Error> {
+        let Phase::Running(_) = self.phase else { return Err(Error::NotRunning) };
+        self.check_buffers(inputs, outputs)?;
+        Ok(Inference { interpreter: self, inputs, outputs, observer: None })
+    }
+
+    pub(crate) fn advance(
+        &mut self,
+        inputs: &[Input<'_>],
+        outputs: &mut [Output<'_>],
+        work: u64,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<Progress, Error> {
+        if let Phase::Finished = self.phase {
+            return Ok(Progress::Done);
+        }
+        let progress =
+            self.drive(inputs, outputs, |cursor, machine| cursor.advance(machine, work, observer))?;
+        if progress == Progress::Done {
+            self.phase = Phase::Finished;
+            self.copy_outputs(outputs);
+        }
+        Ok(progress)
+    }
+
+    pub(crate) fn push_row(&mut self, row: &[u8]) -> Result<(), Error> {
+        self.drive(&[], &mut [], |cursor, machine| cursor.push_row(machine, row))
+    }
+
+    #[inline]
+    fn drive<R>(
+        &mut self,
+        inputs: &[Input<'_>],
+        outputs: &mut [Output<'_>],
+        f: impl FnOnce(&mut Cursor, &mut Machine<'_, '_, '_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let Phase::Running(cursor) = &mut self.phase else { return Err(Error::NotRunning) };
+        let program = self.image.program();
+        let Program { lookups, derived, .. } = program;
+        let mut machine = Machine {
+            program,
+            model: &self.image.model,
+            constants: Constants { model: self.image.original, lookups, derived, inputs },
+            memories: self
+                .activations
+                .blocks
+                .get_mut(..program.header.memories.into())
+                .unwrap_or_default(),
+            variables: bytes_of(&mut self.variables),
+            outputs,
+            kernels: &self.kernels,
+            extensions: &self.extensions,
+        };
+        f(cursor, &mut machine).inspect_err(|_| self.cancel())
+    }
+}
+
+impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
+    /// The model.
+    pub fn model(&self) -> Model<'model> {
+        self.image.model
+    }
+
+    /// The backend.
+    pub fn backend(&self) -> &B {
+        &self.kernels.backend
+    }
+
+    /// The bytes that it needs in each memory.
+    pub fn needs(&self) -> Needs {
+        Needs::of(&self.image.header)
+    }
+
+    /// Its schedule, and where every byte goes.
+    pub fn audit(&self) -> Audit<'_> {
+        Audit::new(self.image.program())
+    }
+
+    /// Whether one inference can affect the next.
+    pub fn has_state(&self) -> bool {
+        self.image.header.table_bytes[Table::Variables as usize] != 0
+    }
+
+    /// Ends an inference that is in progress. Its outputs cannot be read, and a model that has
+    /// state needs a [`reset`](Self::reset).
+    pub fn cancel(&mut self) {
+        if let Phase::Running(_) = self.phase {
+            self.phase = if self.has_state() { Phase::Torn } else { Phase::Idle };
+        }
+    }
+
+    /// Puts all state back as it was after loading, and cancels any inference.
+    pub fn reset(&mut self) {
+        if let Phase::Released = self.phase {
+            return;
+        }
+        self.phase = Phase::Idle;
+        let (program, variables) = (self.image.program(), bytes_of(&mut self.variables));
+        for port in program.variables() {
+            variables.get_mut(port.range()).unwrap_or_default().fill(port.detail);
+        }
+        for step in program.steps.iter().filter(|step| step.kernel == Custom::ID) {
+            let state =
+                program.operands_of(step).iter().find(|operand| operand.role == Role::STATE);
+            let state =
+                state.and_then(|state| variables.get_mut(state.range())).unwrap_or_default();
+            if let Ok((operator, signature)) =
+                self.extensions.custom_operator(self.image.model, step)
+            {
+                operator.reset(&signature, state);
+            }
+        }
+    }
+
+    /// Gives it activations to work in, and returns those that it had.
+    pub fn attach(&mut self, activations: Activations<'buf>) -> Activations<'buf> {
+        self.forget_results();
+        self.inputs_set = 0;
+        mem::replace(&mut self.activations, activations)
+    }
+
+    /// Takes its activations, and with them its inputs and outputs. Its state stays.
+    pub fn detach(&mut self) -> Activations<'buf> {
+        self.attach(Activations::default())
+    }
+
+    /// Gives every byte back to the arena that it was built in.
+    ///
+    /// # Errors
+    /// Returns the interpreter, which can then only be released again, if the arena cannot take a
+    /// block yet: release newer models first.
+    #[expect(clippy::result_large_err, reason = "there is no heap to box it in")]
+    pub fn release(mut self, arena: &mut dyn Arena<'buf>) -> Result<(), Self> {
+        if self.give_back(arena) { Ok(()) } else { Err(self) }
+    }
+
+    pub(crate) fn give_back(&mut self, arena: &mut dyn Arena<'buf>) -> bool {
+        self.phase = Phase::Released;
+        self.activations.give_back(arena)
+            && release(arena, &mut self.variables)
+            && self.image.tables.iter_mut().rev().all(|table| release(arena, table))
+    }
+
+    pub(crate) fn forget_results(&mut self) {
+        self.cancel();
+        if let Phase::Finished = self.phase {
+            self.phase = Phase::Idle;
+        }
+    }
+
+    pub(crate) fn require_memory(&self) -> Result<(), Error> {
+        if let Phase::Released = self.phase {
+            return Err(Error::Released);
+        }
+        let mut needs =
+            self.image.header.activations.iter().map(|&bytes| bytes as usize).enumerate();
+        match needs.find(|&(memory, needed)| self.activations.bytes(memory).len() < needed) {
+            Some((memory, needed)) => Err(Error::NoActivations { memory, needed }),
+            None => Ok(()),
+        }
+    }
+}
+
+impl<B> fmt::Debug for Interpreter<'_, '_, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Interpreter")
+            .field("needs", &self.needs())
+            .field("phase", &self.phase)
+            .finish_non_exhaustive()
+    }
+}

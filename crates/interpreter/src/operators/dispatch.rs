@@ -1,0 +1,132 @@
+//! Turns the registry into functions that mention only the operators of one set.
+//!
+//! Lowering and running are separate functions, so firmware that runs only prepared models links
+//! no compiler.
+
+use arenite_kernels::{Backend, Fault};
+use bytemuck::Pod;
+
+use super::{Allowance, Kernel, KernelNeeds};
+use crate::compile::{Lowered, Lowering};
+use crate::execute::{Band, Inputs};
+
+pub(crate) type Lower = fn(&mut Lowering<'_>) -> Lowered;
+
+/// What the executor asks of a kernel.
+pub(crate) enum Task<'t, 'a> {
+    /// Only whether it is linked.
+    Exist,
+    Run(&'t mut Band<'a>),
+    Derive(Inputs<'a>, &'t mut [u8], Allowance),
+}
+
+/// Does a task with the kernel of some number and its parameters. `None` if it is not linked.
+pub(crate) type Perform<B> = fn(&B, u8, &[u8], Task<'_, '_>) -> Option<Result<(), Fault>>;
+
+fn read<T: Pod>(params: &[u8]) -> Option<T> {
+    bytemuck::try_pod_read_unaligned(params.get(..size_of::<T>())?).ok()
+}
+
+// Each kernel has a frame of its own, so the stack holds the deepest and not all of them.
+#[inline(never)]
+pub(super) fn perform<K: Kernel, B: Backend>(
+    backend: &B,
+    params: &[u8],
+    task: Task<'_, '_>,
+) -> Result<(), Fault> {
+    let params = read(params).ok_or(Fault::Shape)?;
+    match task {
+        Task::Exist => Ok(()),
+        Task::Run(band) => K::run(&params, band, backend),
+        Task::Derive(inputs, derived, allowance) => {
+            K::derive(&params, inputs, derived, allowance, backend)
+        }
+    }
+}
+
+#[inline(never)]
+pub(super) fn needs<K: Kernel, B: Backend>(
+    backend: &B,
+    params: &[u8],
+    allowance: Allowance,
+) -> Result<KernelNeeds, u32> {
+    read(params).map_or(Ok(KernelNeeds::default()), |params| K::needs(&params, allowance, backend))
+}
+
+/// Each line is `OPERATOR | OTHER => lowering, [kernels that it may use], "what the manual says";`.
+macro_rules! registry {
+    ($($($builtin:ident)|+ => $lower:path, [$($kernel:ty),* $(,)?], $note:literal;)*) => {
+        use arenite_kernels::{Backend, Fault};
+        use arenite_model::{Builtin, TensorType};
+
+        use super::copy::Duplicate;
+        use super::dispatch::{self, Lower, Task};
+        use super::set::{OperatorSet, includes};
+        use super::{Allowance, Kernel, KernelNeeds};
+
+        /// The operators of each line, and its note.
+        #[cfg(test)]
+        pub(crate) const NOTES: &[(&[Builtin], &str)] = &[$((&[$(Builtin::$builtin),+], $note)),*];
+
+        /// The number and the name of each kernel, as often as it is listed.
+        #[cfg(test)]
+        pub(crate) fn kernels() -> impl Iterator<Item = (u8, &'static str)> {
+            [$($((<$kernel>::ID, core::any::type_name::<$kernel>()),)*)*].into_iter()
+        }
+
+        pub(crate) fn is_known(builtin: Builtin) -> bool {
+            matches!(builtin, $($(Builtin::$builtin)|+)|*)
+        }
+
+        pub(crate) fn lowering<S: OperatorSet>(builtin: Builtin) -> Option<Lower> {
+            match builtin {
+                $($(Builtin::$builtin)|+
+                    if const { includes(S::OPERATORS, &[$(Builtin::$builtin),+], &[]) } => Some($lower),)*
+                _ => None,
+            }
+        }
+
+        /// Whether a set with only `entry` links a kernel.
+        pub(crate) fn is_listed(entry: (Builtin, TensorType), id: u8) -> bool {
+            $({
+                let _names = [$(Builtin::$builtin),+];
+                $(if id == <$kernel>::ID && includes(Some(&[entry]), &_names, <$kernel>::OUTPUTS) {
+                    return true;
+                })*
+            })*
+            id == Duplicate::ID
+        }
+
+        pub(crate) fn perform<S: OperatorSet, B: Backend>(
+            backend: &B,
+            id: u8,
+            params: &[u8],
+            task: Task<'_, '_>,
+        ) -> Option<Result<(), Fault>> {
+            $({
+                const _NAMES: &[Builtin] = &[$(Builtin::$builtin),+];
+                $(if const { includes(S::OPERATORS, _NAMES, <$kernel>::OUTPUTS) } && id == <$kernel>::ID {
+                    return Some(dispatch::perform::<$kernel, B>(backend, params, task));
+                })*
+            })*
+            (id == Duplicate::ID).then(|| dispatch::perform::<Duplicate, B>(backend, params, task))
+        }
+
+        /// `None` if the kernel is not linked.
+        pub(crate) fn needs<S: OperatorSet, B: Backend>(
+            backend: &B,
+            id: u8,
+            params: &[u8],
+            allowance: Allowance,
+        ) -> Option<Result<KernelNeeds, u32>> {
+            $({
+                const _NAMES: &[Builtin] = &[$(Builtin::$builtin),+];
+                $(if const { includes(S::OPERATORS, _NAMES, <$kernel>::OUTPUTS) } && id == <$kernel>::ID {
+                    return Some(dispatch::needs::<$kernel, B>(backend, params, allowance));
+                })*
+            })*
+            (id == Duplicate::ID).then(|| Ok(KernelNeeds::default()))
+        }
+    };
+}
+pub(super) use registry;

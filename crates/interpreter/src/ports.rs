@@ -1,0 +1,291 @@
+//! A loaded model's inputs, outputs and kept tensors.
+
+use arenite_model::{Tensor, TensorType};
+
+use crate::interpreter::Phase;
+use crate::load::bytes_of;
+use crate::operators::copy::copy;
+use crate::program::{Port, Region};
+use crate::{Element, Error, Input, Interpreter, Output};
+
+/// An input, an output or a kept tensor.
+#[derive(Clone, Copy, Debug)]
+pub struct TensorInfo<'model> {
+    tensor: Tensor<'model>,
+    port: Port,
+}
+
+impl<'model> TensorInfo<'model> {
+    /// Its index in the main subgraph.
+    pub fn index(&self) -> usize {
+        self.port.tensor as usize
+    }
+
+    /// Its name, type, shape and quantization.
+    pub fn tensor(&self) -> Tensor<'model> {
+        self.tensor
+    }
+
+    /// Its length in bytes.
+    pub fn bytes(&self) -> usize {
+        self.port.bytes as usize
+    }
+
+    /// The length of each row, for an input that can be pushed by rows.
+    pub fn row_bytes(&self) -> Option<usize> {
+        Some(self.port.row_bytes as usize).filter(|&bytes| bytes != 0)
+    }
+
+    /// Whether it is pushed by rows and the arena never holds all of them.
+    pub fn streams(&self) -> bool {
+        self.row_bytes().is_some() && self.port.detail != 0
+    }
+
+    /// The map between its integers and real numbers, if it has exactly one.
+    pub fn quantizer(&self) -> Option<Quantizer> {
+        Quantizer::of(&self.tensor)
+    }
+
+    pub(crate) fn check(
+        &self,
+        element: Option<TensorType>,
+        given: usize,
+        expected: usize,
+    ) -> Result<(), Error> {
+        let (tensor, held) = (self.index(), self.tensor.element_type());
+        match element {
+            Some(given) if given != held => Err(Error::WrongType { tensor, expected: held, given }),
+            _ if given != expected => Err(Error::WrongLength { tensor, expected, given }),
+            _ => Ok(()),
+        }
+    }
+
+    fn is_callers(&self) -> bool {
+        self.port.region.as_caller_input().or(self.port.region.as_caller_output()).is_some()
+    }
+}
+
+/// The map `real = scale * (stored - zero_point)` of an integer tensor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Quantizer {
+    scale: f32,
+    zero_point: i32,
+    range: (i32, i32),
+}
+
+impl Quantizer {
+    /// That of a tensor of 8 to 32 bits with one positive scale.
+    pub fn of(tensor: &Tensor<'_>) -> Option<Self> {
+        let range = match tensor.element_type() {
+            TensorType::Int8 => (i8::MIN.into(), i8::MAX.into()),
+            TensorType::Uint8 => (0, u8::MAX.into()),
+            TensorType::Int16 => (i16::MIN.into(), i16::MAX.into()),
+            TensorType::Int32 => (i32::MIN, i32::MAX),
+            _ => return None,
+        };
+        let (scales, zero_points) =
+            (tensor.quantization().scales(), tensor.quantization().zero_points());
+        let scale = scales.get(0).filter(|&scale| scales.len() == 1 && scale > 0.0)?;
+        Some(Self { scale, zero_point: zero_points.get(0).unwrap_or(0).try_into().ok()?, range })
+    }
+
+    /// The real size of one step.
+    pub fn scale(&self) -> f32 {
+        self.scale
+    }
+
+    /// The integer that stands for zero.
+    pub fn zero_point(&self) -> i32 {
+        self.zero_point
+    }
+
+    /// The nearest integer within the tensor's type, with halves rounded as QUANTIZE does.
+    pub fn quantize(&self, real: f32) -> i32 {
+        (libm::roundf(real / self.scale) as i32)
+            .saturating_add(self.zero_point)
+            .min(self.range.1)
+            .max(self.range.0)
+    }
+
+    /// The real number that an integer stands for.
+    pub fn dequantize(&self, stored: impl Into<i32>) -> f32 {
+        self.scale * stored.into().saturating_sub(self.zero_point) as f32
+    }
+}
+
+impl<'model, B> Interpreter<'model, '_, B> {
+    /// The number of inputs.
+    pub fn input_count(&self) -> usize {
+        self.image.header.inputs.into()
+    }
+
+    /// The number of outputs.
+    pub fn output_count(&self) -> usize {
+        self.image.header.outputs.into()
+    }
+
+    /// Describes an input.
+    ///
+    /// # Errors
+    /// If there is no such input.
+    pub fn input_info(&self, index: usize) -> Result<TensorInfo<'model>, Error> {
+        self.info(self.image.program().inputs().get(index), index)
+    }
+
+    /// Describes an output.
+    ///
+    /// # Errors
+    /// If there is no such output.
+    pub fn output_info(&self, index: usize) -> Result<TensorInfo<'model>, Error> {
+        self.info(self.image.program().outputs().get(index), index)
+    }
+
+    /// An input in the arena, to be filled whole: an inference leaves junk in it.
+    ///
+    /// # Errors
+    /// If there is no such input, it has another type, or it is not in the arena.
+    pub fn input_mut<T: Element>(&mut self, index: usize) -> Result<&mut [T], Error> {
+        self.input_info(index)?.check(Some(T::TYPE), 0, 0)?;
+        Ok(bytemuck::try_cast_slice_mut(self.input_bytes_mut(index)?).unwrap_or_default())
+    }
+
+    /// The same for any type.
+    ///
+    /// # Errors
+    /// If there is no such input, or it is not in the arena.
+    pub fn input_bytes_mut(&mut self, index: usize) -> Result<&mut [u8], Error> {
+        let info = self.input_info(index)?;
+        self.require_memory()?;
+        if info.is_callers() {
+            return Err(Error::NotInArena { tensor: info.index() });
+        }
+        self.forget_results();
+        self.inputs_set |= 1 << (index % 64);
+        let region = match info.port.region.as_memory() {
+            Some(memory) => {
+                self.activations.blocks.get_mut(memory).map(bytes_of).unwrap_or_default()
+            }
+            None => bytes_of(&mut self.variables),
+        };
+        Ok(region.get_mut(info.port.range()).unwrap_or_default())
+    }
+
+    /// An output of the last inference, in the arena.
+    ///
+    /// # Errors
+    /// If there is no such output, it has another type or is not in the arena, or no inference has
+    /// finished since an input was set.
+    pub fn output<T: Element>(&self, index: usize) -> Result<&[T], Error> {
+        self.typed(&self.output_info(index)?)
+    }
+
+    /// The same for any type.
+    ///
+    /// # Errors
+    /// As [`output`](Self::output).
+    pub fn output_bytes(&self, index: usize) -> Result<&[u8], Error> {
+        self.result(&self.output_info(index)?)
+    }
+
+    /// A tensor that the builder was told to [`keep`](crate::Builder::keep), by its index in the model.
+    ///
+    /// # Errors
+    /// As [`output`](Self::output).
+    pub fn kept<T: Element>(&self, tensor: usize) -> Result<&[T], Error> {
+        self.typed(&self.kept_info(tensor)?)
+    }
+
+    /// The same for any type.
+    ///
+    /// # Errors
+    /// As [`output`](Self::output).
+    pub fn kept_bytes(&self, tensor: usize) -> Result<&[u8], Error> {
+        self.result(&self.kept_info(tensor)?)
+    }
+
+    fn kept_info(&self, tensor: usize) -> Result<TensorInfo<'model>, Error> {
+        self.info(
+            self.image.program().kept().iter().find(|port| port.tensor as usize == tensor),
+            tensor,
+        )
+    }
+
+    fn info(&self, port: Option<&Port>, index: usize) -> Result<TensorInfo<'model>, Error> {
+        let info = port.and_then(|&port| {
+            Some(TensorInfo { tensor: self.image.model.main().tensor(port.tensor as usize)?, port })
+        });
+        info.ok_or(Error::NoSuchTensor { index })
+    }
+
+    fn typed<T: Element>(&self, info: &TensorInfo<'_>) -> Result<&[T], Error> {
+        info.check(Some(T::TYPE), 0, 0)?;
+        Ok(bytemuck::try_cast_slice(self.result(info)?).unwrap_or_default())
+    }
+
+    fn result(&self, info: &TensorInfo<'_>) -> Result<&[u8], Error> {
+        if info.is_callers() {
+            return Err(Error::NotInArena { tensor: info.index() });
+        }
+        let Phase::Finished = self.phase else { return Err(Error::NoResult) };
+        let region = info.port.region.as_memory().map(|memory| self.activations.bytes(memory));
+        Ok(region.and_then(|region| region.get(info.port.range())).unwrap_or_default())
+    }
+
+    pub(crate) fn check_buffers(
+        &self,
+        inputs: &[Input<'_>],
+        outputs: &[Output<'_>],
+    ) -> Result<(), Error> {
+        let wrong_count =
+            Error::BufferCount { inputs: self.input_count(), outputs: self.output_count() };
+        if ![0, self.input_count()].contains(&inputs.len())
+            || ![0, self.output_count()].contains(&outputs.len())
+        {
+            return Err(wrong_count);
+        }
+        for index in 0..self.input_count() {
+            let info = self.input_info(index)?;
+            match inputs.get(index).filter(|input| input.given().is_some()) {
+                Some(input) => info.check(input.element, input.data().len(), info.bytes())?,
+                None if info.is_callers() && info.row_bytes().is_none() && info.bytes() != 0 => {
+                    return Err(wrong_count);
+                }
+                None => {}
+            }
+        }
+        for index in 0..self.output_count() {
+            let info = self.output_info(index)?;
+            match outputs.get(index) {
+                Some(output) => info.check(output.element, output.data().len(), info.bytes())?,
+                None if info.is_callers() => return Err(wrong_count),
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Brings in the inputs that lie in the arena, and makes sure that none holds junk.
+    pub(crate) fn copy_inputs(&mut self, inputs: &[Input<'_>]) -> Result<(), Error> {
+        for input in 0..self.input_count() {
+            let info = self.input_info(input)?;
+            if info.is_callers() || info.bytes() == 0 {
+                continue;
+            } else if let Some(bytes) = inputs.get(input).and_then(Input::given) {
+                let _ = copy(bytes, self.input_bytes_mut(input)?);
+            } else if info.port.region != Region::VARIABLES
+                && self.inputs_set >> (input % 64) & 1 == 0
+            {
+                return Err(Error::InputNotSet { input });
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn copy_outputs(&self, outputs: &mut [Output<'_>]) {
+        for (index, output) in outputs.iter_mut().enumerate() {
+            if let Ok(bytes) = self.output_bytes(index) {
+                let _ = copy(bytes, output.data_mut());
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What is wrong with one operator or tensor of a model.
+
+use core::fmt;
+
+use arenite_model::{Builtin, Model, Operator, Subgraph};
+
+/// The kind of a [`Problem`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// There is no such operator.
+    Operator,
+    /// The operator exists, but is not in the builder's [`OperatorSet`](crate::OperatorSet).
+    NotLinked,
+    /// The operator does not run on these types.
+    Types,
+    /// A scale or zero point is missing, unusable, or would be ignored.
+    Quantization,
+    /// The operator does not run with this option, shape or kind of storage.
+    Form,
+    /// The file contradicts itself.
+    Damaged,
+    /// The model is past one of the [`limits`](crate::limits).
+    Limit,
+}
+
+impl ProblemKind {
+    fn cure(self) -> &'static str {
+        match self {
+            Self::Operator => {
+                "convert the model again with builtin operators only and without a vendor's \
+                 compiler, or supply a custom operator"
+            }
+            Self::NotLinked => "add it to the operator set",
+            Self::Types | Self::Quantization => {
+                "convert the model again with full int8 quantization (TFLITE_BUILTINS_INT8 and a \
+                 representative dataset), or leave it all in float32"
+            }
+            Self::Form => "change the layer, and convert the model again",
+            Self::Damaged => "the file is damaged; convert the model again",
+            Self::Limit => "split the model",
+        }
+    }
+}
+
+/// A problem that does not know its operator yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Refusal {
+    pub kind: ProblemKind,
+    pub detail: &'static str,
+    pub tensor: Option<u16>,
+}
+
+impl Refusal {
+    pub(crate) const fn new(kind: ProblemKind, detail: &'static str) -> Self {
+        Self { kind, detail, tensor: None }
+    }
+
+    /// For what a sound file may hold, but no kernel runs.
+    pub(crate) const fn form(detail: &'static str) -> Self {
+        Self::new(ProblemKind::Form, detail)
+    }
+
+    /// For what no converter writes.
+    pub(crate) const fn damaged(detail: &'static str) -> Self {
+        Self::new(ProblemKind::Damaged, detail)
+    }
+
+    pub(crate) const fn limit(detail: &'static str) -> Self {
+        Self::new(ProblemKind::Limit, detail)
+    }
+
+    /// `Ok` if `holds`, and otherwise this refusal.
+    pub(crate) fn unless(self, holds: bool) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(self) }
+    }
+}
+
+/// One reason why a model cannot load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub(crate) refusal: Refusal,
+    pub(crate) subgraph: u16,
+    pub(crate) operator: Option<(u16, Builtin)>,
+}
+
+impl Problem {
+    /// Its kind.
+    pub fn kind(&self) -> ProblemKind {
+        self.refusal.kind
+    }
+
+    /// The subgraph that its operator and tensor belong to.
+    pub fn subgraph(&self) -> usize {
+        self.subgraph.into()
+    }
+
+    /// The index of the operator, if it concerns one.
+    pub fn operator(&self) -> Option<usize> {
+        self.operator.map(|(index, _)| index.into())
+    }
+
+    /// The index of the tensor, if it concerns one.
+    pub fn tensor(&self) -> Option<usize> {
+        self.refusal.tensor.map(usize::from)
+    }
+
+    /// A fuller message than `Display`'s, with the names and types that `model` holds.
+    pub fn explain<'a>(&self, model: Model<'a>) -> impl fmt::Display + use<'a> {
+        let problem = *self;
+        fmt::from_fn(move |f| problem.write(f, model.subgraph(problem.subgraph())))
+    }
+
+    fn write(&self, f: &mut fmt::Formatter<'_>, graph: Option<Subgraph<'_>>) -> fmt::Result {
+        if self.subgraph != 0 {
+            write!(f, "subgraph {}, ", self.subgraph)?;
+        }
+        let mut tensor = self.tensor();
+        match self.operator {
+            None => f.write_str("the model")?,
+            Some((index, builtin)) => {
+                write!(f, "operator {index}, {builtin}")?;
+                if let Some((graph, operator)) =
+                    graph.zip(graph.and_then(|g| g.operator(index.into())))
+                {
+                    write_signature(f, &graph, &operator)?;
+                    tensor = tensor.or(operator.outputs().get(0).map(|index| index as usize));
+                }
+            }
+        }
+        if let Some(index) = tensor {
+            write!(f, ", tensor {index}")?;
+            let name = graph.and_then(|graph| graph.tensor(index)).map(|tensor| tensor.name());
+            if let Some(name) = name.filter(|name| !name.is_empty()) {
+                write!(f, " {name:?}")?;
+            }
+        }
+        write!(f, ": {}; {}", self.refusal.detail, self.kind().cure())
+    }
+}
+
+fn write_signature(
+    f: &mut fmt::Formatter<'_>,
+    graph: &Subgraph<'_>,
+    operator: &Operator<'_>,
+) -> fmt::Result {
+    const MOST_SHOWN: usize = 8;
+    if operator.builtin() == Builtin::CUSTOM {
+        write!(f, " {:?}", operator.custom_code())?;
+    }
+    for (opening, list) in [(" (", operator.inputs()), (" -> ", operator.outputs())] {
+        f.write_str(opening)?;
+        let tensors = list.iter().filter_map(|index| graph.tensor(index as usize));
+        for (position, tensor) in tensors.take(MOST_SHOWN).enumerate() {
+            write!(f, "{}{}", if position == 0 { "" } else { ", " }, tensor.element_type())?;
+        }
+    }
+    f.write_str(")")
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write(f, None)
+    }
+}
+
+impl core::error::Error for Problem {}

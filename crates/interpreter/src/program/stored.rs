@@ -1,0 +1,184 @@
+//! A program as it lies in a model's metadata: a seal, a header, then the tables.
+//!
+//! A prepared file is a new root followed by the original file, whole. The program's offsets count
+//! from the start of that original, so it does not depend on the size of what comes before.
+
+use arenite_kernels::Backend;
+use arenite_model::Model;
+use bytemuck::{Pod, Zeroable};
+use twox_hash::XxHash32;
+
+use super::{Header, Table};
+use crate::options::{Options, Target};
+use crate::{Error, Stale};
+
+/// The name of the metadata entry that holds a prepared model's program.
+pub const PROGRAM_METADATA: &str = "arenite.program";
+
+const MAGIC: [u8; 4] = *b"ARNP";
+
+/// The layout of the seal. Its first three fields never change.
+const FORMAT: u32 = 1;
+
+/// Raise it whenever a record, a kernel's number or a kernel's parameters change their meaning.
+const REVISION: u32 = 1;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Seal {
+    magic: [u8; 4],
+    /// Of everything after it.
+    checksum: u32,
+    format: u32,
+    revision: u32,
+    backend: u32,
+    backend_revision: u32,
+    /// The original is the `model_bytes` that follow the program's last byte.
+    model_bytes: u32,
+    model_checksum: u32,
+    /// Of the hints, the kept tensors and the feedback.
+    wishes: u32,
+    unused: [u32; 3],
+}
+
+const CHECKED_FROM: usize = 8;
+const TABLES_FROM: usize = (size_of::<Seal>() + size_of::<Header>()).next_multiple_of(super::ALIGN);
+
+#[inline(never)]
+fn checksum(seed: u32, bytes: &[u8]) -> u32 {
+    XxHash32::oneshot(seed, bytes)
+}
+
+/// 0 if there are none.
+fn wishes(options: &Options<'_>) -> u32 {
+    let mut sum = 0;
+    let mut add = |numbers: [usize; 3], text: &str| {
+        sum = checksum(
+            checksum(sum, bytemuck::bytes_of(&numbers.map(|n| n as u32))),
+            text.as_bytes(),
+        );
+    };
+    for hint in options.hints {
+        let (kind, number, name) = match hint.target {
+            Target::Tensor(index) => (0, index, ""),
+            Target::Name(name) => (1, 0, name),
+            Target::Operator(index) => (2, index, ""),
+            Target::Category(category) => (3, category as usize, ""),
+        };
+        add([kind, number, hint.memory.index()], name);
+    }
+    options.kept.iter().for_each(|&index| add([4, index, 0], ""));
+    options.feedback.iter().for_each(|feedback| add([5, feedback.output, feedback.input], ""));
+    sum
+}
+
+fn stored_tables() -> impl Iterator<Item = Table> {
+    Table::ALL.into_iter().filter(|&table| table != Table::Variables)
+}
+
+/// The length of a program, which is a multiple of 16.
+pub(crate) fn length(header: &Header) -> u64 {
+    stored_tables()
+        .fold(TABLES_FROM as u64, |sum, table| sum + u64::from(header.table_bytes[table as usize]))
+}
+
+/// Fills `out`, which has the program's [`length`].
+pub(crate) fn write<'t>(
+    (model, options, backend): (Model<'_>, &Options<'_>, &dyn Backend),
+    header: &Header,
+    table: impl Fn(Table) -> &'t [u8],
+    out: &mut [u8],
+) {
+    let seal = Seal {
+        magic: MAGIC,
+        format: FORMAT,
+        revision: REVISION,
+        backend: checksum(0, backend.name().as_bytes()),
+        backend_revision: backend.revision().into(),
+        model_bytes: model.bytes().len() as u32,
+        model_checksum: checksum(0, model.bytes()),
+        wishes: wishes(options),
+        ..Seal::zeroed()
+    };
+    let front = bytemuck::bytes_of(&seal)
+        .iter()
+        .chain(bytemuck::bytes_of(header))
+        .chain(core::iter::repeat(&0));
+    let bytes = front.copied().take(TABLES_FROM).chain(stored_tables().flat_map(table).copied());
+    out.iter_mut().zip(bytes).for_each(|(place, byte)| *place = byte);
+    seal_again(out);
+}
+
+/// Makes the checksum fit the rest.
+pub(crate) fn seal_again(program: &mut [u8]) {
+    if let Some(([_, _, _, _, sum @ ..], rest)) = program.split_first_chunk_mut::<CHECKED_FROM>() {
+        *sum = checksum(0, rest).to_le_bytes();
+    }
+}
+
+/// A program that is whole, and belongs with its model and backend.
+pub(crate) struct Stored<'a> {
+    pub header: Header,
+    pub tables: &'a [u8],
+    pub original: &'a [u8],
+}
+
+pub(crate) fn open<'a>(
+    model: Model<'a>,
+    options: &Options<'_>,
+    (name, revision): (&str, u32),
+) -> Result<Stored<'a>, Error> {
+    fn front<T: Pod>(bytes: &[u8], at: usize) -> Result<T, Error> {
+        let read = bytes
+            .get(at..at + size_of::<T>())
+            .and_then(|bytes| bytemuck::try_pod_read_unaligned(bytes).ok());
+        read.ok_or(Error::Damaged("it is cut short"))
+    }
+    let require = |holds: bool, error: Error| if holds { Ok(()) } else { Err(error) };
+    let entry = model.metadata(PROGRAM_METADATA).ok_or(Error::NotPrepared)?;
+    let bytes = entry.bytes();
+    let [magic, sum, format]: [u32; 3] = front(bytes, 0)?;
+    let is_intact = magic.to_le_bytes() == MAGIC
+        && sum == checksum(0, bytes.get(CHECKED_FROM..).unwrap_or_default());
+    require(is_intact, Error::Damaged("its checksum is wrong"))?;
+    require(format == FORMAT, Error::Stale(Stale::Release))?;
+
+    let seal: Seal = front(bytes, 0)?;
+    require(seal.revision == REVISION, Error::Stale(Stale::Release))?;
+    let same_backend =
+        (seal.backend, seal.backend_revision) == (checksum(0, name.as_bytes()), revision);
+    require(same_backend, Error::Stale(Stale::Backend))?;
+    let original = model
+        .bytes()
+        .get(entry.range().end..)
+        .and_then(|rest| rest.get(..seal.model_bytes as usize));
+    let original = original.filter(|original| checksum(0, original) == seal.model_checksum);
+    let original = original.ok_or(Error::Stale(Stale::Model))?;
+
+    let header: Header = front(bytes, size_of::<Seal>())?;
+    require(
+        length(&header) == bytes.len() as u64 && header.stored == 1,
+        Error::Damaged("its header is wrong"),
+    )?;
+    require(options.goal.is_none_or(|goal| goal as u8 == header.goal), Error::Conflict("goal"))?;
+    require(options.io.is_none_or(|io| io as u8 == header.io), Error::Conflict("io"))?;
+    require(
+        [u32::MAX, header.scratch_limit].contains(&options.scratch_limit),
+        Error::Conflict("scratch limit"),
+    )?;
+    require(
+        [0, seal.wishes].contains(&wishes(options)),
+        Error::Conflict("set of hints, kept tensors or feedback"),
+    )?;
+    Ok(Stored { header, tables: bytes.get(TABLES_FROM..).unwrap_or_default(), original })
+}
+
+/// One table, out of all that are stored.
+#[inline]
+pub(crate) fn table<'a>(header: &Header, tables: &'a [u8], wanted: Table) -> &'a [u8] {
+    let bytes = |table: Table| header.table_bytes[table as usize] as usize;
+    let start = stored_tables()
+        .take_while(|&table| table != wanted)
+        .fold(0, |sum: usize, table| sum.wrapping_add(bytes(table)));
+    tables.get(start..).and_then(|rest| rest.get(..bytes(wanted))).unwrap_or_default()
+}
