@@ -6,17 +6,12 @@ use crate::number::{Float, Int8, Int16};
 use crate::portable::dense::projection;
 use crate::portable::project::{Inputs, Multiply};
 use crate::spec::require;
-use crate::{Constants, DenseSpec, Fault, Gemm, Layer, Needs, Unaligned, portable};
+use crate::{Constants, DenseSpec, Fault, Gemm, Unaligned};
 
 /// The bytes that carry the sums from part to part.
 pub fn carry_bytes(spec: &DenseSpec) -> usize {
     let wide = spec.arithmetic.precision().value_bytes() == 2;
     (spec.units as usize).saturating_mul(if wide { 8 } else { 4 })
-}
-
-/// What the layer needs, on every backend. [`Portable`](crate::Portable) derives it.
-pub fn needs(spec: &DenseSpec) -> Needs {
-    portable::needs(Layer::Dense(spec), crate::Budget::FRUGAL, 0)
 }
 
 /// One part of the input.

@@ -38,3 +38,5 @@ pub mod fixed;
 pub mod ops;
 #[doc(hidden)]
 pub mod pool;
+#[doc(hidden)]
+pub mod wide;

@@ -92,11 +92,19 @@ pub struct Needs {
     pub scratch: usize,
     /// What [`Backend::derive`](crate::Backend::derive) makes from the constants.
     pub derived: usize,
+    /// Whether the derived bytes hold a copy of the weights.
+    pub packs_weights: bool,
 }
 
 impl Needs {
     /// Both sizes.
     pub const fn new(scratch: usize, derived: usize) -> Self {
-        Self { scratch, derived }
+        Self { scratch, derived, packs_weights: false }
+    }
+
+    /// The same sizes, for derived bytes that hold a copy of the weights.
+    #[must_use]
+    pub const fn packing_weights(self) -> Self {
+        Self { packs_weights: true, ..self }
     }
 }

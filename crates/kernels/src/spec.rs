@@ -298,6 +298,8 @@ impl ConvSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct DenseSpec {
+    /// The rows of the whole input. It guides the choice of a kernel; a job may have any number.
+    pub rows: u32,
     /// The length of a row of the input.
     pub depth: u32,
     /// The length of a row of the output.

@@ -1,6 +1,12 @@
 //! The operators. Each file lowers one family into steps, and has the kernels of those steps.
 
+mod batch_matmul;
 mod control;
+mod conv;
+mod dense;
+mod pool;
+mod spatial;
+mod weighted;
 pub(crate) mod copy;
 pub(crate) mod custom;
 mod dispatch;

@@ -34,7 +34,7 @@ fn a_transposed_convolution_overlaps_its_taps() {
 fn nibbles_are_signed_and_start_low() {
     let mut arithmetic = Arithmetic::new(Precision::Int8Weights4, false);
     arithmetic.weight_zero_point = 1;
-    let spec = DenseSpec { depth: 3, units: 1, arithmetic };
+    let spec = DenseSpec { rows: 1, depth: 3, units: 1, arithmetic };
     let (constants, mut output) = (Constants::new(&[0xf7, 0x08], &[], cast_slice(&[1f32])), [0]);
     Reference
         .dense_int8(DenseJob::new(&spec, constants, &[], &[10, 2, 1], &mut output, &mut []))
@@ -62,5 +62,5 @@ fn sums_and_differences_are_rescaled() {
     let (scales, zero_points) = ([0.5, 0.25, 1.0], [1, -2, 3]);
     assert_eq!(AddSpec::add(1, scales, zero_points, Clamp::INT8).apply(11, 4), 3 + 7);
     assert_eq!(AddSpec::sub(1, scales, zero_points, Clamp::INT8).apply(11, 4), 3 + 4);
-    assert_eq!((size_of::<ConvSpec>(), size_of::<DenseSpec>()), (56, 24));
+    assert_eq!((size_of::<ConvSpec>(), size_of::<DenseSpec>()), (56, 28));
 }

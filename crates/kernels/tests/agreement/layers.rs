@@ -145,7 +145,12 @@ fn dense_layers() {
         if value_bytes == 1 && rng.u8(..4) == 0 {
             arithmetic.weight_zero_point = rng.i8(..);
         }
-        let spec = &DenseSpec { depth: depth as u32, units: units as u32, arithmetic };
+        let spec = &DenseSpec {
+            rows: rng.u32(1..4),
+            depth: depth as u32,
+            units: units as u32,
+            arithmetic,
+        };
         let stored = Stored::new(rng, precision, units, depth);
         let (constants, rows) = (stored.constants(), [1, 1, 2, 7, 19][rng.usize(..5)]);
         let input = draw::values(rng, rows * depth, value_bytes);
@@ -187,7 +192,7 @@ fn in_parts(
     input: &[u8],
 ) -> Vec<u8> {
     let value_bytes = spec.arithmetic.precision().value_bytes();
-    let derived = &mut vec![0; accumulate::needs(spec).derived];
+    let derived = &mut vec![0; Portable.needs(Layer::Dense(spec), Budget::FRUGAL).derived];
     Portable.derive(Layer::Dense(spec), constants, derived).unwrap();
     let mut carry = vec![u64::MAX; accumulate::carry_bytes(spec).div_ceil(8)];
     let mut output = vec![0; spec.units as usize * value_bytes];
@@ -260,7 +265,7 @@ fn damaged_layers_and_short_slices_never_panic() {
             let job = ConvJob::new(&spec, constants, &derived, from, to, &mut scratch);
             outcomes[usize::from(convolve(&*backend, layer, job).is_ok())] += 1;
             let (depth, units) = (cut(channels.into()) as u32, cut(channels.into()) as u32);
-            let flat = DenseSpec { depth, units, arithmetic: spec.arithmetic };
+            let flat = DenseSpec { rows: 1, depth, units, arithmetic: spec.arithmetic };
             let _ = backend.derive(Layer::Dense(&flat), constants, &mut derived);
             let (from, to) = (&input[..cut(row(1))], &mut output[..cut(row(1))]);
             let _ =

@@ -85,6 +85,15 @@ impl<'a> Lowering<'a> {
         Ok(composed.unwrap_or(direct))
     }
 
+    /// The rows in which a tensor is written, which a reshape may have hidden. A dry run cannot
+    /// tell, and counts as if there were several.
+    pub(crate) fn rows_written(&mut self, tensor: &Tensor<'_>) -> u32 {
+        self.draft.census.streams = true;
+        let maker = self.value_of(tensor.into()).ok().and_then(|value| self.maker_of(value));
+        let rows = maker.map(|node| node.rows).filter(|&rows| tensor.elements().is_multiple_of(rows));
+        rows.unwrap_or(tensor.rows())
+    }
+
     fn maker_of(&self, value: u16) -> Option<&Node> {
         self.draft.nodes.filled().get(usize::from(self.draft.value(value)?.made))
     }

@@ -21,6 +21,7 @@ use bytemuck::Zeroable;
 pub(crate) use self::calls::Call;
 pub(crate) use self::draft::{Census, Draft};
 pub(crate) use self::offline::OfflinePlan;
+pub(crate) use self::step::StepBuilder;
 pub(crate) use self::tensor::{Affine, Shape, Slot, Tensor};
 use super::Job;
 use super::graph::{NONE, Value};

@@ -1,0 +1,213 @@
+//! BATCH_MATMUL: a dense layer for each pair of matrices, with the right one as its weights.
+
+use arenite_kernels::{
+    Arithmetic, Backend, Constants, DenseJob, DenseSpec, Fault, Layer, Precision,
+};
+use arenite_model::TensorType;
+use bytemuck::{Pod, Zeroable};
+
+use super::weighted::{self, scale_and_zero_point, typed_step};
+use super::{Allowance, Kernel, KernelNeeds};
+use crate::compile::{Lowered, Lowering, Slot, Tensor};
+use crate::execute::Band;
+
+const BATCH_AXES: usize = 3;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Matmul {
+    dense: DenseSpec,
+    right_scale: f32,
+    /// The batch axes of the left and of the right operand, innermost first.
+    batches: [[u32; BATCH_AXES]; 2],
+}
+
+impl Matmul {
+    /// Which matrix of the operand on `side` goes into matrix `index` of the output.
+    fn source(&self, side: usize, mut index: usize) -> usize {
+        let (mut source, mut stride) = (0usize, 1usize);
+        for axis in 0..BATCH_AXES {
+            let size = self.batches[side][axis] as usize;
+            let whole = self.batches[0][axis].max(self.batches[1][axis]).max(1) as usize;
+            if size > 1 {
+                source = source.wrapping_add((index % whole).wrapping_mul(stride));
+            }
+            (index, stride) = (index / whole, stride.wrapping_mul(size));
+        }
+        source
+    }
+
+    #[inline(always)]
+    fn run<B: Backend>(
+        &self,
+        band: &mut Band<'_>,
+        backend: &B,
+        kernel: fn(&B, DenseJob<'_>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        let (spec, layer) = (&self.dense, Layer::Dense(&self.dense));
+        let row_bytes =
+            (spec.depth as usize).saturating_mul(spec.arithmetic.precision().value_bytes());
+        // The weights change from matrix to matrix, so what is derived from them lives in scratch.
+        let (length, derived_length) =
+            (band.scratch.len(), self.derived_and_scratch(band.allowance, backend).0);
+        let (scratch, derived) = band.scratch.split_at_mut(length.saturating_sub(derived_length));
+        for index in band.rows.clone() {
+            let matrix = |side: usize, rows: u32| {
+                let (bytes, whole) =
+                    (row_bytes.saturating_mul(rows as usize), band.inputs.whole(side)?);
+                let rest = whole.get(self.source(side, index).saturating_mul(bytes)..);
+                rest.and_then(|rest| rest.get(..bytes)).ok_or(Fault::Shape)
+            };
+            let scale = bytemuck::bytes_of(&self.right_scale);
+            let (left, right) =
+                (matrix(0, spec.rows)?, Constants::new(matrix(1, spec.units)?, &[], scale));
+            backend.derive(layer, right, derived)?;
+            kernel(
+                backend,
+                DenseJob::new(spec, right, derived, left, band.output.row(index)?, scratch),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn derived_and_scratch<B: Backend>(&self, allowance: Allowance, backend: &B) -> (usize, usize) {
+        let needs =
+            |allowance| backend.needs(Layer::Dense(&self.dense), weighted::budget(allowance));
+        let mut chosen = needs(allowance);
+        if self.dense.rows < 4
+            || chosen.derived.saturating_add(chosen.scratch) > allowance.scratch_limit as usize
+        {
+            chosen = needs(Allowance { frugal: true, ..allowance });
+        }
+        (chosen.derived, chosen.scratch)
+    }
+}
+
+macro_rules! kernels {
+    ($($name:ident = $id:literal, $type:ident, $kernel:expr;)*) => {$(
+        pub(crate) struct $name;
+
+        impl Kernel for $name {
+            const ID: u8 = $id;
+            const OUTPUTS: &'static [TensorType] = &[TensorType::$type];
+            type Params = Matmul;
+
+            fn run<B: Backend>(matmul: &Matmul, band: &mut Band<'_>, backend: &B) -> Result<(), Fault> {
+                matmul.run(band, backend, $kernel)
+            }
+
+            fn needs<B: Backend>(matmul: &Matmul, allowance: Allowance, backend: &B) -> Result<KernelNeeds, u32> {
+                let (derived, scratch) = matmul.derived_and_scratch(allowance, backend);
+                let scratch = derived.saturating_add(scratch).try_into().unwrap_or(u32::MAX);
+                Ok(KernelNeeds { scratch, ..KernelNeeds::default() })
+            }
+        }
+    )*};
+}
+
+kernels! {
+    MatmulInt8 = 32, Int8, B::dense_int8;
+    MatmulInt16 = 33, Int16, |_, job| arenite_kernels::wide::dense(job);
+    MatmulFloat = 34, Float32, B::dense_float;
+}
+
+/// Transposes each matrix. Its parameters are their rows and the size of a value.
+pub(crate) struct Flip;
+
+impl Kernel for Flip {
+    const ID: u8 = 35;
+    type Params = [u32; 2];
+
+    fn run<B: Backend>(
+        &[rows, value_bytes]: &[u32; 2],
+        band: &mut Band<'_>,
+        _: &B,
+    ) -> Result<(), Fault> {
+        let input = band.inputs.rows(0)?;
+        let flip = match value_bytes {
+            1 => flip::<1>,
+            2 => flip::<2>,
+            _ => flip::<4>,
+        };
+        for matrix in band.rows.clone() {
+            flip(input.row(matrix)?, band.output.row(matrix)?, rows as usize);
+        }
+        Ok(())
+    }
+}
+
+fn flip<const BYTES: usize>(from: &[u8], to: &mut [u8], rows: usize) {
+    let (from, to) = (from.as_chunks::<BYTES>().0, to.as_chunks_mut::<BYTES>().0);
+    let columns = (from.len() / rows.max(1)).max(1);
+    for (column, line) in to.chunks_exact_mut(rows.max(1)).enumerate().take(columns) {
+        for (value, row) in line.iter_mut().zip(from.chunks_exact(columns)) {
+            *value = row[column];
+        }
+    }
+}
+
+/// The batch axes, innermost first, and the rows and columns of one matrix.
+fn split(tensor: &Tensor<'_>) -> Lowered<([u32; BATCH_AXES], [u32; 2])> {
+    let shape = tensor.shape();
+    let parts = shape.split_last_chunk().filter(|(outer, _)| outer.len() <= BATCH_AXES);
+    let (outer, &matrix) = parts.ok_or(tensor.form("its rank is not from 2 to 5"))?;
+    tensor.form("it is empty").unless(tensor.elements() != 0)?;
+    let mut sizes = outer.iter().rev().copied();
+    Ok(([(); BATCH_AXES].map(|()| sizes.next().unwrap_or(1)), matrix))
+}
+
+/// The operand with the summed axis last.
+fn arrange(cx: &mut Lowering<'_>, tensor: &Tensor<'_>, flipped: bool) -> Lowered<Slot> {
+    if !flipped {
+        return Ok(tensor.into());
+    }
+    let [rows, columns] = split(tensor)?.1;
+    let step = cx.step::<Flip>(&[rows, tensor.element().bits() as u32 / 8]);
+    step.rows(tensor.elements() / (rows * columns))
+        .same_rows(tensor)
+        .writes_temporary(tensor.bytes())
+}
+
+pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
+    cx.arity(2..=2, 1)?;
+    let (left, right, output) = (cx.input(0)?, cx.input(1)?, cx.output(0)?);
+    right.require_type(left.element())?;
+    output.require_type(left.element())?;
+    let precision = match left.element() {
+        TensorType::Int8 => Precision::Int8,
+        TensorType::Int16 => Precision::Int16,
+        TensorType::Float32 => Precision::Float32,
+        _ => return Err(left.wrong_type()),
+    };
+    let (mut arithmetic, mut right_scale) = (Arithmetic::new(precision, false), 1.0);
+    if precision != Precision::Float32 {
+        (arithmetic.input_scale, arithmetic.input_zero_point) = scale_and_zero_point(&left)?;
+        (right_scale, arithmetic.weight_zero_point) = scale_and_zero_point(&right)?;
+        (arithmetic.output_scale, arithmetic.output_zero_point) = scale_and_zero_point(&output)?;
+    }
+
+    let flips = [cx.options().get::<u8>(0, 0) != 0, cx.options().get::<u8>(1, 0) == 0];
+    let (a, b, product) = (split(&left)?, split(&right)?, split(&output)?);
+    let turned = |[rows, columns]: [u32; 2], flipped| {
+        if flipped { [columns, rows] } else { [rows, columns] }
+    };
+    let ([rows, depth], [units, right_depth]) = (turned(a.1, flips[0]), turned(b.1, flips[1]));
+    let broadcasts = (0..BATCH_AXES).all(|axis| {
+        let (sizes, whole) = ([a.0[axis], b.0[axis]], product.0[axis]);
+        sizes.contains(&whole) && sizes.iter().all(|&size| size == 1 || size == whole)
+    });
+    let fits = broadcasts && depth == right_depth && product.1 == [rows, units];
+    output.damaged("its shape does not match the operator's other tensors").unless(fits)?;
+
+    let matmul = Matmul {
+        dense: DenseSpec { rows, depth, units, arithmetic },
+        right_scale,
+        batches: [a.0, b.0],
+    };
+    let (left, right) = (arrange(cx, &left, flips[0])?, arrange(cx, &right, flips[1])?);
+    let step = typed_step!(cx, output, &matmul, [MatmulInt8, MatmulInt16, MatmulFloat]);
+    let step = step
+        .rows(output.elements() / (rows * units))
+        .work(u64::from(rows * units) * u64::from(depth));
+    step.whole(left).whole(right).writes(&output)
+}

@@ -1,0 +1,180 @@
+//! CONV_2D, DEPTHWISE_CONV_2D and TRANSPOSE_CONV.
+
+use arenite_kernels::{Axis, Backend, ConvJob, ConvSpec, Fault, Layer};
+use arenite_model::TensorType;
+
+use super::spatial::{self, Sliding};
+use super::weighted::{self, Operands, Rules, kernels, typed_step};
+use super::{Allowance, Kernel, KernelNeeds};
+use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
+use crate::execute::{Band, Inputs};
+use crate::problem::Refusal;
+use crate::program::Window;
+
+kernels! { ConvSpec, Layer::Conv, run:
+    ConvInt8 = 10, Int8, conv_int8;
+    ConvInt16 = 11, Int16, conv_int16;
+    ConvFloat = 12, Float32, conv_float;
+}
+kernels! { ConvSpec, Layer::Depthwise, run:
+    DepthwiseInt8 = 13, Int8, depthwise_int8;
+    DepthwiseInt16 = 14, Int16, depthwise_int16;
+    DepthwiseFloat = 15, Float32, depthwise_float;
+}
+kernels! { ConvSpec, Layer::TransposedConv, run:
+    TransposedInt8 = 16, Int8, transposed_conv_int8;
+    TransposedInt16 = 17, Int16, transposed_conv_int16;
+    TransposedFloat = 18, Float32, transposed_conv_float;
+}
+
+#[inline(always)]
+fn run(
+    spec: &ConvSpec,
+    band: &mut Band<'_>,
+    kernel: impl Fn(ConvJob<'_>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let (constants, derived) = (weighted::constants(&band.inputs)?, band.derived);
+    let value_bytes = spec.arithmetic.precision().value_bytes();
+    let pixels = [spec.input_channels, spec.output_channels].map(|n| usize::from(n) * value_bytes);
+    spatial::each_image(
+        band,
+        &spec.y,
+        spatial::exceed_lines(&spec.x, pixels),
+        |from, to, scratch| kernel(ConvJob::new(spec, constants, derived, from, to, scratch)),
+    )
+}
+
+/// Where a kind of convolution keeps its options and operands. Padding and strides come first in all.
+struct Format {
+    input: usize,
+    activation: u8,
+    dilation: Option<u8>,
+    bias_type: Option<u8>,
+    channel_axis: usize,
+}
+
+/// A convolution whose windows are still to be laid over its images.
+struct Draft<'a> {
+    operands: Operands<'a>,
+    rules: Rules,
+    /// Along the height, then the width.
+    sliding: [Sliding; 2],
+    input: [u32; 4],
+    filter: [u32; 4],
+}
+
+impl<'a> Draft<'a> {
+    fn read(cx: &Lowering<'a>, format: &Format) -> Lowered<Self> {
+        let bias = format.input.max(1) + 1;
+        cx.arity(bias..=bias + 1, 1)?;
+        let (input, weights) = (cx.input(format.input)?, cx.input(1)?);
+        let operands =
+            Operands { input, weights, bias: cx.optional_input(bias), output: cx.output(0)? };
+        let (options, filter) = (cx.options(), weights.dimensions::<4>()?);
+        let sliding = [(filter[1], 1), (filter[2], 0)].map(|(filter, slot)| Sliding {
+            padding: options.get(0, 0),
+            filter: filter.into(),
+            stride: options.get(1 + slot, 0),
+            dilation: format.dilation.map_or(1, |first| options.get(first + slot, 1)),
+        });
+        let rules = Rules {
+            activation: options.get(format.activation, 0),
+            bias_type: format.bias_type.map_or(0, |slot| options.get(slot, 0)),
+            channel_axis: format.channel_axis,
+            asymmetric_weights: false,
+        };
+        Ok(Self { operands, rules, sliding, input: input.dimensions()?, filter })
+    }
+
+    fn spec(&self, y: Axis, x: Axis, groups: u32) -> Lowered<ConvSpec> {
+        let (inputs, outputs) = (self.input[3], self.filter[self.rules.channel_axis]);
+        self.operands.output.require_shape(&[self.input[0], y.output, x.output, outputs])?;
+        let divides = groups > 0 && inputs.is_multiple_of(groups) && outputs.is_multiple_of(groups);
+        self.operands
+            .weights
+            .damaged("its channels do not match the input's")
+            .unless(divides && inputs > 0)?;
+        Refusal::limit("it has more than 65,535 channels").unless(inputs.max(outputs) <= 0xffff)?;
+        let arithmetic = self.operands.arithmetic(self.rules)?;
+        Ok(ConvSpec::new(y, x, [inputs as u16, outputs as u16], arithmetic).grouped(groups as u16))
+    }
+
+    /// The layer and the image that it reads, which is the input of a PAD if one came before.
+    fn forward(&self, cx: &mut Lowering<'a>, groups: u32) -> Lowered<(ConvSpec, Tensor<'a>)> {
+        let [y, x] = [self.sliding[0].over(self.input[1])?, self.sliding[1].over(self.input[2])?];
+        let mut spec = self.spec(y, x, groups)?;
+        let (image, [top, bottom, left, right]) = cx.unpadded(&self.operands.input);
+        for (axis, before, after) in [(&mut spec.y, top, bottom), (&mut spec.x, left, right)] {
+            axis.input = axis.input.saturating_sub(before + after);
+            axis.padding += before as u16;
+        }
+        (spec.y, spec.x) = spatial::upright(spec.y, spec.x, &image, self.input[0]);
+        Ok((spec, image))
+    }
+
+    fn finish(
+        &self,
+        step: StepBuilder<'_, 'a>,
+        image: &Tensor<'a>,
+        (rows, window): (u32, Window),
+        depth: usize,
+    ) -> Lowered {
+        let Operands { weights, bias, output, .. } = &self.operands;
+        let work = u64::from(output.elements() / rows.max(1)) * depth as u64;
+        let step = step.rows(rows).work(work).window(image, window);
+        step.weights(Some(weights)).weights(bias.as_ref()).scales(weights).writes(output)
+    }
+}
+
+pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
+    let format =
+        Format { input: 0, activation: 3, dilation: Some(4), bias_type: Some(6), channel_axis: 0 };
+    let draft = Draft::read(cx, &format)?;
+    let (inputs, depth) = (draft.input[3], draft.filter[3]);
+    let groups = inputs.checked_div(depth).filter(|groups| groups * depth == inputs);
+    let (spec, image) = draft.forward(cx, groups.unwrap_or(0))?;
+    let step = typed_step!(cx, image, &spec, [ConvInt8, ConvInt16, ConvFloat]);
+    draft.finish(step, &image, spatial::rows(&spec.y, draft.input[0]), spec.patch_len())
+}
+
+/// The option `depth_multiplier` is redundant, and some converters leave it zero.
+pub(super) fn lower_depthwise(cx: &mut Lowering<'_>) -> Lowered {
+    let format =
+        Format { input: 0, activation: 4, dilation: Some(5), bias_type: None, channel_axis: 3 };
+    let draft = Draft::read(cx, &format)?;
+    let groups = if draft.filter[0] == 1 { draft.input[3] } else { 0 };
+    let (spec, image) = draft.forward(cx, groups)?;
+    let step = typed_step!(cx, image, &spec, [DepthwiseInt8, DepthwiseInt16, DepthwiseFloat]);
+    draft.finish(step, &image, spatial::rows(&spec.y, draft.input[0]), spec.patch_len())
+}
+
+/// The output's shape is in the file, so whatever computes the first input is dead.
+pub(super) fn lower_transposed(cx: &mut Lowering<'_>) -> Lowered {
+    let format =
+        Format { input: 2, activation: 3, dilation: None, bias_type: Some(4), channel_axis: 0 };
+    let draft = Draft::read(cx, &format)?;
+    let (image, output) = (draft.operands.input, draft.operands.output.dimensions::<4>()?);
+    // The padding is that of the convolution which this one undoes.
+    let undone = |axis: usize| {
+        let forward = draft.sliding[axis].over(output[axis + 1])?;
+        let input = draft.input[axis + 1];
+        image.form("it is empty or too large").unless((1..1 << 28).contains(&input))?;
+        Ok(Axis { input, output: forward.input, ..forward })
+    };
+    let (y, x) = (undone(0)?, undone(1)?);
+    let spec = draft.spec(y, x, (draft.filter[3] == draft.input[3]).into())?;
+    let (mut rows, stride) = (spatial::rows(&y, draft.input[0]), u32::from(y.stride));
+    if draft.input[0] == 1 {
+        // Row `j` reads back from input row `(j + padding) / stride`, one row for each tap it meets.
+        let taps = u32::from(y.filter).div_ceil(stride);
+        let shift = i32::from(y.padding) - ((taps - 1) * stride) as i32;
+        rows.1 = Window::scaled(y.input, (1, stride), shift, taps);
+    }
+    let step = typed_step!(cx, image, &spec, [TransposedInt8, TransposedInt16, TransposedFloat]);
+    draft.finish(
+        step,
+        &image,
+        rows,
+        spec.patch_len().div_ceil(stride as usize * usize::from(x.stride)),
+    )
+}

@@ -1,0 +1,163 @@
+//! FULLY_CONNECTED.
+
+use arenite_kernels::accumulate::{self, Part};
+use arenite_kernels::{Backend, DenseJob, DenseSpec, Fault, Layer, Portable};
+use arenite_model::TensorType;
+
+use super::weighted::{self, Operands, Rules, kernels, typed_step};
+use super::{Allowance, Kernel, KernelNeeds};
+use crate::compile::{Lowered, Lowering};
+use crate::execute::{Band, Inputs};
+use crate::problem::Refusal;
+
+kernels! { DenseSpec, Layer::Dense, run:
+    DenseInt8 = 19, Int8, dense_int8;
+    DenseInt16 = 20, Int16, dense_int16;
+    DenseFloat = 21, Float32, dense_float;
+}
+
+/// The rows of a step are rows of the input or, if it has only one, groups of units.
+#[inline(always)]
+fn run(
+    spec: &DenseSpec,
+    band: &mut Band<'_>,
+    kernel: impl Fn(DenseJob<'_>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let (constants, input) = (weighted::constants(&band.inputs)?, band.inputs.rows(0)?);
+    let row_units = band.output.row_bytes() / spec.arithmetic.precision().value_bytes();
+    let mut rows = band.rows.clone();
+    while !rows.is_empty() {
+        let (from, count) =
+            if spec.rows == 1 { (input.row(0)?, rows.len()) } else { input.run(rows.clone())? };
+        let (to, written) = band.output.run(rows.start..rows.start + count)?;
+        let from =
+            if spec.rows == 1 { from } else { input.run(rows.start..rows.start + written)?.0 };
+        let mut job = DenseJob::new(spec, constants, band.derived, from, to, band.scratch);
+        if spec.rows == 1 {
+            job.units =
+                rows.start.wrapping_mul(row_units)..(rows.start + written).wrapping_mul(row_units);
+        }
+        kernel(job)?;
+        rows.start += written;
+    }
+    Ok(())
+}
+
+/// Declares kernels that take a flattened image row by row, and keep their sums in between.
+macro_rules! part_kernels {
+    ($($name:ident = $id:literal, $type:ident, $function:path;)*) => {$(
+        pub(crate) struct $name;
+
+        impl Kernel for $name {
+            const ID: u8 = $id;
+            const OUTPUTS: &'static [TensorType] = &[TensorType::$type];
+            type Params = DenseSpec;
+
+            fn run<B: Backend>(spec: &DenseSpec, band: &mut Band<'_>, backend: &B) -> Result<(), Fault> {
+                run_parts(spec, band, |part| $function(backend, part))
+            }
+
+            fn needs<B: Backend>(spec: &DenseSpec, allowance: Allowance, _: &B) -> Result<KernelNeeds, u32> {
+                weighted::needs(Layer::Dense(spec), allowance, &Portable)
+            }
+
+            fn derive<B: Backend>(
+                spec: &DenseSpec,
+                inputs: Inputs<'_>,
+                derived: &mut [u8],
+                _: Allowance,
+                _: &B,
+            ) -> Result<(), Fault> {
+                Portable.derive(Layer::Dense(spec), weighted::constants(&inputs)?, derived)
+            }
+        }
+    )*};
+}
+
+part_kernels! {
+    PartsInt8 = 22, Int8, accumulate::int8;
+    PartsInt16 = 23, Int16, accumulate::int16;
+    PartsFloat = 24, Float32, accumulate::float;
+}
+
+#[inline(always)]
+fn run_parts(
+    spec: &DenseSpec,
+    band: &mut Band<'_>,
+    kernel: impl Fn(Part<'_>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let (constants, derived) = (weighted::constants(&band.inputs)?, band.derived);
+    let view = band.inputs.rows(0)?;
+    let row_values = view.row_bytes() / spec.arithmetic.precision().value_bytes();
+    let mut rows = band.rows.clone();
+    while !rows.is_empty() {
+        let (input, count) = view.run(rows.clone())?;
+        let (position, output) = (rows.start.wrapping_mul(row_values), band.output.row(0)?);
+        kernel(Part { spec, constants, derived, position, input, carry: band.carry, output })?;
+        rows.start += count;
+    }
+    Ok(())
+}
+
+/// The smallest input that is worth taking in parts.
+const WORTH_STREAMING: u32 = 1024;
+
+/// The fewest multiply-adds in a group of units. Between groups, a long layer can be paused.
+const GROUP_WORK: u32 = 1 << 15;
+
+pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
+    cx.arity(2..=3, 1)?;
+    let operands = Operands {
+        input: cx.input(0)?,
+        weights: cx.input(1)?,
+        bias: cx.optional_input(2),
+        output: cx.output(0)?,
+    };
+    let (Operands { input, weights, bias, output }, options) = (&operands, cx.options());
+    Refusal::form("its weights are shuffled").unless(options.get::<u8>(1, 0) == 0)?;
+    let [units, depth] = weights.dimensions()?;
+    let rules = Rules {
+        activation: options.get(0, 0),
+        bias_type: options.get(4, 0),
+        channel_axis: 0,
+        asymmetric_weights: true,
+    };
+    let arithmetic = operands.arithmetic(rules)?;
+    let rows = input.elements() / depth;
+    input
+        .damaged("it is not made of rows as long as the weights'")
+        .unless(rows * depth == input.elements())?;
+    let fits =
+        output.shape().last() == Some(&units) && rows.checked_mul(units) == Some(output.elements());
+    output.damaged("its shape does not match the operator's other tensors").unless(fits)?;
+
+    let spec = DenseSpec { rows, depth, units, arithmetic };
+    let carry = u32::try_from(accumulate::carry_bytes(&spec)).unwrap_or(u32::MAX);
+    let in_parts = rows == 1 && input.bytes() >= WORTH_STREAMING && carry <= input.bytes() / 4;
+    let work = u64::from(weights.elements()) * u64::from(rows);
+    let step = if in_parts {
+        let parts = cx.rows_written(input);
+        let step = typed_step!(cx, output, &spec, [PartsInt8, PartsInt16, PartsFloat]);
+        step.rows(parts).work(work / u64::from(parts)).carry(carry).same_rows(input)
+    } else {
+        let step = typed_step!(cx, output, &spec, [DenseInt8, DenseInt16, DenseFloat]);
+        let parts = match rows {
+            1 => unit_groups(units, depth),
+            _ if rows.is_multiple_of(output.rows()) => output.rows(),
+            _ => rows.max(1),
+        };
+        let step = step.rows(parts).work(work / u64::from(parts));
+        if rows == 1 { step.whole(input) } else { step.same_rows(input) }
+    };
+    let step = step.weights(Some(weights)).weights(bias.as_ref()).scales(weights);
+    if in_parts { step.writes_at_end(output) } else { step.writes(output) }
+}
+
+/// Into how many equal groups the units go.
+fn unit_groups(units: u32, depth: u32) -> u32 {
+    let mut groups = 1;
+    while (units / groups).is_multiple_of(2) && units / groups * depth >= 2 * GROUP_WORK {
+        groups *= 2;
+    }
+    groups
+}

@@ -1,0 +1,88 @@
+//! What convolutions and pools share: windows that slide over images.
+
+use arenite_kernels::{Axis, Fault, Rows, RowsMut};
+
+use crate::compile::{Lowered, Tensor};
+use crate::execute::Band;
+use crate::problem::Refusal;
+use crate::program::Window;
+
+/// A window along one axis, as the options give it.
+#[derive(Clone, Copy)]
+pub(super) struct Sliding {
+    /// The file's code: 0 for `SAME`, 1 for `VALID`.
+    pub padding: u8,
+    pub filter: i64,
+    pub stride: i32,
+    pub dilation: i32,
+}
+
+impl Sliding {
+    /// The axis over `input` values, with as many outputs as the padding allows.
+    pub(super) fn over(self, input: u32) -> Lowered<Axis> {
+        let sizes = [self.filter, self.stride.into(), self.dilation.into()];
+        Refusal::damaged("its filter, stride or dilation is not positive")
+            .unless(sizes.iter().all(|&size| size > 0))?;
+        let too_large = Refusal::limit(
+            "its window, stride or padding exceeds 65,535, or its image 268,435,455",
+        );
+        too_large.unless(sizes.iter().all(|&size| size <= 0xffff) && input < 1 << 28)?;
+        let [filter, stride, dilation] = sizes.map(|size| size as u16);
+        let (span, step) = (u32::from(filter - 1) * u32::from(dilation) + 1, u32::from(stride));
+        too_large.unless(span <= 0xffff)?;
+        let output = match self.padding {
+            0 => input.div_ceil(step),
+            1 => (input + 1).saturating_sub(span).div_ceil(step),
+            _ => return Err(Refusal::damaged("its padding is neither SAME nor VALID")),
+        };
+        Refusal::form("its image is empty, or smaller than its window").unless(output > 0)?;
+        let padding = (((output - 1) * step + span).saturating_sub(input) / 2) as u16;
+        Ok(Axis { input, output, filter, stride, dilation, padding })
+    }
+}
+
+/// Stands a long one-dimensional signal on end, which moves no byte, so that it can stream by rows.
+pub(super) fn upright(y: Axis, x: Axis, input: &Tensor<'_>, batches: u32) -> (Axis, Axis) {
+    const WORTH_STREAMING: u32 = 4096;
+    let is_signal = (batches, y.input, y.output, y.filter, y.padding) == (1, 1, 1, 1, 0);
+    if is_signal && input.bytes() >= WORTH_STREAMING { (x, y) } else { (y, x) }
+}
+
+/// The rows of the step and what they read. With several images, a row is a whole image.
+pub(super) fn rows(y: &Axis, batches: u32) -> (u32, Window) {
+    if batches != 1 {
+        return (batches, Window::same(batches));
+    }
+    let span = u32::from(y.filter - 1) * u32::from(y.dilation) + 1;
+    (y.output, Window::sliding(y.input, y.stride.into(), -i32::from(y.padding), span))
+}
+
+/// Calls `f` with the band, or with each of its images if its rows are whole images.
+#[inline(always)]
+pub(super) fn each_image(
+    band: &mut Band<'_>,
+    y: &Axis,
+    rows_are_images: impl Fn(usize, usize) -> bool,
+    mut f: impl FnMut(Rows<'_>, RowsMut<'_>, &mut [u8]) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let input = band.inputs.rows(0)?;
+    let by_image = rows_are_images(input.row_bytes(), band.output.row_bytes());
+    for image in band.rows.clone().take(if by_image { usize::MAX } else { 1 }) {
+        let (from, to) = if by_image {
+            let to = RowsMut::whole(band.output.row(image)?, y.output as usize);
+            (Rows::whole(input.row(image)?, y.input as usize), to)
+        } else {
+            (input.clone(), band.output.reborrow())
+        };
+        f(from, to, band.scratch)?;
+    }
+    Ok(())
+}
+
+/// Whether rows of these sizes hold more than one line of pixels of these sizes.
+#[inline(always)]
+pub(super) fn exceed_lines(x: &Axis, pixels: [usize; 2]) -> impl Fn(usize, usize) -> bool {
+    let lines =
+        [(x.input as usize).wrapping_mul(pixels[0]), (x.output as usize).wrapping_mul(pixels[1])];
+    move |input, output| [input, output] != lines
+}

@@ -1,0 +1,194 @@
+//! What the layers with weights share: their types, their quantization, and their memory.
+
+use arenite_kernels::{Arithmetic, Backend, Budget, Clamp, Constants, Fault, Layer, Precision};
+use arenite_model::TensorType;
+
+use super::{Allowance, KernelNeeds};
+use crate::compile::{Lowered, Tensor};
+use crate::execute::Inputs;
+use crate::problem::Refusal;
+
+/// The tensors of a layer. A step takes them in this order, and then the scales of the weights.
+pub(super) struct Operands<'a> {
+    pub input: Tensor<'a>,
+    pub weights: Tensor<'a>,
+    pub bias: Option<Tensor<'a>>,
+    pub output: Tensor<'a>,
+}
+
+/// The options that bear on a layer's arithmetic.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub activation: u8,
+    /// The type of the sums, for a 16x8 layer that has no bias to show it.
+    pub bias_type: u8,
+    /// The axis of the weights along which the output channels lie.
+    pub channel_axis: usize,
+    /// Whether `int8` weights with one scale may have a zero point.
+    pub asymmetric_weights: bool,
+}
+
+impl Operands<'_> {
+    fn precision(&self, bias_type: u8) -> Lowered<Precision> {
+        use TensorType::{Float32, Int4, Int8, Int16, Int32, Int64};
+        self.output.require_type(self.input.element())?;
+        let narrow_sums = bias_type == Int32.code() as u8;
+        match (self.input.element(), self.weights.element(), self.bias.map(|bias| bias.element())) {
+            (Int8, Int8, None | Some(Int32)) => Ok(Precision::Int8),
+            (Int8, Int4, None | Some(Int32)) => Ok(Precision::Int8Weights4),
+            (Float32, Float32, None | Some(Float32)) => Ok(Precision::Float32),
+            (Int16, Int8, Some(Int32)) => Ok(Precision::Int16Bias32),
+            (Int16, Int8, None) if narrow_sums => Ok(Precision::Int16Bias32),
+            (Int16, Int8, None | Some(Int64)) => Ok(Precision::Int16),
+            _ => Err(self.weights.wrong_type()),
+        }
+    }
+
+    /// Checks the types and the quantization, once the shape of the weights is known to be right.
+    pub(super) fn arithmetic(&self, rules: Rules) -> Lowered<Arithmetic> {
+        let Self { input, weights, bias, output } = self;
+        let precision = self.precision(rules.bias_type)?;
+        let channels = weights.shape().get(rules.channel_axis).copied().unwrap_or(0);
+        weights.form("it is empty").unless(weights.elements() != 0)?;
+        if let Some(bias) = bias {
+            bias.damaged("it has not one value for each channel")
+                .unless(bias.elements() == channels)?;
+        }
+        let (quantization, quantized) = (weights.quantization(), precision != Precision::Float32);
+        let (scales, zero_points) = (quantization.scales(), quantization.zero_points());
+        let per_channel = quantized && scales.len() > 1;
+        let mut arithmetic = Arithmetic::new(precision, per_channel);
+        arithmetic.clamp = clamp(rules.activation, output)?;
+        if !quantized {
+            return Ok(arithmetic);
+        }
+        (arithmetic.input_scale, arithmetic.input_zero_point) = scale_and_zero_point(input)?;
+        (arithmetic.output_scale, arithmetic.output_zero_point) = scale_and_zero_point(output)?;
+
+        let along_channels = usize::try_from(quantization.dimension()) == Ok(rules.channel_axis);
+        weights
+            .misquantized("it has neither one scale nor one for each output channel")
+            .unless(scales.len() == 1 || scales.len() == channels as usize && along_channels)?;
+        // A channel whose weights are all zero may have a scale of zero.
+        let usable = |scale: f32| scale.to_bits() < f32::INFINITY.to_bits();
+        weights
+            .misquantized("a scale is negative or not finite")
+            .unless(scales.iter().all(usable))?;
+        if zero_points.iter().any(|zero_point| zero_point != 0) {
+            let allowed = rules.asymmetric_weights && !per_channel && precision.value_bytes() == 1;
+            weights.misquantized("its zero point is not 0").unless(allowed)?;
+            arithmetic.weight_zero_point = scale_and_zero_point(weights)?.1;
+        }
+        bias.map_or(Ok(()), |bias| self.check_bias(&bias, &arithmetic)).map(|()| arithmetic)
+    }
+
+    /// A bias is added to the sums as it is stored, so it must be in their units.
+    fn check_bias(&self, bias: &Tensor<'_>, arithmetic: &Arithmetic) -> Lowered {
+        let quantization = bias.quantization();
+        let centred = quantization.zero_points().iter().all(|zero_point| zero_point == 0);
+        bias.misquantized("its zero point is not 0").unless(centred)?;
+        // TFLM's own tolerance: 2% of an output step for each step of the bias.
+        let tolerance = 0.02 * arithmetic.output_scale;
+        let mut pairs =
+            quantization.scales().iter().zip(self.weights.quantization().scales().iter());
+        bias.misquantized("its scale is not the input's times the weights'").unless(
+            pairs.all(|(bias, weight)| (arithmetic.input_scale * weight - bias).abs() <= tolerance),
+        )
+    }
+}
+
+/// The quantization of an `int8` tensor, or of an `int16` one, which must be symmetric.
+pub(super) fn scale_and_zero_point(tensor: &Tensor<'_>) -> Lowered<(f32, i8)> {
+    let affine = tensor.affine()?;
+    let usable = affine.zero_point == 0 || tensor.element() != TensorType::Int16;
+    let zero_point = i8::try_from(affine.zero_point).ok().filter(|_| usable);
+    Ok((affine.scale, zero_point.ok_or(tensor.misquantized("its zero point is not 0"))?))
+}
+
+/// The range to which a fused activation limits an `int8`, `int16` or `float32` output.
+pub(super) fn clamp(activation: u8, output: &Tensor<'_>) -> Lowered<Clamp> {
+    let (min, max) = match activation {
+        0 => (None, None),
+        1 => (Some(0), None),
+        2 => (Some(-1), Some(1)),
+        3 => (Some(0), Some(6)),
+        _ => return Err(Refusal::form("its fused activation is not a ReLU")),
+    };
+    let whole = if output.element() == TensorType::Int8 { Clamp::INT8 } else { Clamp::NONE };
+    let affine = (output.element() != TensorType::Float32).then(|| output.affine()).transpose()?;
+    let stored = |real: i16| {
+        let Some(affine) = affine else { return real };
+        let steps = libm::roundf(f32::from(real) / affine.scale) as i32;
+        steps.saturating_add(affine.zero_point).max(whole.min.into()).min(whole.max.into()) as i16
+    };
+    Ok(Clamp { min: min.map_or(whole.min, stored), max: max.map_or(whole.max, stored) })
+}
+
+#[inline]
+pub(super) fn constants<'a>(inputs: &Inputs<'a>) -> Result<Constants<'a>, Fault> {
+    Ok(Constants::new(inputs.whole(1)?, inputs.whole(2)?, inputs.whole(3)?))
+}
+
+pub(super) fn budget(allowance: Allowance) -> Budget {
+    let budget = if allowance.frugal { Budget::FRUGAL } else { Budget::GENEROUS };
+    // Sizes that a device could not count must not tempt a host either.
+    budget.with_scratch_limit(allowance.scratch_limit.min(i32::MAX as u32) as usize)
+}
+
+pub(super) fn needs<B: Backend>(
+    layer: Layer<'_>,
+    allowance: Allowance,
+    backend: &B,
+) -> Result<KernelNeeds, u32> {
+    let needs = backend.needs(layer, budget(allowance));
+    let [scratch, derived] =
+        [needs.scratch, needs.derived].map(|n| n.try_into().unwrap_or(u32::MAX));
+    if scratch > allowance.scratch_limit {
+        return Err(scratch);
+    }
+    Ok(KernelNeeds { scratch, derived, packs_weights: needs.packs_weights })
+}
+
+/// Declares a kernel for each type of a layer: `Name = number, output type, backend method;`.
+macro_rules! kernels {
+    ($spec:ty, $layer:path, $run:path: $($name:ident = $id:literal, $type:ident, $method:ident;)*) => {$(
+        pub(crate) struct $name;
+
+        impl Kernel for $name {
+            const ID: u8 = $id;
+            const OUTPUTS: &'static [TensorType] = &[TensorType::$type];
+            type Params = $spec;
+
+            fn run<B: Backend>(spec: &$spec, band: &mut Band<'_>, backend: &B) -> Result<(), Fault> {
+                $run(spec, band, |job| backend.$method(job))
+            }
+
+            fn needs<B: Backend>(spec: &$spec, allowance: Allowance, backend: &B) -> Result<KernelNeeds, u32> {
+                weighted::needs($layer(spec), allowance, backend)
+            }
+
+            fn derive<B: Backend>(
+                spec: &$spec,
+                inputs: Inputs<'_>,
+                derived: &mut [u8],
+                _: Allowance,
+                backend: &B,
+            ) -> Result<(), Fault> {
+                backend.derive($layer(spec), weighted::constants(&inputs)?, derived)
+            }
+        }
+    )*};
+}
+pub(super) use kernels;
+
+/// Starts a step with the kernel, of three, that suits the type of `$output`.
+macro_rules! typed_step {
+    ($cx:expr, $output:expr, $params:expr, [$int8:ty, $int16:ty, $float:ty]) => {
+        match $output.element() {
+            TensorType::Int8 => $cx.step::<$int8>($params),
+            TensorType::Int16 => $cx.step::<$int16>($params),
+            _ => $cx.step::<$float>($params),
+        }
+    };
+}
+pub(super) use typed_step;
