@@ -108,6 +108,11 @@ pub(crate) fn validate(buffers: &[Buffer], offsets: usize) -> Result<(), Error> 
     Ok(())
 }
 
+/// The size of the largest buffer.
+pub(crate) fn largest(buffers: &[Buffer]) -> u64 {
+    buffers.iter().map(Buffer::size).max().unwrap_or(0)
+}
+
 /// The item at `index`, or the default past the end. Unlike indexing, it links no panic.
 #[inline(always)]
 pub(crate) fn at<T: Copy + Default>(items: &[T], index: u32) -> T {

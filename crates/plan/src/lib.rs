@@ -9,7 +9,11 @@ mod error;
 mod greedy;
 mod linear;
 mod planner;
+mod pool;
 mod scratch;
+mod search;
+mod sections;
+mod skyline;
 mod sort;
 
 pub use bound::{lower_bound, lower_bound_scratch_bytes};
@@ -19,3 +23,5 @@ pub use error::Error;
 pub use greedy::Greedy;
 pub use linear::Linear;
 pub use planner::Planner;
+pub use pool::{Backed, Plan, Pool, PoolError, Token};
+pub use search::{Outcome, Search};
