@@ -3,10 +3,19 @@
 
 #![forbid(unsafe_code)]
 
+mod audit;
+pub mod backends;
+mod bench;
 pub mod c_array;
+pub mod frame;
 pub mod model_file;
+mod names;
 pub mod npy;
+pub mod options;
 pub mod output_file;
+mod prepare;
+mod run;
+pub mod setup;
 pub mod size;
 
 use std::io::{self, Write};
@@ -23,11 +32,21 @@ struct Arguments {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    Run(run::Run),
+    Audit(audit::Audit),
+    Bench(bench::Bench),
+    Prepare(prepare::Prepare),
+}
 
 impl Command {
     fn run(self) -> anyhow::Result<()> {
-        match self {}
+        match self {
+            Self::Run(run) => run.run(),
+            Self::Audit(audit) => audit.run(),
+            Self::Bench(bench) => bench.run(),
+            Self::Prepare(prepare) => prepare.run(),
+        }
     }
 }
 

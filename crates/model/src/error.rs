@@ -43,6 +43,11 @@ pub enum Error {
          {needed}; convert it again"
     )]
     DataTooShort { tensor: u32, bytes: u32, needed: u32 },
+    #[error(
+        "metadata cannot be added to this file: it has custom options after the flatbuffer, or \
+         fields of a newer schema; use the model as it is"
+    )]
+    NotExtensible,
 }
 
 /// What an [`Error`] counts or refers to.

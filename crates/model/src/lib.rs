@@ -4,6 +4,7 @@
 
 mod builtin;
 mod error;
+mod extend;
 pub mod limits;
 mod model;
 mod operator;

@@ -4,7 +4,7 @@ use crate::{Error, Operator, Tensor, Text, Vector, verify};
 /// A `.tflite` file whose structure has been checked.
 #[derive(Clone, Copy, Debug)]
 pub struct Model<'a> {
-    root: Table<'a>,
+    pub(crate) root: Table<'a>,
 }
 
 impl<'a> Model<'a> {

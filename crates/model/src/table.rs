@@ -51,6 +51,10 @@ impl<'a> Table<'a> {
         self.file
     }
 
+    pub(crate) fn start(&self) -> usize {
+        self.start
+    }
+
     pub(crate) fn outside(&self) -> Outside {
         Outside(self.start)
     }

@@ -132,7 +132,7 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
     /// As [`build`](Self::build).
     #[doc(hidden)]
     pub fn write_program<'out>(
-        self,
+        &self,
         arena: &dyn Arena<'_>,
         mut workspace: &mut dyn Arena<'_>,
         room: impl FnOnce(usize) -> &'out mut [u8],

@@ -1,0 +1,200 @@
+//! Recovers the buffers of a program, with their lifetimes, from what its steps read and write.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use arenite::Model;
+use arenite::arena::ALIGNMENT;
+use arenite::audit::{Place, Segment, Step, Use};
+use serde::Serialize;
+
+use crate::names;
+use crate::setup::Loaded;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Kind {
+    Tensor,
+    /// Some rows of a tensor.
+    Ring,
+    Scratch,
+    /// Sums, or multipliers that are made for each inference.
+    Held,
+    /// A copy of a constant.
+    Staged,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Buffer {
+    pub name: String,
+    pub kind: Kind,
+    pub tensor: Option<usize>,
+    pub memory: usize,
+    pub offset: usize,
+    pub bytes: usize,
+    pub first_step: usize,
+    pub last_step: usize,
+}
+
+impl Buffer {
+    fn range(&self) -> Range<usize> {
+        self.offset..self.offset + self.bytes
+    }
+}
+
+struct Tracer<'a> {
+    model: Model<'a>,
+    buffers: Vec<Buffer>,
+    /// The latest tensor to start at each memory and offset.
+    latest: BTreeMap<(usize, usize), usize>,
+}
+
+pub(super) fn of(model: &Loaded<'_>) -> Vec<Buffer> {
+    let (audit, main) = (model.audit(), model.model().main());
+    let mut tracer = Tracer { model: model.model(), buffers: Vec::new(), latest: BTreeMap::new() };
+    for (index, memory, range) in audit.inputs() {
+        let name = label(main.tensor(index), index);
+        tracer.add(Buffer {
+            name,
+            tensor: Some(index),
+            ..blank(Kind::Tensor, memory.index(), range, 0)
+        });
+    }
+    let mut last = 0;
+    for segment in audit.segments() {
+        last = tracer.trace(&segment);
+    }
+    for (_, memory, range) in audit.results() {
+        tracer.read(memory.index(), range, |buffer| buffer.last_step = last);
+    }
+    tracer.buffers
+}
+
+fn blank(kind: Kind, memory: usize, range: Range<usize>, step: usize) -> Buffer {
+    Buffer {
+        name: String::new(),
+        kind,
+        tensor: None,
+        memory,
+        offset: range.start,
+        bytes: range.len(),
+        first_step: step,
+        last_step: step,
+    }
+}
+
+fn label(tensor: Option<arenite::model::Tensor<'_>>, index: usize) -> String {
+    tensor
+        .map(|tensor| tensor.name().to_string())
+        .filter(|name| !name.is_empty())
+        .unwrap_or(format!("tensor {index}"))
+}
+
+impl Tracer<'_> {
+    fn add(&mut self, buffer: Buffer) {
+        if matches!(buffer.kind, Kind::Tensor | Kind::Ring) {
+            self.latest.insert((buffer.memory, buffer.offset), self.buffers.len());
+        }
+        self.buffers.push(buffer);
+    }
+
+    /// Visits the buffers that fill `range`: one, or the parts of a concatenation.
+    fn read(&mut self, memory: usize, mut range: Range<usize>, mut visit: impl FnMut(&mut Buffer)) {
+        while let Some(&index) =
+            self.latest.get(&(memory, range.start)).filter(|_| !range.is_empty())
+        {
+            visit(&mut self.buffers[index]);
+            range.start += self.buffers[index].bytes.max(1);
+        }
+    }
+
+    fn written(&self, step: Step<'_>, memory: usize, range: Range<usize>, is_part: bool) -> Buffer {
+        let tensor = names::tensor_of(self.model, step);
+        let is_ring = !is_part && tensor.is_some_and(|tensor| range.len() < tensor.byte_count());
+        let name = step.tensor().map_or_else(
+            || format!("inside {}", names::operator_of(self.model, step)),
+            |index| label(tensor, index),
+        );
+        Buffer {
+            name,
+            tensor: step.tensor(),
+            ..blank(if is_ring { Kind::Ring } else { Kind::Tensor }, memory, range, step.index())
+        }
+    }
+
+    /// Returns the segment's last step.
+    fn trace(&mut self, segment: &Segment<'_>) -> usize {
+        let indices: Vec<_> = segment.steps().map(|step| step.index()).collect();
+        let (first, last, first_buffer) =
+            (indices[0], indices[indices.len() - 1], self.buffers.len());
+        let mut moved_out = Vec::new();
+        for step in segment.steps() {
+            let (accesses, now): (Vec<_>, _) = (step.accesses().collect(), step.index());
+            let operator = names::operator_of(self.model, step);
+            // The output comes first in the list, and may take the place of an input.
+            for access in accesses.iter().rev() {
+                let Place::Activations(memory) = access.place() else { continue };
+                let (memory, range) = (memory.index(), access.range());
+                let named = |kind, what: &str, steps: (usize, usize)| Buffer {
+                    name: format!("{what} of {operator}"),
+                    first_step: steps.0,
+                    last_step: steps.1,
+                    ..blank(kind, memory, range.clone(), now)
+                };
+                match access.purpose() {
+                    Use::Output => {
+                        let is_part = names::operator_of(self.model, step) == "CONCATENATION"
+                            && step.bands().count() == 1;
+                        self.add(self.written(step, memory, range, is_part));
+                    }
+                    Use::Input => self.read(memory, range, |buffer| {
+                        buffer.last_step = if buffer.first_step < first { last } else { now }
+                    }),
+                    Use::Scratch => self.add(named(Kind::Scratch, "scratch", (now, now))),
+                    Use::Held => self.add(named(Kind::Held, "sums or multipliers", (first, last))),
+                    Use::Constant => self.add(named(Kind::Staged, "constants", (first, last))),
+                    Use::MoveTo => moved_out.push(self.written(step, memory, range, false)),
+                    _ => {}
+                }
+            }
+        }
+        for index in first_buffer..self.buffers.len() {
+            let own = &self.buffers[index];
+            // What shares no bytes within the segment lasts through all its ticks.
+            let shares = |(other, buffer): (usize, &Buffer)| {
+                other != index
+                    && buffer.memory == own.memory
+                    && buffer.offset < own.range().end
+                    && own.offset < buffer.range().end
+            };
+            if own.kind != Kind::Scratch
+                && !self.buffers.iter().enumerate().skip(first_buffer).any(shares)
+            {
+                (self.buffers[index].first_step, self.buffers[index].last_step) = (first, last);
+            }
+        }
+        for buffer in moved_out {
+            self.add(Buffer { first_step: last + 1, last_step: last + 1, ..buffer });
+        }
+        last
+    }
+}
+
+/// For each step, the bytes of each memory that some buffer takes.
+pub(super) fn live_bytes(buffers: &[Buffer], memories: usize) -> impl Iterator<Item = Vec<usize>> {
+    let mut waiting: Vec<_> = buffers.iter().collect();
+    waiting.sort_by_key(|buffer| std::cmp::Reverse(buffer.first_step));
+    let mut alive: Vec<&Buffer> = Vec::new();
+    (0..).map(move |step| {
+        alive.extend(std::iter::from_fn(|| waiting.pop_if(|buffer| buffer.first_step <= step)));
+        alive.retain(|buffer| buffer.last_step >= step);
+        alive.sort_by_key(|buffer| buffer.offset);
+        let (mut bytes, mut tops) = (vec![0; memories], vec![0; memories]);
+        for buffer in alive.iter().filter(|buffer| buffer.memory < memories) {
+            let end = buffer.range().end.next_multiple_of(ALIGNMENT).max(tops[buffer.memory]);
+            bytes[buffer.memory] += end - buffer.offset.max(tops[buffer.memory]).min(end);
+            tops[buffer.memory] = end;
+        }
+        bytes
+    })
+}

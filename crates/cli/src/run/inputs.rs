@@ -1,0 +1,62 @@
+//! Where the inputs of each inference come from.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::frame::{Frame, Interface, shape_of};
+use crate::npy::NpyReader;
+
+pub(super) struct Inputs<'a> {
+    interface: &'a Interface<'a>,
+    /// None for noise.
+    files: Vec<NpyReader>,
+    sequence: Option<u64>,
+}
+
+impl<'a> Inputs<'a> {
+    pub(super) fn open(paths: &[PathBuf], interface: &'a Interface<'a>) -> Result<Self> {
+        let count = interface.inputs.len();
+        ensure!(
+            paths.is_empty() || paths.len() == count,
+            "the model has {count} inputs, and {} were given; pass one -i for each",
+            paths.len()
+        );
+        let (mut files, mut lengths) = (Vec::new(), Vec::new());
+        for (position, (path, info)) in paths.iter().zip(&interface.inputs).enumerate() {
+            let (file, shape, element) =
+                (NpyReader::open(path)?, shape_of(info), info.tensor().element_type());
+            ensure!(
+                file.element_type() == element,
+                "{} holds {}, and input {position} takes {element}; convert the array",
+                path.display(),
+                file.element_type()
+            );
+            lengths.push(match file.shape() {
+                given if given == shape => None,
+                [length, given @ ..] if given == shape => Some(*length),
+                given => bail!("{} has the shape {given:?}, and input {position} takes {shape:?}, or that with one more leading axis; reshape the array", path.display()),
+            });
+            ensure!(
+                lengths[0] == lengths[position],
+                "{} and {} are sequences of different lengths; make them equal",
+                paths[0].display(),
+                path.display()
+            );
+            files.push(file);
+        }
+        Ok(Self { interface, files, sequence: lengths.first().copied().flatten() })
+    }
+
+    /// The number of inferences, if the inputs are a sequence.
+    pub(super) fn sequence(&self) -> Option<u64> {
+        self.sequence
+    }
+
+    pub(super) fn read(&mut self, frame: &mut Frame) -> Result<()> {
+        if self.files.is_empty() {
+            frame.fill_with_noise(self.interface);
+        }
+        self.files.iter_mut().zip(&mut frame.inputs).try_for_each(|(file, bytes)| file.read(bytes))
+    }
+}

@@ -1,0 +1,100 @@
+use std::{fmt::Write, io, path::PathBuf};
+
+use arenite::{Backend, Builder, Model, OperatorSet};
+
+use crate::settings::Settings;
+
+/// Why a model could not be prepared.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The interpreter refused the model or the options.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Refused {
+        /// The interpreter's own error.
+        cause: arenite::Error,
+        /// The same with the names of memories and tensors, and with every unsupported operator.
+        message: String,
+    },
+    /// The options that an earlier preparation stored cannot be read.
+    #[error("the options stored in the file cannot be read ({0}); prepare the original model")]
+    StoredOptions(String),
+    /// A file could not be written.
+    #[error("cannot write {}", path.display())]
+    #[non_exhaustive]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+}
+
+impl From<arenite::Error> for Error {
+    fn from(cause: arenite::Error) -> Self {
+        Self::Refused { cause, message: cause.to_string() }
+    }
+}
+
+impl From<arenite::model::Error> for Error {
+    fn from(cause: arenite::model::Error) -> Self {
+        arenite::Error::from(cause).into()
+    }
+}
+
+impl Error {
+    /// Puts names where the interpreter, which has no heap, gives numbers.
+    #[doc(hidden)]
+    pub fn explained<B: Backend, S: OperatorSet>(
+        cause: arenite::Error,
+        model: Model<'_>,
+        builder: &Builder<'_, '_, B, S>,
+        settings: &Settings,
+    ) -> Self {
+        const MOST_LISTED: u32 = 100;
+        let message = match cause {
+            arenite::Error::Unsupported { first, count: 1 } => first.explain(model).to_string(),
+            arenite::Error::Unsupported { count, .. } => {
+                let (mut message, mut listed) = (format!("the model has {count} problems:"), 0);
+                let mut kinds = std::collections::HashSet::new();
+                builder.problems(|problem| {
+                    // However long the list, each operator that is missing is named once.
+                    let operator = model
+                        .subgraph(problem.subgraph())
+                        .zip(problem.operator())
+                        .and_then(|(graph, index)| graph.operator(index));
+                    let is_new = kinds.insert(
+                        operator
+                            .map(|operator| (operator.builtin(), operator.custom_code().bytes())),
+                    );
+                    if listed < MOST_LISTED || is_new {
+                        listed += 1;
+                        let _ = write!(message, "\n  {}", problem.explain(model));
+                    }
+                });
+                if listed < count {
+                    let _ =
+                        write!(message, "\n  and {} more with the same operators", count - listed);
+                }
+                message
+            }
+            arenite::Error::TooSmall { memory, needed, .. } => {
+                match settings.memories.get(memory) {
+                    Some(crate::settings::Memory { name, size: Some(size), .. }) => {
+                        format!(
+                            "memory {name:?} has {size} bytes, and the model needs {needed}; enlarge it"
+                        )
+                    }
+                    _ => cause.to_string(),
+                }
+            }
+            arenite::Error::Hint { hint, fault } => match settings.hints.get(hint) {
+                Some(hint) => format!("cannot place {}: {fault}", hint.target),
+                None => cause.to_string(),
+            },
+            _ => cause.to_string(),
+        };
+        Self::Refused { cause, message }
+    }
+}

@@ -1,0 +1,15 @@
+//! Compiles a `.tflite` model on the host, so that it runs from flash.
+
+#![forbid(unsafe_code)]
+
+mod error;
+#[doc(hidden)]
+pub mod host;
+mod preparation;
+#[doc(hidden)]
+pub mod settings;
+mod source;
+
+pub use error::Error;
+pub use preparation::{Preparation, Prepared};
+pub use source::operator_set_source;

@@ -1,0 +1,207 @@
+use std::{fmt, fs, path::Path};
+
+use arenite::kernels::Portable;
+use arenite::{
+    Backend, Category, CustomOperator, Goal, Interpreter, Io, Model, Needs, Tier, limits,
+};
+
+use crate::host::{Heap, HostMemory};
+use crate::settings::{self, Memory, Placement, Settings, Target};
+use crate::{Error, source};
+
+/// The choices for preparing one model. They are those of [`arenite::Builder`].
+///
+/// If the file is prepared already, choices that are left out are the ones stored in it.
+#[must_use]
+pub struct Preparation<'a> {
+    file: &'a [u8],
+    backend: &'a dyn Backend,
+    custom_operators: &'a [&'a dyn CustomOperator],
+    settings: Settings,
+}
+
+impl<'a> Preparation<'a> {
+    /// Starts with the portable backend, and one memory that is as large as needed.
+    pub fn new(file: &'a [u8]) -> Self {
+        Self { file, backend: &Portable, custom_operators: &[], settings: Settings::default() }
+    }
+
+    /// Adds a memory of the device, with the relative cost of moving a byte. Add the fastest first.
+    pub fn memory(mut self, name: &str, bytes: usize, cost: Option<u32>) -> Self {
+        self.settings.memories.push(Memory { name: name.into(), size: Some(bytes as u64), cost });
+        self
+    }
+
+    /// The backend that the firmware will use. It need not run on this host.
+    pub fn backend(self, backend: &'a dyn Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// The custom operators that the firmware will have. They are prepared, and never run.
+    pub fn custom_operators(self, custom_operators: &'a [&'a dyn CustomOperator]) -> Self {
+        Self { custom_operators, ..self }
+    }
+
+    /// Chooses between the fastest schedule that fits and the smallest.
+    pub fn goal(mut self, goal: Goal) -> Self {
+        self.settings.goal =
+            Some(if goal == Goal::Ram { settings::Goal::Ram } else { settings::Goal::Speed });
+        self
+    }
+
+    /// Chooses where inputs and outputs lie.
+    pub fn io(mut self, io: Io) -> Self {
+        self.settings.io = Some(match io {
+            Io::Caller => settings::Io::Caller,
+            Io::Rows => settings::Io::Rows,
+            _ => settings::Io::Arena,
+        });
+        self
+    }
+
+    /// Limits the scratch of convolutions.
+    pub fn scratch_limit(mut self, bytes: usize) -> Self {
+        self.settings.scratch_limit = Some(bytes as u64);
+        self
+    }
+
+    /// Sets what reading a byte of the model costs.
+    pub fn model_cost(mut self, cost: u32) -> Self {
+        self.settings.model_cost = Some(cost);
+        self
+    }
+
+    /// As [`arenite::Hint::tensor`].
+    pub fn place_tensor(self, index: usize, memory: Tier) -> Self {
+        self.place(Target::Tensor(index), memory)
+    }
+
+    /// As [`arenite::Hint::tensor_named`].
+    pub fn place_tensor_named(self, name: &str, memory: Tier) -> Self {
+        self.place(Target::TensorNamed(name.into()), memory)
+    }
+
+    /// As [`arenite::Hint::operator`].
+    pub fn place_operator(self, index: usize, memory: Tier) -> Self {
+        self.place(Target::Operator(index), memory)
+    }
+
+    /// As [`arenite::Hint::category`].
+    pub fn place_category(self, category: Category, memory: Tier) -> Self {
+        self.place(Target::Category(category.name().into()), memory)
+    }
+
+    fn place(mut self, target: Target, memory: Tier) -> Self {
+        self.settings.hints.push(Placement { target, memory: memory.index() as u8 });
+        self
+    }
+
+    /// Keeps a tensor of the main subgraph readable after each inference.
+    pub fn keep(mut self, tensor: usize) -> Self {
+        self.settings.kept.push(tensor);
+        self
+    }
+
+    /// Feeds an output back as an input of the next inference.
+    pub fn feedback(mut self, output: usize, input: usize) -> Self {
+        self.settings.feedback.push((output, input));
+        self
+    }
+
+    /// Replaces every choice but the backend and the custom operators.
+    #[doc(hidden)]
+    pub fn settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
+    /// Compiles the model.
+    ///
+    /// # Errors
+    /// If the model is unsupported or does not fit, or a choice cannot be kept.
+    pub fn prepare(self) -> Result<Prepared, Error> {
+        let (stored, original) = Settings::stored_in(Model::new(self.file)?)?
+            .unwrap_or((Settings::default(), self.file));
+        let settings =
+            Settings { backend: Some(self.backend.name().into()), ..self.settings }.or(stored);
+        if settings.memories.len() > limits::MEMORIES {
+            return Err(arenite::Error::Memories.into());
+        }
+        let (model, heap, mut program) = (Model::new(original)?, Heap::new(), Vec::new());
+        let arena = HostMemory::join(
+            settings.memories().iter().map(|memory| HostMemory::described(&heap, memory)),
+        );
+        let builder = Interpreter::builder(model)
+            .backend(self.backend)
+            .custom_operators(self.custom_operators);
+        let needs = settings.configure(builder, |builder| {
+            let program = &mut program;
+            let written =
+                builder.write_program(&arena, &mut HostMemory::unbounded(&heap), move |bytes| {
+                    program.resize(bytes, 0);
+                    program
+                });
+            written.map_err(|cause| Error::explained(cause, model, &builder, &settings))
+        })?;
+
+        let entries = [
+            (settings::METADATA, &settings.record(original)[..]),
+            (arenite::PROGRAM_METADATA, &program),
+        ];
+        let mut bytes = vec![0; model.write_front(&entries, &mut [])?];
+        model.write_front(&entries, &mut bytes)?;
+        bytes.extend_from_slice(original);
+        Ok(Prepared { bytes, needs, operators: source::operator_set_source(model, "Operators") })
+    }
+}
+
+impl fmt::Debug for Preparation<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Preparation").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}
+
+/// A `.tflite` file with a program in its metadata.
+pub struct Prepared {
+    bytes: Vec<u8>,
+    needs: Needs,
+    operators: String,
+}
+
+impl Prepared {
+    /// The file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// What it needs of the device's memories.
+    pub fn needs(&self) -> Needs {
+        self.needs
+    }
+
+    /// Writes Rust source for `include!` at `path`, and the file beside it with the extension `tflite`.
+    ///
+    /// The source defines `MODEL`, `ARENA_BYTES` (the sum over the memories), `MEMORY_BYTES` (one
+    /// size for each) and `Operators`, the model's [`OperatorSet`](arenite::OperatorSet).
+    ///
+    /// # Errors
+    /// If either cannot be written.
+    pub fn write_module(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let failure = |path: &Path, source| Error::Write { path: path.into(), source };
+        let file = std::path::absolute(path.with_extension("tflite"))
+            .map_err(|error| failure(path, error))?;
+        let source = source::module(&file, &self.needs, &self.operators)
+            .map_err(|error| failure(&file, error))?;
+        fs::write(&file, &self.bytes).map_err(|error| failure(&file, error))?;
+        fs::write(path, source).map_err(|error| failure(path, error))
+    }
+}
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prepared")
+            .field("bytes", &self.bytes.len())
+            .field("needs", &self.needs)
+            .finish()
+    }
+}

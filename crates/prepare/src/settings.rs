@@ -1,0 +1,236 @@
+//! The options of a compilation, as a prepared file stores them. Not a promised interface, but the
+//! stored form is: every later release reads it, to prepare the file again.
+
+use std::fmt;
+
+use arenite::{
+    Backend, Builder, Category, Feedback, Hint, Model, OperatorSet, Planner, Tier, plan,
+};
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash32;
+
+use crate::Error;
+
+/// The name of the metadata entry.
+pub const METADATA: &str = "arenite.options";
+const VERSION: u32 = 1;
+
+macro_rules! choices {
+    ($($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),* })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[expect(missing_docs, reason = "the names are the command's")]
+        pub enum $name { $(#[serde(rename = $text)] $variant),* }
+
+        impl $name {
+            /// Each choice with its name.
+            pub const ALL: &[(&str, Self)] = &[$(($text, Self::$variant)),*];
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(match self { $(Self::$variant => $text),* })
+            }
+        }
+    )*};
+}
+
+choices! {
+    /// See [`arenite::Goal`].
+    Goal { Speed = "speed", Ram = "ram" }
+    /// See [`arenite::Io`].
+    Io { Arena = "arena", Caller = "caller", Rows = "rows" }
+    /// One of the planners of [`arenite::plan`].
+    PlannerName { Linear = "linear", Greedy = "greedy", Search = "search" }
+}
+
+/// One memory of the device.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Memory {
+    /// For messages and reports.
+    pub name: String,
+    /// Without one, it is as large as needed.
+    pub size: Option<u64>,
+    /// Of moving a byte.
+    pub cost: Option<u32>,
+}
+
+impl Memory {
+    /// The memory of a user who names none.
+    pub fn unbounded() -> Self {
+        Self { name: "ram".into(), size: None, cost: None }
+    }
+}
+
+/// What a hint names.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[expect(missing_docs, reason = "as the constructors of `Hint`")]
+pub enum Target {
+    Tensor(usize),
+    TensorNamed(String),
+    Operator(usize),
+    Category(String),
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tensor(index) => write!(f, "tensor {index}"),
+            Self::TensorNamed(name) => write!(f, "tensor {name:?}"),
+            Self::Operator(index) => write!(f, "operator {index}"),
+            Self::Category(name) => write!(f, "category {name:?}"),
+        }
+    }
+}
+
+/// A [`Hint`] that owns its text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Placement {
+    /// What it names.
+    pub target: Target,
+    /// The number of the memory.
+    pub memory: u8,
+}
+
+impl Placement {
+    fn hint(&self) -> Hint<'_> {
+        let memory = Tier::new(self.memory);
+        match &self.target {
+            Target::Tensor(index) => Hint::tensor(*index, memory),
+            Target::TensorNamed(name) => Hint::tensor_named(name, memory),
+            Target::Operator(index) => Hint::operator(*index, memory),
+            Target::Category(name) => {
+                Hint::category(category(name).unwrap_or(Category::Other), memory)
+            }
+        }
+    }
+}
+
+/// The category that has this name.
+pub fn category(name: &str) -> Option<Category> {
+    Category::ALL.iter().copied().find(|category| category.name() == name)
+}
+
+/// Every option that shapes a program. `None` or an empty list means "not chosen".
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[expect(missing_docs, reason = "as the methods of `Builder`")]
+pub struct Settings {
+    pub memories: Vec<Memory>,
+    pub backend: Option<String>,
+    pub goal: Option<Goal>,
+    pub io: Option<Io>,
+    pub planner: Option<PlannerName>,
+    pub scratch_limit: Option<u64>,
+    pub model_cost: Option<u32>,
+    pub hints: Vec<Placement>,
+    pub kept: Vec<usize>,
+    /// From an output to an input.
+    pub feedback: Vec<(usize, usize)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    /// Of the file that was prepared, which follows the program.
+    original_bytes: usize,
+    original_checksum: u32,
+    options: Settings,
+}
+
+impl Settings {
+    /// The memories, of which there is at least one.
+    pub fn memories(&self) -> Vec<Memory> {
+        if self.memories.is_empty() { vec![Memory::unbounded()] } else { self.memories.clone() }
+    }
+
+    /// These settings, with what they leave out taken from `other`.
+    #[must_use]
+    pub fn or(self, other: Self) -> Self {
+        fn either<T>(own: Vec<T>, other: Vec<T>) -> Vec<T> {
+            if own.is_empty() { other } else { own }
+        }
+        Self {
+            memories: either(self.memories, other.memories),
+            backend: self.backend.or(other.backend),
+            goal: self.goal.or(other.goal),
+            io: self.io.or(other.io),
+            planner: self.planner.or(other.planner),
+            scratch_limit: self.scratch_limit.or(other.scratch_limit),
+            model_cost: self.model_cost.or(other.model_cost),
+            hints: either(self.hints, other.hints),
+            kept: either(self.kept, other.kept),
+            feedback: either(self.feedback, other.feedback),
+        }
+    }
+
+    /// Calls `f` with a builder that has every setting but the memories and the backend.
+    pub fn configure<'model, B: Backend, S: OperatorSet, R>(
+        &self,
+        builder: Builder<'model, 'static, B, S>,
+        f: impl FnOnce(Builder<'model, '_, B, S>) -> R,
+    ) -> R {
+        let hints: Vec<_> = self.hints.iter().map(Placement::hint).collect();
+        let feedback: Vec<_> =
+            self.feedback.iter().map(|&(output, input)| Feedback::new(output, input)).collect();
+        let planner: &dyn Planner = match self.planner {
+            Some(PlannerName::Linear) => &plan::Linear,
+            Some(PlannerName::Search) => &const { plan::Search::new() },
+            Some(PlannerName::Greedy) | None => &plan::Greedy,
+        };
+        let mut builder =
+            builder.planner(planner).hints(&hints).keep(&self.kept).feedback(&feedback);
+        if let Some(goal) = self.goal {
+            builder = builder.goal(if goal == Goal::Ram {
+                arenite::Goal::Ram
+            } else {
+                arenite::Goal::Speed
+            });
+        }
+        if let Some(io) = self.io {
+            builder = builder.io(match io {
+                Io::Arena => arenite::Io::Arena,
+                Io::Caller => arenite::Io::Caller,
+                Io::Rows => arenite::Io::Rows,
+            });
+        }
+        if let Some(limit) = self.scratch_limit {
+            builder = builder.scratch_limit(usize::try_from(limit).unwrap_or(usize::MAX));
+        }
+        if let Some(cost) = self.model_cost {
+            builder = builder.model_cost(cost);
+        }
+        f(builder)
+    }
+
+    /// The settings that `model` was prepared with, and the file that it was prepared from. If a
+    /// tool has rewritten the file since, that is the file itself.
+    ///
+    /// # Errors
+    /// If they are damaged, or from a later release.
+    pub fn stored_in(model: Model<'_>) -> Result<Option<(Self, &[u8])>, Error> {
+        let Some(text) = model.metadata(METADATA) else { return Ok(None) };
+        let record: Record = serde_json::from_slice(text.bytes())
+            .map_err(|error| Error::StoredOptions(error.to_string()))?;
+        if record.version != VERSION || record.options.memories.len() > arenite::limits::MEMORIES {
+            return Err(Error::StoredOptions("they are from a later release".into()));
+        }
+        let rest = model
+            .metadata(arenite::PROGRAM_METADATA)
+            .map(|program| &model.bytes()[program.range().end..]);
+        let is_original = |rest: &&[u8]| {
+            rest.get(..record.original_bytes)
+                .is_some_and(|bytes| XxHash32::oneshot(0, bytes) == record.original_checksum)
+        };
+        Ok(Some((record.options, rest.filter(is_original).unwrap_or(model.bytes()))))
+    }
+
+    /// The metadata entry for a file that is prepared from `original`.
+    pub(crate) fn record(&self, original: &[u8]) -> Vec<u8> {
+        let (original_bytes, original_checksum) = (original.len(), XxHash32::oneshot(0, original));
+        let record =
+            Record { version: VERSION, original_bytes, original_checksum, options: self.clone() };
+        serde_json::to_vec(&record).unwrap_or_default()
+    }
+}
