@@ -13,6 +13,7 @@ mod names;
 pub mod npy;
 pub mod options;
 pub mod output_file;
+mod pack;
 mod prepare;
 mod run;
 pub mod setup;
@@ -37,6 +38,7 @@ enum Command {
     Audit(audit::Audit),
     Bench(bench::Bench),
     Prepare(prepare::Prepare),
+    Pack(pack::Pack),
 }
 
 impl Command {
@@ -46,6 +48,7 @@ impl Command {
             Self::Audit(audit) => audit.run(),
             Self::Bench(bench) => bench.run(),
             Self::Prepare(prepare) => prepare.run(),
+            Self::Pack(pack) => pack.run(),
         }
     }
 }

@@ -1,0 +1,91 @@
+//! What one cell of a table means.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::size;
+
+const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\u{A0}', '\u{202F}', '\'', '_'];
+
+/// Reads a whole number as a spreadsheet may show it: `1024`, `1024.0`, `1 024` or `1,048,576`.
+pub(super) fn integer(text: &str) -> Result<i128> {
+    ensure!(!text.is_empty(), "it is empty; fill it in or remove the row");
+    if let Ok(plain) = text.parse() {
+        return Ok(plain);
+    }
+    let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+    let is_zeros = |part: &str| part.len() != 3 && part.bytes().all(|byte| byte == b'0');
+    let whole = match digits.rsplit_once(['.', ',']) {
+        Some((whole, fraction)) if is_zeros(fraction) => whole,
+        _ => digits,
+    };
+    let mark = whole.chars().find(|mark| GROUP_MARKS.contains(mark)).unwrap_or('_');
+    let groups: Vec<&str> = whole.split(mark).collect();
+    let is_grouped = groups.len() == 1
+        || (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);
+    let Some(value) = groups.concat().parse::<u64>().ok().filter(|_| is_grouped) else {
+        bail!("it is not a whole number; write it in plain digits");
+    };
+    ensure!(
+        groups.len() != 2 || whole != digits || !matches!(mark, ',' | '.'),
+        "{mark:?} could mark thousands or decimals; write it in plain digits"
+    );
+    Ok(sign * i128::from(value))
+}
+
+/// Reads a number of bytes, which may also have a unit or be hexadecimal.
+pub(super) fn bytes(text: &str) -> Result<u64> {
+    let has_unit = text.starts_with(|first: char| first.is_ascii_digit())
+        && text.ends_with(['B', 'K', 'M', 'G']);
+    if has_unit || text.starts_with("0x") {
+        return size::parse(text);
+    }
+    let value = integer(text)?;
+    ensure!(value >= 0, "it is negative; write a number of bytes");
+    u64::try_from(value).ok().context("it is too large; use larger units")
+}
+
+/// Whether a spreadsheet would compute the text. A name such as `@main` or `-1` is harmless.
+fn is_formula(text: &str) -> bool {
+    let is_name = |rest: &str| rest.chars().all(|c| c.is_alphanumeric() || "_.".contains(c));
+    let text = text.trim_start_matches('\'');
+    text.starts_with('=') || text.strip_prefix(['+', '-', '@']).is_some_and(|rest| !is_name(rest))
+}
+
+/// Puts an apostrophe before a formula, which makes a spreadsheet show it as text.
+pub(super) fn guarded(text: &str) -> Cow<'_, str> {
+    if is_formula(text) { format!("'{text}").into() } else { text.into() }
+}
+
+/// The reverse of [`guarded`].
+pub(super) fn unguarded(text: &str) -> &str {
+    text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_numbers_that_have_one_meaning() {
+        let same = ["1024", "+1024", "01024", "1024.0", "1024,00", "1 024", "1,024.00", "1'024"];
+        for text in same.into_iter().chain(["0x400", "1 KiB", "1K"]) {
+            assert_eq!(bytes(text).ok(), Some(1024), "{text}");
+        }
+        assert_eq!(["1,048,576", "1.048.576"].map(|text| bytes(text).ok()), [Some(1 << 20); 2]);
+        assert_eq!(integer("-2.0").ok(), Some(-2));
+        for text in
+            ["", "1,024", "1.000", "1.5", "10 24", "1.05E+06", "-1", "1,024.500", "1KB", "."]
+        {
+            assert!(bytes(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_formulas_are_guarded_and_they_come_back() {
+        for (text, written) in [("=A1", "'=A1"), ("-1+1", "'-1+1"), ("'=x", "''=x"), ("@f", "@f")] {
+            assert_eq!((&*guarded(text), unguarded(written)), (written, text));
+        }
+    }
+}

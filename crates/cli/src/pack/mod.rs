@@ -1,0 +1,185 @@
+//! `arenite pack`: offsets for a table of buffers.
+
+mod cell;
+mod svg;
+mod table;
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use arenite_plan::{Error, Greedy, Linear, Outcome, Planner, Search};
+use clap::{Args, ValueEnum};
+
+use self::table::Table;
+use crate::output_file::OutputFile;
+use crate::size;
+
+const EFFORT_TO_MINIMISE: u64 = 1_000_000_000;
+const EFFORT_TO_FIT: u64 = 5_000_000_000;
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Packs buffers with known lifetimes into the least memory, or checks a layout.
+#[derive(Debug, Args)]
+pub(crate) struct Pack {
+    /// A CSV file with the columns id, lower, upper and size; alignment and offset are optional.
+    ///
+    /// A buffer is live from `lower` up to but not in `upper`. If there are offsets and no
+    /// --planner, they are checked.
+    file: PathBuf,
+    /// Stop at the first layout that fits in SIZE, and fail if none is found.
+    #[arg(long, value_name = "SIZE", value_parser = size::parse)]
+    capacity: Option<u64>,
+    /// How to find offsets [default: search].
+    #[arg(long, value_name = "NAME")]
+    planner: Option<Method>,
+    /// The steps after which the search gives up [default: 1000000000, or 5 times that with
+    /// --capacity].
+    #[arg(long, value_name = "STEPS")]
+    effort: Option<u64>,
+    /// Write the rows with their offsets here, not to standard output.
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Draw the layout.
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Method {
+    /// End to end, with no reuse.
+    Linear,
+    /// A good layout, fast.
+    Greedy,
+    /// The lowest layout, or the best within the effort.
+    Search,
+}
+
+impl Pack {
+    /// Writes the layout, and a summary to standard error. A refusal touches no output file.
+    pub(crate) fn run(self) -> Result<()> {
+        let table = fs::read(&self.file).map_err(Into::into).and_then(|bytes| Table::read(&bytes));
+        let table = table.with_context(|| format!("cannot read {}", self.file.display()))?;
+        let csv_file = self.output.as_deref().map(OutputFile::create).transpose()?;
+        let svg_file = self.svg.as_deref().map(OutputFile::create).transpose()?;
+
+        let count = table.buffers.len();
+        let mut scratch = vec![0; arenite_plan::check_scratch_bytes(count)];
+        let mut bound = arenite_plan::lower_bound(&table.buffers, &mut scratch)?;
+        if let Some(capacity) = self.capacity.filter(|&capacity| capacity < bound) {
+            bail!("no layout fits in {capacity} bytes, because {bound} are live at once");
+        }
+        let given = if self.planner.is_none() { table.offsets()? } else { None };
+        let is_given = given.is_some();
+        let offsets = given.map_or_else(|| self.plan(&table, &mut bound), Ok)?;
+        let height = arenite_plan::check(&table.buffers, &offsets, &mut scratch)
+            .map_err(|error| explain(error, &table, &offsets))?;
+        if let Some(capacity) = self.capacity.filter(|&capacity| capacity < height) {
+            bail!(match self.planner {
+                _ if is_given => format!(
+                    "the given layout takes {height} bytes, more than {capacity}; \
+                     add --planner search to replace it"
+                ),
+                _ if capacity < bound => format!(
+                    "the search proved that no layout fits in {capacity} bytes; {height} would do"
+                ),
+                None | Some(Method::Search) => format!(
+                    "found no layout within {capacity} bytes, nor a proof that there is none; \
+                     raise --effort, or allow {height} bytes"
+                ),
+                Some(_) => format!(
+                    "this planner takes {height} bytes, more than {capacity}; try --planner search"
+                ),
+            });
+        }
+
+        if let Some(mut file) = svg_file {
+            svg::draw(&mut file, &table, &offsets, height, bound)?;
+            file.commit()?;
+        }
+        let csv = table.to_csv(&offsets)?;
+        match csv_file {
+            Some(mut file) => {
+                file.write_all(&csv)?;
+                file.commit()?;
+            }
+            None => io::stdout().write_all(&csv)?,
+        }
+        let subject = if is_given { "the given layout is valid: " } else { "" };
+        say(format_args!("{subject}{count} buffers in {}", quality(height, bound)));
+        Ok(())
+    }
+
+    /// Also raises `bound` to what the search has proved.
+    fn plan(&self, table: &Table, bound: &mut u64) -> Result<Vec<u64>> {
+        let buffers = &table.buffers;
+        let mut offsets = vec![0; buffers.len()];
+        let scratch_for = |planner: &dyn Planner| vec![0; planner.scratch_bytes(buffers.len())];
+        let planner: &dyn Planner = match self.planner.unwrap_or(Method::Search) {
+            Method::Linear => &Linear,
+            Method::Greedy => &Greedy,
+            Method::Search => {
+                let default = self.capacity.map_or(EFFORT_TO_MINIMISE, |_| EFFORT_TO_FIT);
+                let effort = self.effort.unwrap_or(default);
+                let search = Search::new().with_effort(effort);
+                let (scratch, progress) = (&mut scratch_for(&search), reporter(effort));
+                let outcome =
+                    search.solve(buffers, &mut offsets, self.capacity, scratch, progress)?;
+                *bound = outcome.lower_bound();
+                return Ok(offsets);
+            }
+        };
+        planner.plan(buffers, &mut offsets, self.capacity, &mut scratch_for(planner))?;
+        Ok(offsets)
+    }
+}
+
+fn say(message: std::fmt::Arguments<'_>) {
+    // A closed standard error is no reason to lose the layout.
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+fn reporter(effort: u64) -> impl FnMut(Outcome) {
+    let mut last = Instant::now();
+    move |outcome| {
+        if last.elapsed() >= PROGRESS_INTERVAL {
+            last = Instant::now();
+            let spent = (100.0 * outcome.steps() as f64 / effort as f64).min(100.0);
+            let best = quality(outcome.height(), outcome.lower_bound());
+            say(format_args!("{spent:3.0}% of the effort spent; best so far {best}"));
+        }
+    }
+}
+
+fn quality(height: u64, bound: u64) -> String {
+    if height <= bound {
+        return format!("{height} bytes, which is optimal");
+    }
+    let excess = 100.0 * (height - bound) as f64 / bound.max(1) as f64;
+    format!("{height} bytes, {excess:.2}% above the lower bound of {bound}")
+}
+
+/// Restates the checker's verdict with the user's ids and lines.
+fn explain(error: Error, table: &Table, offsets: &[u64]) -> anyhow::Error {
+    let describe = |index: usize| {
+        let (row, offset) = (&table.rows[index], offsets[index]);
+        let top = offset + table.buffers[index].size();
+        format!("{:?} (line {}, bytes {offset}..{top})", table.id(index), row.line)
+    };
+    match error {
+        Error::Overlap { first, second } => anyhow!(
+            "{} and {} overlap at time {}; move one, or add --planner search",
+            describe(first),
+            describe(second),
+            table.rows[first].lifetime.start.max(table.rows[second].lifetime.start),
+        ),
+        Error::Misaligned { buffer } => anyhow!(
+            "{} does not start at a multiple of {}; move it, or add --planner search",
+            describe(buffer),
+            table.buffers[buffer].alignment(),
+        ),
+        other => other.into(),
+    }
+}

@@ -1,0 +1,195 @@
+//! A CSV table of buffers, as people save it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use arenite_plan::Buffer;
+use csv::{ReaderBuilder, StringRecord, Writer};
+
+use super::cell;
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+const REQUIRED: [&str; 4] = ["id", "lower", "upper", "size"];
+const OPTIONAL: [&str; 2] = ["alignment", "offset"];
+
+/// One buffer, as the file has it.
+pub(super) struct Row {
+    pub(super) line: usize,
+    pub(super) lifetime: Range<i128>,
+    cells: StringRecord,
+}
+
+pub(super) struct Table {
+    header: Header,
+    pub(super) rows: Vec<Row>,
+    /// One for each row. Their steps number the file's distinct times, which may be of any size.
+    pub(super) buffers: Vec<Buffer>,
+    /// The time of each step.
+    pub(super) times: Vec<i128>,
+}
+
+/// The names of the columns, with the known ones in lower case.
+struct Header(Vec<String>);
+
+impl Header {
+    fn new(cells: &StringRecord) -> Self {
+        let known = |cell: &str| {
+            REQUIRED.into_iter().chain(OPTIONAL).find(|name| name.eq_ignore_ascii_case(cell))
+        };
+        let mut names: Vec<String> =
+            cells.iter().map(|cell| known(cell).unwrap_or(cell).into()).collect();
+        while names.pop_if(|name| name.is_empty()).is_some() {}
+        Self(names)
+    }
+
+    fn column(&self, name: &str) -> Option<usize> {
+        self.0.iter().position(|column| column == name)
+    }
+
+    fn missing(&self) -> Vec<&'static str> {
+        REQUIRED.into_iter().filter(|name| self.column(name).is_none()).collect()
+    }
+
+    fn cell<'a>(&self, cells: &'a StringRecord, name: &str) -> &'a str {
+        self.column(name).and_then(|column| cells.get(column)).unwrap_or("")
+    }
+
+    fn parse<T>(&self, row: &Row, name: &str, parse: fn(&str) -> Result<T>) -> Result<T> {
+        let text = self.cell(&row.cells, name);
+        parse(text).with_context(|| format!("line {}: {name} {text:?}", row.line))
+    }
+}
+
+/// The rows that are not empty, trimmed, each with its line.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Result<(usize, StringRecord)>> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    let (mut line, mut counted) = (1, 0);
+    let records = builder.from_reader(text.as_bytes()).into_records().map(move |record| {
+        let record = record?;
+        // The reader's own line numbers are those of the empty lines before a row.
+        let rest = &text[record.position().map_or(counted, |at| at.byte() as usize)..];
+        let start = text.len() - rest.trim_start_matches(['\r', '\n']).len();
+        let passed = &text[counted..start];
+        line += passed.matches(['\r', '\n']).count() - passed.matches("\r\n").count();
+        counted = start;
+        Ok((line, record.iter().map(|text| cell::unguarded(text.trim())).collect::<StringRecord>()))
+    });
+    records.filter(|record| !matches!(record, Ok((_, cells)) if cells.as_slice().is_empty()))
+}
+
+/// The first row that names every required column, with its delimiter and line.
+fn find_header(text: &str) -> Result<(u8, usize, Header)> {
+    let mut closest = (REQUIRED.to_vec(), 0);
+    for delimiter in DELIMITERS {
+        for record in records(text, delimiter) {
+            let (line, cells) = record?;
+            let header = Header::new(&cells);
+            let missing = header.missing();
+            if missing.is_empty() {
+                return Ok((delimiter, line, header));
+            } else if missing.len() < closest.0.len() {
+                closest = (missing, line);
+            }
+        }
+    }
+    match closest {
+        (_, 0) => bail!("it has no header; start it with the row id,lower,upper,size"),
+        (missing, line) => bail!("line {line}: the header lacks {}; add it", missing.join(" and ")),
+    }
+}
+
+impl Table {
+    pub(super) fn read(bytes: &[u8]) -> Result<Self> {
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        if is_malformed {
+            let line = 1 + text.lines().take_while(|line| !line.contains('\u{FFFD}')).count();
+            bail!("line {line} is not UTF-8; save the file as \"CSV UTF-8\"");
+        }
+        let (delimiter, header_line, header) = find_header(&text)?;
+        for name in REQUIRED.into_iter().chain(OPTIONAL) {
+            let count = header.0.iter().filter(|column| *column == name).count();
+            ensure!(count <= 1, "line {header_line}: {count} columns are named {name}; keep one");
+        }
+
+        let (mut rows, mut shapes, mut lines) = (Vec::new(), Vec::new(), HashMap::new());
+        for record in records(&text, delimiter) {
+            let (line, cells) = record?;
+            if line <= header_line {
+                continue;
+            }
+            let mut row = Row { line, lifetime: 0..0, cells };
+            shapes.push(read_row(&header, &mut row)?);
+            let id = header.cell(&row.cells, "id");
+            ensure!(!id.is_empty(), "line {line}: the id is empty; name the buffer");
+            if let Some(first) = lines.insert(id.to_owned(), line) {
+                bail!("line {line}: the id {id:?} is also on line {first}; rename one");
+            }
+            rows.push(row);
+        }
+
+        let mut times: Vec<i128> =
+            rows.iter().flat_map(|row| [row.lifetime.start, row.lifetime.end]).collect();
+        times.sort_unstable();
+        times.dedup();
+        let step = |time| times.partition_point(|&other| other < time) as u32;
+        let buffers = rows.iter().zip(shapes).map(|(row, (size, alignment))| {
+            Buffer::new(size, step(row.lifetime.start)..step(row.lifetime.end))
+                .with_alignment(alignment)
+        });
+        Ok(Self { buffers: buffers.collect(), header, rows, times })
+    }
+
+    pub(super) fn id(&self, index: usize) -> &str {
+        self.header.cell(&self.rows[index].cells, "id")
+    }
+
+    /// The offsets in the file, unless it has none. It is an error if only some rows have one.
+    pub(super) fn offsets(&self) -> Result<Option<Vec<u64>>> {
+        if self.rows.iter().all(|row| self.header.cell(&row.cells, "offset").is_empty()) {
+            return Ok(None);
+        }
+        let offsets = self.rows.iter().map(|row| self.header.parse(row, "offset", cell::bytes));
+        let offsets = offsets.collect::<Result<_>>().map(Some);
+        offsets.map_err(|error| anyhow!("{error:#} (--planner search replaces all offsets)"))
+    }
+
+    /// The same rows and columns, with commas, plain numbers and these offsets.
+    pub(super) fn to_csv(&self, offsets: &[u64]) -> Result<Vec<u8>> {
+        let mut names: Vec<&str> = self.header.0.iter().map(String::as_str).collect();
+        if self.header.column("offset").is_none() {
+            names.push("offset");
+        }
+        let mut writer = Writer::from_writer(Vec::new());
+        writer.write_record(names.iter().map(|name| cell::guarded(name).into_owned()))?;
+        for ((row, buffer), offset) in self.rows.iter().zip(&self.buffers).zip(offsets) {
+            writer.write_record(names.iter().enumerate().map(|(column, &name)| match name {
+                "lower" => row.lifetime.start.to_string(),
+                "upper" => row.lifetime.end.to_string(),
+                "size" => buffer.size().to_string(),
+                "alignment" => buffer.alignment().to_string(),
+                "offset" => offset.to_string(),
+                _ => cell::guarded(row.cells.get(column).unwrap_or("")).into_owned(),
+            }))?;
+        }
+        Ok(writer.into_inner()?)
+    }
+}
+
+/// Sets the row's lifetime, and returns its size and alignment.
+fn read_row(header: &Header, row: &mut Row) -> Result<(u64, u32)> {
+    let (line, columns) = (row.line, header.0.len());
+    if let Some(extra) = row.cells.iter().skip(columns).find(|cell| !cell.is_empty()) {
+        bail!("line {line}: {extra:?} is past the header's {columns} columns; name its column");
+    }
+    let lower = header.parse(row, "lower", cell::integer)?;
+    let upper = header.parse(row, "upper", cell::integer)?;
+    ensure!(lower <= upper, "line {line}: lower {lower} is after upper {upper}; swap them");
+    row.lifetime = lower..upper;
+    let alignment = header.parse(row, "alignment", |text| match text {
+        "" => Ok(1),
+        _ => u32::try_from(cell::bytes(text)?).ok().context("the limit is 4294967295"),
+    })?;
+    Ok((header.parse(row, "size", cell::bytes)?, alignment))
+}
