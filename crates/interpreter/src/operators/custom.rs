@@ -25,6 +25,11 @@ impl Kernel for Custom {
     }
 }
 
+/// Whether the user has supplied the present operator.
+pub(super) fn is_supplied(cx: &Lowering<'_>) -> bool {
+    find(cx.custom_operators(), &Signature::new(cx.subgraph, cx.operator)).is_some()
+}
+
 pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     let signature = Signature::new(cx.subgraph, cx.operator);
     let unknown = Refusal::new(ProblemKind::Operator, "no custom operator has this name");

@@ -23,8 +23,16 @@ pub(crate) enum Task<'t, 'a> {
 /// Does a task with the kernel of some number and its parameters. `None` if it is not linked.
 pub(crate) type Perform<B> = fn(&B, u8, &[u8], Task<'_, '_>) -> Option<Result<(), Fault>>;
 
-fn read<T: Pod>(params: &[u8]) -> Option<T> {
-    bytemuck::try_pod_read_unaligned(params.get(..size_of::<T>())?).ok()
+/// Parameters that end in a list are stored only as far as it is used, so they may be cut short.
+fn read<T: Pod>(params: &[u8]) -> T {
+    #[inline(never)]
+    fn copy_start(from: &[u8], to: &mut [u8]) {
+        let len = from.len().min(to.len());
+        to[..len].copy_from_slice(&from[..len]);
+    }
+    let mut value = T::zeroed();
+    copy_start(params, bytemuck::bytes_of_mut(&mut value));
+    value
 }
 
 // Each kernel has a frame of its own, so the stack holds the deepest and not all of them.
@@ -34,7 +42,7 @@ pub(super) fn perform<K: Kernel, B: Backend>(
     params: &[u8],
     task: Task<'_, '_>,
 ) -> Result<(), Fault> {
-    let params = read(params).ok_or(Fault::Shape)?;
+    let params = read(params);
     match task {
         Task::Exist => Ok(()),
         Task::Run(band) => K::run(&params, band, backend),
@@ -50,7 +58,7 @@ pub(super) fn needs<K: Kernel, B: Backend>(
     params: &[u8],
     allowance: Allowance,
 ) -> Result<KernelNeeds, u32> {
-    read(params).map_or(Ok(KernelNeeds::default()), |params| K::needs(&params, allowance, backend))
+    K::needs(&read(params), allowance, backend)
 }
 
 /// Each line is `OPERATOR | OTHER => lowering, [kernels that it may use], "what the manual says";`.

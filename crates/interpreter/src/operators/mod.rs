@@ -1,20 +1,40 @@
 //! The operators. Each file lowers one family into steps, and has the kernels of those steps.
 
+mod activation;
+mod arithmetic;
 mod batch_matmul;
+mod broadcast;
+mod checks;
+mod concatenation;
 mod control;
 mod conv;
-mod dense;
-mod pool;
-mod spatial;
-mod weighted;
+mod conversion;
 pub(crate) mod copy;
 pub(crate) mod custom;
+mod declare;
+mod dense;
 mod dispatch;
+mod flex;
+mod gather;
 mod kernel;
+mod logic;
+mod lstm;
+mod named;
+mod pad;
+mod pool;
+mod reduction;
 pub(crate) mod registry;
 mod reshape;
+mod resize;
 mod resource;
+mod scan;
 mod set;
+mod slice;
+mod softmax;
+mod spatial;
+mod strided;
+mod svdf;
+mod weighted;
 
 pub(crate) use self::dispatch::{Lower, Perform, Task};
 pub(crate) use self::kernel::{Allowance, Kernel, KernelNeeds};

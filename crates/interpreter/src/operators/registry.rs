@@ -11,7 +11,10 @@ super::dispatch::registry! {
     VAR_HANDLE => resource::lower_handle, [], "";
     READ_VARIABLE => resource::lower_read, [], "Any type. Zero until it is assigned.";
     ASSIGN_VARIABLE => resource::lower_assign, [], "Any type, with one size.";
-    CUSTOM => custom::lower, [copy::Extract, custom::Custom], "Any `CustomOperator`.";
+    CUSTOM => named::lower,
+        [copy::Extract, custom::Custom, named::CircularBuffer, named::Detect, strided::Strided],
+        "Any `CustomOperator`; `CIRCULAR_BUFFER` (int8, with a `cycles_max` of 1); \
+         `TFLite_Detection_PostProcess` (float32, up to 65,536 detections).";
 
     // Operators that a backend runs. Kernels 10 to 49.
     CONV_2D => conv::lower, [conv::ConvInt8, conv::ConvInt16, conv::ConvFloat],
@@ -34,4 +37,135 @@ super::dispatch::registry! {
     L2_POOL_2D => pool::lower_l2, [pool::L2Float], "float32.";
 
     // The rest. Kernels from 50.
+    ADD => arithmetic::lower_add::<arithmetic::AddInt32, arithmetic::AddFloat>,
+        [arithmetic::AddInt8, arithmetic::AddInt16, arithmetic::AddInt32, arithmetic::AddFloat],
+        "int8, int16, int32, float32. Broadcasts.";
+    SUB => arithmetic::lower_add::<arithmetic::SubInt32, arithmetic::SubFloat>,
+        [arithmetic::AddInt8, arithmetic::AddInt16, arithmetic::SubInt32, arithmetic::SubFloat],
+        "int8, int16, int32, float32. Broadcasts.";
+    MUL => arithmetic::lower_mul,
+        [arithmetic::MulInt8, arithmetic::MulInt16, arithmetic::MulInt32, arithmetic::MulFloat],
+        "int8, int16, int32, float32. Broadcasts.";
+    DIV => arithmetic::lower_div,
+        [arithmetic::DivInt8, arithmetic::DivInt32, arithmetic::DivFloat],
+        "int8, int32, float32. Broadcasts. An integer divisor of zero ends the inference with an error.";
+    FLOOR_DIV => arithmetic::lower_floored::<arithmetic::FloorDiv>, [arithmetic::FloorDiv],
+        "float32. Broadcasts.";
+    FLOOR_MOD => arithmetic::lower_floored::<arithmetic::FloorMod>, [arithmetic::FloorMod],
+        "float32. Broadcasts.";
+    SQUARED_DIFFERENCE => arithmetic::lower_squared_difference,
+        [arithmetic::SquaredInt8, arithmetic::SquaredInt16, arithmetic::SquaredInt32,
+            arithmetic::SquaredFloat],
+        "int8, int16, int32, float32. Broadcasts.";
+    MAXIMUM | MINIMUM => arithmetic::lower_extreme,
+        [arithmetic::ExtremeInt8, arithmetic::ExtremeInt16, arithmetic::ExtremeInt32,
+            arithmetic::ExtremeInt64, arithmetic::ExtremeFloat],
+        "int8, int16, int32, int64, float32. Broadcasts. One quantization.";
+    PRELU => arithmetic::lower_prelu,
+        [arithmetic::PreluInt8, arithmetic::PreluInt16, arithmetic::PreluFloat],
+        "int8 and int16 with int8 slopes, float32. The slopes broadcast.";
+
+    EQUAL | NOT_EQUAL | LESS | LESS_EQUAL | GREATER | GREATER_EQUAL => logic::lower_comparison,
+        [logic::CompareInt8, logic::CompareInt16, logic::CompareInt32, logic::CompareInt64,
+            logic::CompareFloat, logic::CompareBool],
+        "int8, int16, int32, int64, float32, bool. Broadcasts. int8 is compared in steps of 1/256.";
+    LOGICAL_AND | LOGICAL_OR => logic::lower_connective, [logic::AtLeast], "bool. Broadcasts.";
+    LOGICAL_NOT => logic::lower_not, [logic::Not], "bool.";
+    SELECT_V2 => logic::lower_select, [logic::Select], "Any type. Broadcasts. One quantization.";
+
+    RELU | RELU6 => activation::lower_relu, [activation::KinkInt16, activation::Relu],
+        "int8, int16, float32.";
+    LEAKY_RELU => activation::lower_leaky_relu, [activation::KinkInt16, activation::LeakyRelu],
+        "int8, int16, float32.";
+    ABS => activation::lower_abs, [activation::KinkInt16, activation::Abs], "int8, int16, float32.";
+    LOGISTIC => activation::lower_logistic, [activation::LogisticInt16, activation::Logistic],
+        "int8, int16, float32.";
+    TANH => activation::lower_tanh, [activation::TanhInt16, activation::Tanh],
+        "int8, int16, float32.";
+    HARD_SWISH => activation::lower_hard_swish, [activation::Swish], "int8, float32.";
+    ELU => activation::lower_elu, [activation::Elu],
+        "int8, float32. int8 goes through `expf`, so it can be one step from TFLM.";
+    RSQRT => activation::lower_rsqrt, [activation::RsqrtInt8, activation::Rsqrt],
+        "int8, float32. A negative int8 input ends the inference with an error.";
+    SQRT => activation::lower_float::<activation::Sqrt>, [activation::Sqrt], "float32.";
+    SQUARE => activation::lower_float::<activation::Square>, [activation::Square], "float32.";
+    NEG => activation::lower_float::<activation::Neg>, [activation::Neg], "float32.";
+    EXP => activation::lower_float::<activation::Exp>, [activation::Exp], "float32.";
+    LOG => activation::lower_float::<activation::Log>, [activation::Log], "float32.";
+    SIN => activation::lower_float::<activation::Sin>, [activation::Sin], "float32.";
+    COS => activation::lower_float::<activation::Cos>, [activation::Cos], "float32.";
+    CEIL => activation::lower_float::<activation::Ceil>, [activation::Ceil], "float32.";
+    FLOOR => activation::lower_float::<activation::Floor>, [activation::Floor], "float32.";
+    ROUND => activation::lower_float::<activation::Round>, [activation::Round],
+        "float32. Halves go to the even neighbour.";
+
+    QUANTIZE => conversion::lower_quantize,
+        [conversion::QuantizeInt8, conversion::QuantizeUint8, conversion::QuantizeInt16,
+            conversion::RescaleInt8, conversion::RescaleInt16, conversion::RescaleInt32],
+        "float32 to int8, uint8 or int16; between int8 and uint8; between int8, int16 and int32.";
+    DEQUANTIZE => conversion::lower_dequantize,
+        [conversion::FromInt8, conversion::FromUint8, conversion::FromInt16,
+            conversion::FromFloat16],
+        "int8, uint8, int16 or float16 to float32.";
+    CAST => conversion::lower_cast, [conversion::Cast],
+        "Between bool, float32, int8 to int64 and uint8 to uint32. Converts the stored numbers.";
+
+    SOFTMAX => softmax::lower_softmax,
+        [softmax::SoftmaxInt8<i8>, softmax::SoftmaxInt8<i16>, softmax::SoftmaxInt16,
+            softmax::SoftmaxFloat],
+        "int8, int8 to int16, int16, float32. int16 inputs go through `expf`, so they can be one \
+         step from TFLM.";
+    LOG_SOFTMAX => softmax::lower_log_softmax, [softmax::LogSoftmaxInt8, softmax::LogSoftmaxFloat],
+        "int8, float32.";
+    L2_NORMALIZATION => softmax::lower_l2_normalization, [softmax::L2Int8, softmax::L2Float],
+        "int8, float32.";
+
+    MEAN | SUM => reduction::lower_sum,
+        [reduction::SumInt8, reduction::SumInt16, reduction::SumFloat],
+        "int8, int16, float32. Constant axes.";
+    REDUCE_MAX | REDUCE_MIN => reduction::lower_extreme,
+        [reduction::ExtremeInt8, reduction::ExtremeInt16, reduction::ExtremeFloat],
+        "int8, int16, float32. Constant axes. One quantization.";
+    REDUCE_ALL => reduction::lower_all, [reduction::All], "bool. Constant axes.";
+    ADD_N => reduction::lower_add_n, [reduction::TermsInt8, reduction::TermsFloat],
+        "int8, float32. The inputs share one shape and one quantization.";
+    ARG_MAX | ARG_MIN => scan::lower_arg, [scan::ArgInt8, scan::ArgFloat],
+        "int8 or float32 to int32 or int64. Constant axis. The first of equals wins.";
+    CUMSUM => scan::lower_cumsum, [scan::CumsumInt8, scan::CumsumFloat],
+        "int8, float32. Constant axis.";
+
+    TRANSPOSE => strided::lower_transpose, [strided::Strided], "Any type. Constant order.";
+    REVERSE_V2 => strided::lower_reverse, [strided::Strided], "Any type. Constant axes.";
+    BROADCAST_TO => strided::lower_broadcast_to, [strided::Strided], "Any type.";
+    SPACE_TO_DEPTH | DEPTH_TO_SPACE => strided::lower_shuffle, [strided::Strided], "Any type.";
+    SLICE => slice::lower_slice, [strided::Strided, gather::ReadPatch],
+        "Any type. The model may compute the start.";
+    STRIDED_SLICE => slice::lower_strided_slice, [strided::Strided],
+        "Any type. Constant bounds, with all five masks and `offset`.";
+    SPLIT | SPLIT_V | UNPACK => slice::lower_split, [strided::Strided], "Any type. Constant axis.";
+    CONCATENATION | PACK => concatenation::lower, [concatenation::Interleave], "Any type.";
+    PAD | PADV2 => pad::lower_pad, [pad::Pad], "Any type. Constant margins.";
+    MIRROR_PAD => pad::lower_mirror_pad, [pad::MirrorPad], "Any type. Constant margins.";
+    FILL => pad::lower_fill, [pad::Pad], "Any type.";
+    ZEROS_LIKE => pad::lower_zeros_like, [pad::Pad], "Any type.";
+    SPACE_TO_BATCH_ND | BATCH_TO_SPACE_ND => pad::lower_phases, [pad::ToBatch, pad::ToSpace],
+        "Any type, with three or four axes. Constant blocks and margins.";
+    RESIZE_NEAREST_NEIGHBOR => resize::lower_nearest, [resize::Nearest], "Any type.";
+    RESIZE_BILINEAR => resize::lower_bilinear, [resize::BilinearInt8, resize::BilinearFloat],
+        "int8, float32. One quantization.";
+
+    GATHER => gather::lower_gather, [gather::Pick], "Any type, with int32 or int64 indices.";
+    GATHER_ND => gather::lower_gather_nd, [gather::Pick], "Any type, with int32 or int64 indices.";
+    EMBEDDING_LOOKUP => gather::lower_embedding_lookup, [gather::Pick, conversion::FromInt8],
+        "Any type, or an int8 table to float32.";
+    DYNAMIC_UPDATE_SLICE => gather::lower_update_slice, [gather::WritePatch],
+        "Any type. Starts are clamped so that the update fits.";
+    SHAPE => gather::lower_shape, [gather::Sizes], "Any type to int32 or int64.";
+    BROADCAST_ARGS => gather::lower_broadcast_args, [gather::BroadcastSizes], "int32, int64.";
+
+    UNIDIRECTIONAL_SEQUENCE_LSTM => lstm::lower, [lstm::LstmInt8, lstm::LstmInt16, lstm::LstmFloat],
+        "int8 and int16 with int8 weights, float32. No peepholes, projection, coupled gates or \
+         layer normalisation.";
+    SVDF => svdf::lower, [svdf::SvdfInt8, svdf::SvdfInt16, svdf::SvdfFloat],
+        "int8 with an int8 or int16 state, float32. As in TFLM, int8 ignores the fused activation.";
 }

@@ -105,7 +105,7 @@ pub(super) fn scale_and_zero_point(tensor: &Tensor<'_>) -> Lowered<(f32, i8)> {
     Ok((affine.scale, zero_point.ok_or(tensor.misquantized("its zero point is not 0"))?))
 }
 
-/// The range to which a fused activation limits an `int8`, `int16` or `float32` output.
+/// The range to which a fused activation limits an output.
 pub(super) fn clamp(activation: u8, output: &Tensor<'_>) -> Lowered<Clamp> {
     let (min, max) = match activation {
         0 => (None, None),
@@ -115,7 +115,8 @@ pub(super) fn clamp(activation: u8, output: &Tensor<'_>) -> Lowered<Clamp> {
         _ => return Err(Refusal::form("its fused activation is not a ReLU")),
     };
     let whole = if output.element() == TensorType::Int8 { Clamp::INT8 } else { Clamp::NONE };
-    let affine = (output.element() != TensorType::Float32).then(|| output.affine()).transpose()?;
+    let is_quantized = matches!(output.element(), TensorType::Int8 | TensorType::Int16);
+    let affine = is_quantized.then(|| output.affine()).transpose()?;
     let stored = |real: i16| {
         let Some(affine) = affine else { return real };
         let steps = libm::roundf(f32::from(real) / affine.scale) as i32;

@@ -6,16 +6,17 @@ use bytemuck::{Pod, Zeroable};
 
 use super::number::{Affine, Integer, Narrow};
 use super::transcendental::reciprocal;
+use crate::Clamp;
 use crate::fixed::{Multiplier, doubling_high_mul, rounding_shift_right, saturating_shift_left};
 
 /// Brings two operands to one finer scale.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
-pub struct Align {
-    pub multipliers: [Multiplier; 2],
-    pub zeros: [i16; 2],
+struct Align {
+    multipliers: [Multiplier; 2],
+    zeros: [i16; 2],
     /// Bits of precision added before scaling.
-    pub headroom: u8,
+    headroom: u8,
 }
 
 impl Align {
@@ -42,39 +43,15 @@ fn zeros(inputs: [Affine; 2]) -> [i16; 2] {
     inputs.map(|input| i16::saturate(input.zero))
 }
 
-/// ADD, SUB and SQUARED_DIFFERENCE: align the operands, combine them, narrow the result.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
-pub struct Aligned {
-    pub inputs: Align,
-    pub output: Narrow,
+pub struct SquaredDifference {
+    inputs: Align,
+    output: Narrow,
 }
 
-impl Aligned {
-    const fn sum_headroom<T>() -> u8 {
-        if size_of::<T>() == 1 { 20 } else { 15 }
-    }
-
-    pub fn for_add<T>(inputs: [Affine; 2], output: Affine, range: (i32, i32)) -> Self {
-        let headroom = Self::sum_headroom::<T>();
-        let (inputs, common) = Align::to_coarser(inputs, headroom);
-        let factor = common / (f64::from(1 << headroom) * output.wide_scale());
-        Self { inputs, output: Narrow::within(factor, output.zero, range) }
-    }
-
-    /// As [`Self::for_add`], but TFLM takes these ratios in single precision.
-    pub fn for_sub<T>(inputs: [Affine; 2], output: Affine, range: (i32, i32)) -> Self {
-        let headroom = Self::sum_headroom::<T>();
-        let common = 2.0 * inputs[0].scale.max(inputs[1].scale);
-        let factors = inputs.map(|input| f64::from(input.scale / common));
-        let factor = common / ((1 << headroom) as f32 * output.scale);
-        Self {
-            inputs: Align::new(inputs, factors, headroom),
-            output: Narrow::within(factor.into(), output.zero, range),
-        }
-    }
-
-    pub fn for_squared_difference<T: Integer>(inputs: [Affine; 2], output: Affine) -> Self {
+impl SquaredDifference {
+    pub fn new<T: Integer>(inputs: [Affine; 2], output: Affine) -> Self {
         let headroom = if size_of::<T>() == 1 { 7 } else { 0 };
         let (inputs, common) = Align::to_coarser(inputs, headroom);
         let factor = common * common / (f64::from(1 << (2 * headroom)) * output.wide_scale());
@@ -82,22 +59,9 @@ impl Aligned {
     }
 
     #[inline(always)]
-    pub fn add<T: Integer>(self, a: T, b: T) -> T {
+    pub fn apply<T: Integer>(self, a: T, b: T) -> T {
         let (a, b) = self.inputs.apply(a, b);
-        self.output.apply(a.wrapping_add(b))
-    }
-
-    #[inline(always)]
-    pub fn sub<T: Integer>(self, a: T, b: T) -> T {
-        let (a, b) = self.inputs.apply(a, b);
-        self.output.apply(a.wrapping_sub(b))
-    }
-
-    #[inline(always)]
-    pub fn squared_difference<T: Integer>(self, a: T, b: T) -> T {
-        let (a, b) = self.inputs.apply(a, b);
-        let difference = a.wrapping_sub(b);
-        self.output.apply(difference.wrapping_mul(difference))
+        self.output.apply(a.wrapping_sub(b).wrapping_pow(2))
     }
 }
 
@@ -110,12 +74,12 @@ pub struct Product {
 }
 
 impl Product {
-    pub fn for_mul(inputs: [Affine; 2], output: Affine, range: (i32, i32)) -> Self {
+    pub fn for_mul(inputs: [Affine; 2], output: Affine, range: Clamp) -> Self {
         let factor = inputs[0].wide_scale() * inputs[1].wide_scale() / output.wide_scale();
         Self { zeros: zeros(inputs), output: Narrow::within(factor, output.zero, range) }
     }
 
-    pub fn for_div(inputs: [Affine; 2], output: Affine, range: (i32, i32)) -> Self {
+    pub fn for_div(inputs: [Affine; 2], output: Affine, range: Clamp) -> Self {
         let factor = inputs[0].scale / (inputs[1].scale * output.scale);
         Self { zeros: zeros(inputs), output: Narrow::within(factor.into(), output.zero, range) }
     }
@@ -127,31 +91,25 @@ impl Product {
     }
 
     #[inline(always)]
-    pub fn mul<T: Integer>(self, a: T, b: impl Integer) -> T {
+    pub fn mul<T: Integer, U: Integer>(self, a: T, b: U) -> T {
         let (a, b) = self.steps(a, b);
         self.output.apply(a.wrapping_mul(b))
     }
 
-    /// The stored divisor that stands for zero.
-    #[inline]
-    pub fn zero_divisor(self) -> i32 {
-        let [_, zero] = self.zeros;
-        zero.into()
-    }
-
-    pub fn div(self, a: i8, b: i8) -> i8 {
-        let (a, b) = self.steps(a, b);
+    /// `None` for a divisor of zero.
+    pub fn div(self, a: i8, b: i8) -> Option<i8> {
+        let (a, b) = Some(self.steps(a, b)).filter(|&(_, divisor)| divisor != 0)?;
         let dividend = a * b.signum();
         let (inverse, inverse_shift) = reciprocal(b.abs(), 31);
         let headroom = (dividend ^ dividend >> 31).leading_zeros() as i32 - 1;
         let quotient = doubling_high_mul(dividend << headroom, inverse);
         let Multiplier { mantissa, shift } = self.output.multiplier;
         let scaled = doubling_high_mul(quotient, mantissa);
-        self.output.store(match (inverse_shift + headroom).saturating_sub(shift) {
+        Some(self.output.store(match (inverse_shift + headroom).saturating_sub(shift) {
             32.. => 0,
             right @ 0.. => rounding_shift_right(scaled, right),
             right => saturating_shift_left(scaled, right.saturating_neg()),
-        })
+        }))
     }
 }
 
@@ -166,7 +124,7 @@ pub struct Prelu {
 impl Prelu {
     pub fn new<T: Integer>(inputs: [Affine; 2], output: Affine) -> Self {
         Self {
-            below: Product::for_mul(inputs, output, (T::MIN, T::MAX)),
+            below: Product::for_mul(inputs, output, T::WHOLE),
             above: Multiplier::new(inputs[0].wide_scale() / output.wide_scale()),
         }
     }
@@ -222,7 +180,7 @@ impl Compare {
         let inputs = if size_of::<T>() == 1 && inputs.iter().all(|input| input.scale < 1.0) {
             Align::new(inputs, inputs.map(Affine::wide_scale), 8)
         } else {
-            Align::to_coarser(inputs, Aligned::sum_headroom::<T>()).0
+            Align::to_coarser(inputs, 15).0
         };
         Self { inputs, relation }
     }

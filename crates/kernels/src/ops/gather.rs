@@ -59,7 +59,7 @@ impl Gather {
     }
 }
 
-/// One axis of DYNAMIC_UPDATE_SLICE.
+/// One axis of a tensor, and of a patch in it.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Patch {
@@ -67,23 +67,51 @@ pub struct Patch {
     pub patch_len: u32,
 }
 
-/// Writes `patch`, with elements of `width` bytes, into `target`. Starts are clamped so that it fits.
-pub fn update_slice(
+/// Writes a patch, with elements of `width` bytes, into a tensor. Starts are clamped so that it fits.
+pub fn write_patch(
     dims: &[Patch],
+    width: u8,
     starts: Indices<'_>,
-    (patch, width): (&[u8], u32),
-    target: &mut [u8],
+    (patch, whole): (&[u8], &mut [u8]),
 ) -> Result<(), Fault> {
-    let (mut axes, mut origin) = (Axes::default(), 0i32);
-    let mut strides = [patch.len() as u32, target.len() as u32];
+    let (axes, origin, _) = place(dims, width, starts, [patch.len(), whole.len()], |pair| pair)?;
+    copy::strided(axes.as_slice(), [0, origin], patch, whole)
+}
+
+/// Reads a patch out of a tensor. One that does not lie inside gives [`Fault::Index`].
+pub fn read_patch(
+    dims: &[Patch],
+    width: u8,
+    starts: Indices<'_>,
+    (whole, patch): (&[u8], &mut [u8]),
+) -> Result<(), Fault> {
+    match place(dims, width, starts, [patch.len(), whole.len()], |[a, b]| [b, a])? {
+        (axes, origin, true) => copy::strided(axes.as_slice(), [origin, 0], whole, patch),
+        _ => Err(Fault::Index),
+    }
+}
+
+/// The axes of a copy, the patch's first byte in the tensor, and whether no start was clamped.
+/// `order` turns the strides of the patch and the tensor into those of the source and the target.
+fn place(
+    dims: &[Patch],
+    width: u8,
+    starts: Indices<'_>,
+    bytes: [usize; 2],
+    order: fn([i32; 2]) -> [i32; 2],
+) -> Result<(Axes<2>, i32, bool), Fault> {
+    let (mut axes, mut origin, mut fits) = (Axes::default(), 0u32, true);
+    let mut strides = bytes.map(|bytes| bytes as u32);
     for (axis, dim) in dims.iter().enumerate() {
         strides = [strides[0] / dim.patch_len.max(1), strides[1] / dim.len.max(1)];
-        let start = starts.get(axis)?.clamp(0, dim.len.saturating_sub(dim.patch_len).into());
-        origin = origin.wrapping_add((start as i32).wrapping_mul(strides[1] as i32));
-        axes.push(dim.patch_len, strides.map(|stride| stride as i32));
+        let wanted = starts.get(axis)?;
+        let start = wanted.max(0).min(dim.len.saturating_sub(dim.patch_len).into());
+        origin = origin.wrapping_add((start as u32).wrapping_mul(strides[1]));
+        fits &= start == wanted;
+        axes.push(dim.patch_len, order(strides.map(|stride| stride as i32)));
     }
-    axes.push(width, [1, 1]);
-    copy::strided(axes.as_slice(), [0, origin], patch, target)
+    axes.push(width.into(), [1, 1]);
+    Ok((axes, origin as i32, fits))
 }
 
 /// The shape that two shapes broadcast to, or [`Fault::Domain`] if they do not.

@@ -13,6 +13,7 @@ pub mod detection;
 pub mod elementwise;
 pub mod float;
 pub mod gather;
+pub mod list;
 pub mod lstm;
 pub mod normalize;
 pub mod number;

@@ -2,12 +2,15 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::Clamp;
 use crate::fixed::Multiplier;
 
 /// An integer element that fits in an `i32`.
 pub trait Integer: Pod + Into<i32> {
     const MIN: i32;
     const MAX: i32;
+    /// The range of a signed type of at most 16 bits.
+    const WHOLE: Clamp = Clamp { min: Self::MIN as i16, max: Self::MAX as i16 };
 
     /// The low bits of `value`.
     fn wrap(value: i32) -> Self;
@@ -62,20 +65,17 @@ impl Affine {
 pub struct Narrow {
     pub multiplier: Multiplier,
     pub zero: i16,
-    pub min: i16,
-    pub max: i16,
+    clamp: Clamp,
 }
 
 impl Narrow {
     /// Scales by `factor`, and clamps to the whole of `T`.
     pub fn new<T: Integer>(factor: f64, zero: i32) -> Self {
-        Self::within(factor, zero, (T::MIN, T::MAX))
+        Self::within(factor, zero, T::WHOLE)
     }
 
-    /// Scales by `factor`, and clamps to `min..=max`.
-    pub fn within(factor: f64, zero: i32, (min, max): (i32, i32)) -> Self {
-        let [zero, min, max] = [zero, min, max].map(i16::saturate);
-        Self { multiplier: Multiplier::new(factor), zero, min, max }
+    pub fn within(factor: f64, zero: i32, clamp: Clamp) -> Self {
+        Self { multiplier: Multiplier::new(factor), zero: i16::saturate(zero), clamp }
     }
 
     #[inline(always)]
@@ -86,12 +86,11 @@ impl Narrow {
     /// Stores a value that is already in the output's scale.
     #[inline(always)]
     pub fn store<T: Integer>(self, value: i32) -> T {
-        let zero = i32::from(self.zero);
-        T::wrap(value.max(i32::from(self.min) - zero).min(i32::from(self.max) - zero) + zero)
+        T::wrap(self.clamp.integer(value, self.zero.into()))
     }
 }
 
-/// The bounds that a fused activation sets.
+/// The least and the greatest of a range.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Bounds<T> {

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::number::{Affine, Integer, Narrow};
 use super::walk::{self, Axis};
 use crate::fixed::Multiplier;
-use crate::{Fault, Unaligned};
+use crate::{Clamp, Fault, Unaligned};
 
 /// Folds each element of `input` into one of `totals`, in order.
 ///
@@ -45,21 +45,21 @@ pub struct Total {
 }
 
 impl Total {
-    pub fn sum<T: Integer>(input: Affine, output: Affine, terms: u32) -> Self {
+    pub fn sum(input: Affine, output: Affine, terms: u32, range: Clamp) -> Self {
         Self {
             start: input.zero.wrapping_mul(terms as i32).wrapping_neg(),
-            output: Narrow::new::<T>(input.wide_scale() / output.wide_scale(), output.zero),
+            output: Narrow::within(input.wide_scale() / output.wide_scale(), output.zero, range),
         }
     }
 
-    /// The division by the count goes into the multiplier, and is truncated there.
-    pub fn mean<T: Integer>(input: Affine, output: Affine, terms: u32) -> Self {
-        let mut total = Self::sum::<T>(input, output, terms);
-        let (Multiplier { mantissa, shift }, terms) = (total.output.multiplier, terms.max(1));
-        let bits = (terms.ilog2() as i32).min(31 + shift).max(0);
+    /// The mean. The division goes into the multiplier, and is truncated there.
+    #[must_use]
+    pub fn divided_by(mut self, terms: u32) -> Self {
+        let (Multiplier { mantissa, shift }, terms) = (self.output.multiplier, terms.max(1));
+        let bits = (terms.ilog2() as i32).min(shift.saturating_add(31)).max(0);
         let mantissa = (u64::from(mantissa as u32) << bits) / u64::from(terms);
-        total.output.multiplier = Multiplier { mantissa: mantissa as i32, shift: shift - bits };
-        total
+        self.output.multiplier = Multiplier { mantissa: mantissa as i32, shift: shift - bits };
+        self
     }
 }
 

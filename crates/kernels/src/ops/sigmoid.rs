@@ -51,6 +51,13 @@ impl Sigmoid16 {
     /// For inputs in steps of `2^-12`.
     pub const Q3: Self = Self { factor: 3, shift: 0 };
 
+    /// The power of two that `scale` is, to within a thousandth of an octave.
+    pub fn exponent_of(scale: f32) -> Option<i32> {
+        const MARGIN: f32 = 1.000_693_4;
+        let (fraction, exponent) = libm::frexpf(scale * MARGIN);
+        (fraction < 0.5 * MARGIN * MARGIN).then_some(exponent - 1)
+    }
+
     /// For inputs in steps of `2^exponent`.
     pub fn power_of_two(exponent: i32) -> Self {
         let above_q3 = exponent.clamp(-42, 2) + 12;

@@ -5,10 +5,10 @@ use core::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 
 use super::lstm::dot_i8;
-use super::number::{Affine, Bounds, Integer, Narrow};
+use super::number::{Affine, Integer, Narrow};
 use super::{float, walk};
 use crate::fixed::Multiplier;
-use crate::{Fault, Unaligned};
+use crate::{Clamp, Fault, Unaligned};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -87,7 +87,7 @@ pub fn push(history: &mut [u8], newest: &[u8]) -> Result<(), Fault> {
 }
 
 /// The float32 SVDF, with the bounds of its activation.
-impl Filter for Bounds<f32> {
+impl Filter for Clamp {
     type Value = f32;
     type Feature = f32;
     type Sum = f32;
@@ -101,7 +101,7 @@ impl Filter for Bounds<f32> {
     }
 
     fn finish(&self, sum: f32) -> f32 {
-        self.clamp(sum)
+        self.float(sum)
     }
 }
 

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::number::{Affine, Integer, Narrow};
 use super::transcendental::inverse_root;
+use crate::Clamp;
 use crate::fixed::{Multiplier, doubling_high_mul_i16, rounding_shift_right};
 
 /// Two straight lines that meet at zero: RELU and its clamped forms, LEAKY_RELU and ABS.
@@ -21,7 +22,7 @@ pub struct Kink {
 
 impl Kink {
     /// `x` above zero and `slope * x` below, clamped to `range` as stored.
-    pub fn new(input: Affine, output: Affine, slope: f32, range: (i32, i32)) -> Self {
+    pub fn new(input: Affine, output: Affine, slope: f32, range: Clamp) -> Self {
         Self {
             above: Narrow::within((input.scale / output.scale).into(), output.zero, range),
             below: Multiplier::new((input.scale * slope.abs() / output.scale).into()),
@@ -32,7 +33,7 @@ impl Kink {
     }
 
     /// The absolute value.
-    pub fn abs(input: Affine, output: Affine, range: (i32, i32)) -> Self {
+    pub fn abs(input: Affine, output: Affine, range: Clamp) -> Self {
         Self { mirrored: 1, ..Self::new(input, output, 1.0, range) }
     }
 

@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::list::List;
 use crate::Fault;
 
 /// One axis of a loop over `K` tensors.
@@ -20,44 +21,22 @@ impl<const K: usize> Axis<K> {
     pub const UNIT: Self = Self { len: 1, strides: [0; K] };
 }
 
-/// The most dimensions of a tensor, and one more for the bytes of an element.
-const MOST_AXES: usize = 9;
-
-/// Collects axes, outermost first, and merges those that one loop can cover.
-#[derive(Clone, Copy, Debug)]
-pub struct Axes<const K: usize> {
-    list: [Axis<K>; MOST_AXES],
-    count: usize,
-}
-
-impl<const K: usize> Default for Axes<K> {
-    fn default() -> Self {
-        Self { list: [Axis::UNIT; MOST_AXES], count: 0 }
-    }
-}
+/// Axes, outermost first.
+pub type Axes<const K: usize> = List<Axis<K>>;
 
 impl<const K: usize> Axes<K> {
-    /// Adds an axis inside the others.
-    pub fn push(&mut self, len: u32, strides: [i32; K]) {
+    /// Adds an axis inside the others, and merges it with the last if one loop can cover both.
+    pub fn push(&mut self, mut len: u32, strides: [i32; K]) {
         if len == 1 {
             return;
         }
         let whole_turn = strides.map(|stride| stride.wrapping_mul(len as i32));
-        match self.list.get_mut(self.count.wrapping_sub(1)) {
-            Some(outer) if { outer.strides } == whole_turn => {
-                *outer = Axis { len: outer.len.wrapping_mul(len), strides };
-            }
-            _ => {
-                if let Some(free) = self.list.get_mut(self.count) {
-                    *free = Axis { len, strides };
-                    self.count += 1;
-                }
-            }
+        if let Some(outer) = self.as_slice().last().filter(|outer| { outer.strides } == whole_turn)
+        {
+            len = len.wrapping_mul(outer.len);
+            self.pop();
         }
-    }
-
-    pub fn as_slice(&self) -> &[Axis<K>] {
-        self.list.get(..self.count).unwrap_or_default()
+        self.append(Axis { len, strides });
     }
 }
 

@@ -22,12 +22,19 @@ impl<'a> Lowering<'a> {
     /// Starts a step of one row.
     #[inline]
     pub(crate) fn step<K: Kernel>(&mut self, params: &K::Params) -> StepBuilder<'_, 'a> {
-        self.step_of(K::ID, bytemuck::bytes_of(params))
+        self.step_of(K::ID, &[bytemuck::bytes_of(params), &[]])
     }
 
-    fn step_of(&mut self, kernel: u8, params: &[u8]) -> StepBuilder<'_, 'a> {
+    /// The same, with parameters that are followed by a list. `needs` must not depend on the list.
+    pub(crate) fn step_of(
+        &mut self,
+        kernel: u8,
+        [params, list]: &[&[u8]; 2],
+    ) -> StepBuilder<'_, 'a> {
         let outcome = self.count_needs(kernel, params);
-        let (start, params_len) = (self.draft.params.extend(params) as u32, params.len() as u16);
+        let start = self.draft.params.extend(params) as u32;
+        self.draft.params.extend(list);
+        let params_len = (params.len() + list.len()) as u16;
         let mut step = self.bare_step(kernel, start);
         (step.node.params_len, step.outcome) = (params_len, outcome);
         step

@@ -1,0 +1,178 @@
+//! Outputs that are the input read with other strides: TRANSPOSE, REVERSE_V2, BROADCAST_TO and the
+//! shuffles between depth and space. Slices use the same [`View`].
+
+use arenite_kernels::Fault;
+use arenite_kernels::ops::copy;
+use arenite_kernels::ops::walk::{Axes, Axis};
+use arenite_model::{Builtin, limits::RANK};
+
+use super::broadcast;
+use super::checks::{self, MISMATCH};
+use super::declare::{Listed, kernels};
+use crate::compile::{Lowered, Lowering, Tensor};
+use crate::execute::Band;
+use crate::problem::Refusal;
+use crate::program::Window;
+
+/// Row `j` is read along the axes from byte `origin + j * row_stride` of the input.
+type Reading = Listed<[i32; 2], Axis<2>>;
+
+kernels! {
+    Strided = 155, [], |p: Reading, band| read(band, p);
+}
+
+fn read(band: &mut Band<'_>, params: &Reading) -> Result<(), Fault> {
+    let ([origin, row_stride], input) = (params.head, band.inputs.rows(0)?);
+    let row_bytes = input.row_bytes().max(1);
+    for row in band.rows.clone() {
+        let start = origin.wrapping_add(row_stride.wrapping_mul(row as i32)) as usize;
+        let (source, origins) = (input.row(start / row_bytes)?, [(start % row_bytes) as i32, 0]);
+        copy::strided(params.list.as_slice(), origins, source, band.output.row(row)?)?;
+    }
+    Ok(())
+}
+
+/// For each axis of an output, its length and the input's stride along it. All count elements.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    origin: i32,
+    lens: [u32; RANK],
+    strides: [i32; RANK],
+}
+
+impl View {
+    /// All of a tensor.
+    pub(super) fn of(shape: &[u32]) -> Self {
+        let lens = core::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1));
+        Self { origin: 0, lens, strides: checks::strides(shape) }
+    }
+
+    /// Keeps `len` positions of `axis`, `step` apart from `start` on. All must exist.
+    pub(super) fn slice(&mut self, axis: usize, start: u32, len: u32, step: i32) {
+        if let (Some(own_len), Some(stride)) = (self.lens.get_mut(axis), self.strides.get_mut(axis))
+        {
+            self.origin = self.origin.wrapping_add(stride.wrapping_mul(start as i32));
+            (*own_len, *stride) = (len, stride.wrapping_mul(step));
+        }
+    }
+
+    /// Axis `k` of the result is axis `order[k]` of this one.
+    fn permuted(self, order: [usize; RANK]) -> Self {
+        let (lens, strides) =
+            (order.map(|k| self.lens[k % RANK]), order.map(|k| self.strides[k % RANK]));
+        Self { lens, strides, ..self }
+    }
+
+    /// Adds the step, for an output with the view's shape.
+    pub(super) fn lower(
+        &self,
+        cx: &mut Lowering<'_>,
+        input: &Tensor<'_>,
+        output: &Tensor<'_>,
+    ) -> Lowered {
+        checks::require_squeezed(output, self.lens)?;
+        self.lower_reshaped(cx, input, output)
+    }
+
+    /// Adds the step, for an output with as many elements as the view.
+    fn lower_reshaped(
+        &self,
+        cx: &mut Lowering<'_>,
+        input: &Tensor<'_>,
+        output: &Tensor<'_>,
+    ) -> Lowered {
+        checks::same_meaning(input, output)?;
+        let width = checks::width(input) as i32;
+        let (lens, strides) = (self.lens, self.strides.map(|stride| stride.wrapping_mul(width)));
+        let (own_strides, origin) = (checks::strides(&lens), self.origin.wrapping_mul(width));
+        let in_order =
+            (0..RANK).all(|axis| lens[axis] == 1 || self.strides[axis] == own_strides[axis]);
+        if output.bytes() == 0 {
+            return cx.listing::<Strided, _, _>(&[0; 2], &Axes::default()).writes(output);
+        } else if in_order && input.bytes() == output.bytes() {
+            return cx.view(input, output);
+        }
+
+        let row_axis = checks::row_axis(lens);
+        let (rows, row_stride) = row_axis.map_or((1, 0), |axis| (lens[axis], strides[axis]));
+        let (mut axes, mut first, mut last) = (Axes::default(), origin, origin + (width - 1));
+        for axis in (0..RANK).filter(|&axis| Some(axis) != row_axis) {
+            axes.push(lens[axis], [strides[axis], own_strides[axis] * width]);
+            let reach = strides[axis] * (lens[axis] as i32 - 1);
+            (first, last) = (first + reach.min(0), last + reach.max(0));
+        }
+        axes.push(width as u32, [1, 1]);
+
+        // The input streams if each row of the output reads within one row of it.
+        let bytes = input.bytes() as i32;
+        let row_bytes = [bytes / input.rows() as i32, row_stride].into_iter().find(|&size| {
+            let divides = |n: i32| n.checked_rem(size) == Some(0);
+            row_stride > 0 && divides(bytes) && divides(row_stride) && first / size == last / size
+        });
+        let step = cx.listing::<Strided, _, _>(&[origin, row_stride], &axes).rows(rows);
+        match row_bytes {
+            Some(size) => step.window(
+                input,
+                Window::sliding((bytes / size) as u32, (row_stride / size) as u32, first / size, 1),
+            ),
+            None => step.whole(input),
+        }
+        .writes(output)
+    }
+}
+
+pub(super) fn lower_transpose(cx: &mut Lowering<'_>) -> Lowered {
+    let ((input, output), permutation) = (&checks::ends(cx, 2)?, &cx.input(1)?);
+    let shape = input.shape();
+    let is_whole = checks::axes_in(permutation, shape.len())?.count_ones() as usize == shape.len();
+    permutation.damaged("it does not name every axis once").unless(is_whole)?;
+    let mut order = core::array::from_fn(|axis| axis);
+    for (place, number) in
+        order.iter_mut().zip(checks::list::<RANK>(permutation, shape.len())?).take(shape.len())
+    {
+        *place = checks::axis(number, shape.len())?;
+    }
+    View::of(&shape).permuted(order).lower(cx, input, output)
+}
+
+pub(super) fn lower_reverse(cx: &mut Lowering<'_>) -> Lowered {
+    let (input, output) = &checks::ends(cx, 2)?;
+    let shape = input.shape();
+    let (mut view, reversed) = (View::of(&shape), checks::axes_in(&cx.input(1)?, shape.len())?);
+    for (axis, &size) in shape.iter().enumerate().filter(|(axis, _)| reversed >> axis & 1 == 1) {
+        view.slice(axis, size.saturating_sub(1), size, -1);
+    }
+    view.lower(cx, input, output)
+}
+
+pub(super) fn lower_broadcast_to(cx: &mut Lowering<'_>) -> Lowered {
+    let (input, output) = &checks::ends(cx, 2)?;
+    checks::restates(&cx.input(1)?, &output.shape())?;
+    let mut view = View::of(&[]);
+    for (axis, spread) in (0..RANK).zip(broadcast::axes([input], output)?.as_slice()) {
+        (view.lens[axis], [view.strides[axis]]) = (spread.len, spread.strides);
+    }
+    view.lower_reshaped(cx, input, output)
+}
+
+/// SPACE_TO_DEPTH or DEPTH_TO_SPACE. Each swaps two axes of the input, once that is cut into six.
+pub(super) fn lower_shuffle(cx: &mut Lowering<'_>) -> Lowered {
+    let (input, output) = &checks::ends(cx, 1)?;
+    let to_depth = cx.operator.builtin() == Builtin::SPACE_TO_DEPTH;
+    let (wide, deep) = if to_depth { (input, output) } else { (output, input) };
+    let ([batches, height, width, depth], [_, _, _, channels]) =
+        (deep.dimensions()?, wide.dimensions()?);
+    let block = cx.options().get(0, 0i32);
+    Refusal::damaged("its block size is not positive").unless(block > 0)?;
+    let block = block as u32;
+    wide.require_shape(&[
+        batches,
+        height.saturating_mul(block),
+        width.saturating_mul(block),
+        channels,
+    ])?;
+    deep.damaged(MISMATCH).unless(channels.saturating_mul(block).saturating_mul(block) == depth)?;
+    let [outer, inner] = if to_depth { [block, width] } else { [width, block] };
+    let view = View::of(&[batches, height, outer, inner, block, channels]);
+    view.permuted([0, 1, 3, 2, 4, 5, 6, 7]).lower_reshaped(cx, input, output)
+}
