@@ -17,6 +17,8 @@ pub enum Cause {
     TooLarge,
     /// The arena handed out a block that is too short or misaligned.
     BadBlock,
+    /// The arena cannot keep track of another block.
+    TooManyBlocks,
 }
 
 /// A refused request.
@@ -99,6 +101,9 @@ impl fmt::Display for OutOfMemory {
                 "memory {memory} gave a short or misaligned block for {size} bytes aligned to \
                  {align}; correct that arena's `allocate`"
             ),
+            Cause::TooManyBlocks => {
+                write!(f, "memory {memory} cannot track another block; raise its limit of blocks")
+            }
         }
     }
 }

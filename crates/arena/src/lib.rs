@@ -5,6 +5,8 @@ mod arena;
 mod error;
 mod ext;
 mod memory;
+#[cfg(doctest)]
+mod promises;
 #[allow(unsafe_code)]
 mod raw;
 mod recording;

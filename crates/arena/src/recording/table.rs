@@ -53,3 +53,18 @@ impl<A, const M: usize> defmt::Format for Recording<A, M> {
         }
     }
 }
+
+#[cfg(feature = "defmt")]
+impl defmt::Format for Tally {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(
+            f,
+            "requested {=u64}, used {=u64}, count {=u64}, live {=usize}, peak {=usize}",
+            self.requested(),
+            self.used(),
+            self.count(),
+            self.live(),
+            self.peak(),
+        );
+    }
+}
