@@ -118,7 +118,7 @@ struct Stopwatch {
 }
 
 impl Observer for Stopwatch {
-    fn begin(&mut self, _: Step<'_>) {
+    fn begin(&mut self, _: Step<'_>, _: std::ops::Range<usize>) {
         self.started = Instant::now();
     }
 

@@ -18,12 +18,14 @@
 #![forbid(unsafe_code)]
 
 mod file;
+mod network;
 mod operator;
 mod tensor;
 mod value;
 
 pub use arenite_model::{Builtin, TensorType};
 pub use file::{File, Graph};
+pub use network::Network;
 pub use operator::Operator;
 pub use tensor::{Element, Tensor, bytes_of, values_of};
 pub use value::Value;

@@ -65,7 +65,10 @@ impl Cursor {
                 let rows = self.rows.start..self.rows.start + count;
                 self.rows.start = rows.end;
                 if let Some(observer) = &mut observer {
-                    observer.begin(audit::Step::new(&program, self.step, step));
+                    observer.begin(
+                        audit::Step::new(&program, self.step, step),
+                        rows.start as usize..rows.end as usize,
+                    );
                 }
                 machine.compute(step, rows)?;
                 if let Some(observer) = &mut observer {

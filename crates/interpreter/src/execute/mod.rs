@@ -7,6 +7,8 @@ mod inference;
 mod machine;
 mod memory;
 
+use core::ops::Range;
+
 pub(crate) use self::band::{Band, Inputs};
 pub use self::buffers::{Element, Input, Output};
 pub(crate) use self::cursor::Cursor;
@@ -18,8 +20,8 @@ use crate::audit::Step;
 /// Hears of every band that an inference computes, for timing operators with any clock.
 pub trait Observer {
     /// Some rows of a step are about to be computed.
-    fn begin(&mut self, step: Step<'_>) {
-        let _ = step;
+    fn begin(&mut self, step: Step<'_>, rows: Range<usize>) {
+        let _ = (step, rows);
     }
 
     /// They are complete.

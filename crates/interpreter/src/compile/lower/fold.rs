@@ -90,7 +90,8 @@ impl<'a> Lowering<'a> {
     pub(crate) fn rows_written(&mut self, tensor: &Tensor<'_>) -> u32 {
         self.draft.census.streams = true;
         let maker = self.value_of(tensor.into()).ok().and_then(|value| self.maker_of(value));
-        let rows = maker.map(|node| node.rows).filter(|&rows| tensor.elements().is_multiple_of(rows));
+        let rows =
+            maker.map(|node| node.rows).filter(|&rows| tensor.elements().is_multiple_of(rows));
         rows.unwrap_or(tensor.rows())
     }
 

@@ -1,0 +1,9 @@
+//! The library as its users meet it.
+
+mod control;
+mod interface;
+mod loading;
+mod placement;
+mod prepared;
+mod schedules;
+mod support;

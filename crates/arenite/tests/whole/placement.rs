@@ -1,0 +1,208 @@
+//! Several memories, and hints.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use arenite::audit::{Place, Use};
+use arenite::{Builder, Category, Error, Goal, Hint, HintFault, Interpreter, Model, Stager, Tier};
+use arenite_testkit::Network;
+
+use crate::support::*;
+
+const FAST: Tier = Tier::new(0);
+const SLOW: Tier = Tier::new(1);
+
+/// The documented cost, with the default prices of `memories` memories.
+fn cost(loaded: &Interpreter<'_, '_>, memories: usize) -> u64 {
+    let (audit, price) = (loaded.audit(), |memory: usize| (8 * memory as u64).max(1));
+    let bands: usize = audit
+        .segments()
+        .map(|segment| segment.steps().map(|step| step.bands().count()).sum::<usize>())
+        .sum();
+    let moved: u64 =
+        (0..memories).map(|memory| price(memory) * audit.traffic(Tier::new(memory as u8))).sum();
+    moved + price(memories - 1) * audit.model_traffic() + 256 * bands as u64
+}
+
+fn load<R>(
+    builder: &Builder<'_, '_>,
+    sizes: &[usize],
+    f: impl FnOnce(&mut Interpreter<'_, '_>) -> R,
+) -> Result<R, Error> {
+    with_memories(sizes, |arena| {
+        let built = with_memories(&[builder.load_bytes().unwrap()], |planning| {
+            builder.clone().build_with_planning(arena, planning)
+        });
+        assert!(built.is_ok() || used(arena) == 0);
+        Ok(f(&mut built?))
+    })
+}
+
+#[test]
+fn random_memories_and_hints_change_no_answer() {
+    let (mut loads, mut refusals) = (0, 0);
+    for seed in seeds(150) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let file = Network::random(seed, random.usize(1..12));
+        let model = Model::new(&file).unwrap();
+        let (inputs, count) = (noise(model, seed), random.usize(1..=4));
+        let expected = expected(model, &inputs);
+        let hints: Vec<_> = (0..random.usize(..3))
+            .map(|_| {
+                let memory = Tier::new(random.u8(..count as u8));
+                match random.u8(..3) {
+                    0 => Hint::tensor(random.usize(..model.main().tensor_count()), memory),
+                    1 => Hint::operator(random.usize(..model.main().operator_count()), memory),
+                    _ => Hint::category(Category::ALL[random.usize(..8)], memory),
+                }
+            })
+            .collect();
+        let builder = Interpreter::builder(model).hints(&hints);
+        let plain = needs(&Interpreter::builder(model));
+        let scale = plain.persistent(FAST) + plain.activations(FAST);
+        let mut sizes: Vec<_> = (0..count).map(|_| random.usize(..scale)).collect();
+        let mut has_loaded = false;
+        for _ in 0..4 {
+            match load(&builder, &sizes, |loaded| infer(loaded, &inputs, u64::MAX)) {
+                Ok(answers) => {
+                    assert_eq!(answers.as_ref(), Ok(&expected), "seed {seed}");
+                    (has_loaded, loads) = (true, loads + 1);
+                    sizes[random.usize(..count)] += random.usize(..scale / 4);
+                }
+                Err(Error::TooSmall { memory, needed, .. }) if !has_loaded => {
+                    assert!(needed as usize > sizes[memory], "seed {seed}");
+                    (sizes[memory], refusals) = (needed as usize, refusals + 1);
+                }
+                Err(Error::Hint { .. }) if !has_loaded => break,
+                Err(error) => panic!("seed {seed}, {sizes:?}: {error}"),
+            }
+        }
+    }
+    assert!(loads > 200 && refusals > 20, "{loads} loads and {refusals} refusals");
+}
+
+/// Layer by layer, with whole tensors in the fast memory, the smallest first, while they fit.
+fn small_first_hints(model: Model<'_>, room: usize) -> Vec<Hint<'static>> {
+    let main = model.main();
+    let mut tensors: Vec<_> = main
+        .operators()
+        .flat_map(|operator| operator.outputs().iter())
+        .map(|index| index as usize)
+        .collect();
+    let bytes = |index: usize| main.tensor(index).unwrap().byte_count().next_multiple_of(16);
+    tensors.sort_by_key(|&index| bytes(index));
+    let fitting = tensors.into_iter().scan(room, |room, index| {
+        *room = room.checked_sub(bytes(index))?;
+        Some(Hint::tensor(index, FAST))
+    });
+    fitting.chain([Hint::category(Category::Activations, SLOW)]).collect()
+}
+
+#[test]
+fn the_cost_is_never_above_all_slow_or_small_first() {
+    for seed in seeds(80) {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let file = Network::random(seed, random.usize(2..12));
+        let model = Model::new(&file).unwrap();
+        let (builder, count) = (Interpreter::builder(model), random.usize(2..=4));
+        let scale = needs(&builder).activations(FAST);
+        let mut sizes: Vec<_> = (0..count).map(|_| random.usize(..scale)).collect();
+        sizes[count - 1] = 4 * scale + 65536;
+        let chosen = load(&builder, &sizes, |loaded| cost(loaded, count)).unwrap();
+
+        let mut only_slow = vec![0; count];
+        only_slow[count - 1] = sizes[count - 1];
+        assert!(
+            chosen <= load(&builder, &only_slow, |loaded| cost(loaded, count)).unwrap(),
+            "seed {seed}"
+        );
+        let hints = small_first_hints(model, sizes[0]);
+        if let Ok(small_first) =
+            load(&builder.clone().hints(&hints), &sizes, |loaded| cost(loaded, count))
+        {
+            assert!(chosen <= small_first, "seed {seed}: {chosen} against {small_first}");
+        }
+    }
+}
+
+fn shapes() -> Builder<'static, 'static> {
+    Interpreter::builder(Model::new(SHAPES).unwrap())
+}
+
+#[test]
+fn hints_are_kept() {
+    let input = Model::new(SHAPES).unwrap().main().inputs().get(0).unwrap() as usize;
+    let hints = [
+        Hint::tensor(input, SLOW),
+        Hint::operator(1, SLOW),
+        Hint::category(Category::Operators, SLOW),
+    ];
+    load(&shapes().hints(&hints), &[PLENTY, PLENTY], |loaded| {
+        let audit = loaded.audit();
+        assert_eq!(audit.inputs().next().unwrap().1, SLOW);
+        assert!(loaded.needs().persistent(SLOW) > 0);
+        for segment in audit.segments() {
+            for step in
+                segment.steps().filter(|step| step.operator().is_some_and(|index| index < 2))
+            {
+                let output =
+                    step.accesses().find(|access| access.purpose() == Use::Output).unwrap();
+                assert_eq!(
+                    output.place(),
+                    Place::Activations(if step.operator() == Some(1) { SLOW } else { FAST })
+                );
+            }
+        }
+    })
+    .unwrap();
+}
+
+#[test]
+fn a_hint_that_cannot_be_kept_is_an_error() {
+    let refusal = |hints: &[Hint<'_>], sizes: &[usize]| {
+        load(&shapes().hints(hints), sizes, |_| ()).unwrap_err()
+    };
+    let last = |hint, fault| Error::Hint { hint, fault };
+    assert_eq!(
+        refusal(&[Hint::tensor_named("absent", FAST)], &[PLENTY]),
+        last(0, HintFault::NamesNothing)
+    );
+    assert_eq!(refusal(&[Hint::operator(999, FAST)], &[PLENTY]), last(0, HintFault::NamesNothing));
+    assert_eq!(refusal(&[Hint::operator(0, SLOW)], &[PLENTY]), last(0, HintFault::NoSuchMemory));
+    assert_eq!(
+        refusal(&[Hint::operator(0, SLOW), Hint::operator(0, FAST)], &[PLENTY, PLENTY]),
+        last(1, HintFault::Conflict)
+    );
+    let too_small = refusal(&[Hint::category(Category::Activations, FAST)], &[64, PLENTY]);
+    assert!(matches!(too_small, Error::TooSmall { memory: 0, available: 64, .. }));
+}
+
+struct Counting(AtomicUsize);
+
+impl Stager for Counting {
+    fn stage(&self, from: &[u8], to: &mut [u8]) {
+        self.0.fetch_add(from.len(), Ordering::Relaxed);
+        to.copy_from_slice(from);
+    }
+}
+
+#[test]
+fn weights_are_staged_through_the_users_stager() {
+    let (model, stager) = (Model::new(SHAPES).unwrap(), Counting(AtomicUsize::new(0)));
+    let inputs = noise(model, 1);
+    let builder = Interpreter::builder(model).model_cost(50).stager(&stager);
+    let least = needs(&builder.clone().goal(Goal::Ram)).activations(FAST);
+    load(&builder, &[least + 3000, PLENTY], |loaded| {
+        assert_eq!(infer(loaded, &inputs, u64::MAX).unwrap(), expected(model, &inputs));
+        let mut planned = 0;
+        for segment in loaded.audit().segments() {
+            let accesses = segment.steps().flat_map(|step| step.accesses());
+            planned += accesses
+                .filter(|access| access.purpose() == Use::StageFrom)
+                .map(|access| access.range().len())
+                .sum::<usize>();
+        }
+        assert!(planned > 0);
+        assert_eq!(stager.0.load(Ordering::Relaxed), planned);
+    })
+    .unwrap();
+}

@@ -1,0 +1,123 @@
+use arenite::arena::lend;
+use arenite::kernels::Reference;
+use arenite::plan::Linear;
+use arenite::{
+    Arena, Backend, Builder, Error, Input, Interpreter, Model, Needs, Output, Progress, Single,
+    Tiered,
+};
+
+pub(crate) const SHAPES: &[u8] = include_bytes!("../../../../models/shapes/model.tflite");
+pub(crate) const PLENTY: usize = 1 << 22;
+
+pub(crate) type Tensors = Vec<Vec<u8>>;
+
+/// The number of seeds that a property tries. `ARENITE_SEEDS` asks for more.
+pub(crate) fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("ARENITE_SEEDS").map_or(default, |count| count.parse().unwrap())
+}
+
+/// Lends an arena of up to four memories that are full of junk, and checks the bytes around them.
+pub(crate) fn with_memories<R>(
+    sizes: &[usize],
+    f: impl for<'b> FnOnce(&mut dyn Arena<'b>) -> R,
+) -> R {
+    const GUARD: usize = 32;
+    let mut bytes = vec![0; sizes.iter().map(|size| size + 2 * GUARD).sum::<usize>() + 2 * GUARD];
+    let pattern = |at: usize| (at as u8).wrapping_mul(167) ^ 0x5b;
+    bytes.iter_mut().enumerate().for_each(|(at, byte)| *byte = pattern(at));
+    let (base, mut rest, mut guards, mut memories) =
+        (bytes.as_ptr().addr(), &mut bytes[..], Vec::new(), Vec::new());
+    for &size in sizes.iter().chain(&[0]) {
+        let (guard, tail) = rest.split_at_mut(GUARD + rest.as_ptr().addr().wrapping_neg() % 16);
+        let (memory, tail) = tail.split_at_mut(size);
+        guards.push(guard);
+        memories.push(memory);
+        rest = tail;
+    }
+    let result = match &mut memories[..sizes.len()] {
+        [a] => lend(a, |a| f(&mut Single::new(a))),
+        [a, b] => lend(a, |a| lend(b, |b| f(&mut Tiered::new([Single::new(a), Single::new(b)])))),
+        [a, b, c] => {
+            lend(a, |a| lend(b, |b| lend(c, |c| f(&mut Tiered::new([a, b, c].map(Single::new))))))
+        }
+        [a, b, c, d] => lend(a, |a| {
+            lend(b, |b| {
+                lend(c, |c| lend(d, |d| f(&mut Tiered::new([a, b, c, d].map(Single::new)))))
+            })
+        }),
+        _ => unreachable!(),
+    };
+    for guard in guards {
+        let start = guard.as_ptr().addr() - base;
+        assert!(
+            guard.iter().enumerate().all(|(at, &byte)| byte == pattern(start + at)),
+            "a guard byte changed"
+        );
+    }
+    result
+}
+
+pub(crate) fn used(arena: &dyn Arena<'_>) -> usize {
+    (0..).map_while(|index| arena.memory(index)).map(|memory| memory.used()).sum()
+}
+
+/// The needs in one memory that has plenty of room.
+pub(crate) fn needs<B: Backend>(builder: &Builder<'_, '_, B>) -> Needs {
+    let scratch = builder.load_bytes().unwrap();
+    let heap = arenite_prepare::host::Heap::new();
+    let arena = arenite_prepare::host::HostMemory::unbounded(&heap);
+    with_memories(&[scratch], |workspace| builder.needs(&arena, workspace)).unwrap()
+}
+
+pub(crate) fn noise(model: Model<'_>, seed: u64) -> Tensors {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let bytes = model
+        .main()
+        .inputs()
+        .iter()
+        .map(|index| model.main().tensor(index as usize).unwrap().byte_count());
+    bytes.map(|bytes| (0..bytes).map(|_| random.u8(..)).collect()).collect()
+}
+
+/// Runs `work` multiply-adds at a time, pushing whatever can be pushed.
+pub(crate) fn infer<B: Backend>(
+    model: &mut Interpreter<'_, '_, B>,
+    inputs: &Tensors,
+    work: u64,
+) -> Result<Tensors, Error> {
+    let rows: Vec<_> =
+        (0..inputs.len()).map(|index| model.input_info(index).unwrap().row_bytes()).collect();
+    let given: Vec<_> = inputs
+        .iter()
+        .zip(&rows)
+        .map(|(bytes, row)| row.map_or(Input::bytes(bytes), |_| Input::none()))
+        .collect();
+    let mut results: Tensors = (0..model.output_count())
+        .map(|index| vec![0xa5; model.output_info(index).unwrap().bytes()])
+        .collect();
+    let mut outputs: Vec<_> = results.iter_mut().map(|bytes| Output::bytes(bytes)).collect();
+    let mut inference = model.start(&given, &mut outputs)?;
+    loop {
+        match inference.step(work)? {
+            Progress::Done => return Ok(results),
+            Progress::NeedsRow { input, row } => {
+                let bytes = inputs[input].chunks(rows[input].unwrap()).nth(row).unwrap_or_default();
+                inference.push_row(input, Input::bytes(bytes))?;
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The reference kernels' answers, layer by layer, with every tensor kept in a place of its own.
+pub(crate) fn expected(model: Model<'_>, inputs: &Tensors) -> Tensors {
+    let outputs = model.main().operators().flat_map(|operator| operator.outputs().iter());
+    let every: Vec<_> =
+        outputs.chain(model.main().inputs().iter()).map(|index| index as usize).collect();
+    let builder = Interpreter::builder(model).backend(Reference).planner(&Linear).keep(&every);
+    with_memories(&[needs(&builder).total()], |arena| {
+        let mut model = builder.build(arena).unwrap();
+        assert!(model.audit().segments().all(|segment| segment.steps().count() == 1));
+        infer(&mut model, inputs, u64::MAX).unwrap()
+    })
+}
