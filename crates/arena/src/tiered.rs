@@ -34,32 +34,43 @@ impl<'buf, A: Arena<'buf>, const N: usize> Tiered<A, N> {
         Self { members: arenas.map(|arena| Member::new(arena, &mut next)), threshold: usize::MAX }
     }
 
+    /// The member that is asked at an attempt, counted from 0. Past the end if there is none.
     #[inline]
-    fn owner(&mut self, tier: Tier) -> Option<&mut Member<A>> {
-        self.members.iter_mut().find(|member| member.owns(tier))
+    fn nth(&self, attempt: usize, request: Request) -> usize {
+        match request.placement() {
+            Placement::Any => (attempt + usize::from(request.size() > self.threshold)) % N.max(1),
+            Placement::Fast => attempt,
+            Placement::Slow => N.wrapping_sub(attempt + 1),
+            Placement::Tier(_) if attempt > 0 => N,
+            Placement::Tier(tier) => self.members.iter().take_while(|m| !m.owns(tier)).count(),
+        }
     }
 
-    /// Asks the members in the order that `nth` gives, and keeps the most useful refusal.
-    #[inline]
-    fn first_with_room(
+    #[inline(always)]
+    fn ask(&mut self, attempt: usize, request: Request) -> Result<Block<'buf>, OutOfMemory> {
+        let index = self.nth(attempt, request);
+        match self.members.get_mut(index).filter(|member| member.is_numbered()) {
+            Some(member) => member.allocate(request),
+            None => Err(no_such_memory(request)),
+        }
+    }
+
+    /// Goes on after the first member has refused, and keeps the most useful refusal.
+    #[cold]
+    fn spill(
         &mut self,
         request: Request,
-        nth: impl Fn(usize) -> usize,
+        mut closest: OutOfMemory,
     ) -> Result<Block<'buf>, OutOfMemory> {
         let distance = |error: &OutOfMemory| (error.cause() != Cause::Full, error.missing());
-        let mut closest: Option<OutOfMemory> = None;
-        for attempt in 0..N {
-            let member = self.members.get_mut(nth(attempt)).filter(|member| member.is_numbered());
-            match member.map(|member| member.allocate(request)) {
-                Some(Ok(block)) => return Ok(block),
-                Some(Err(error)) if closest.is_none_or(|old| distance(&error) < distance(&old)) => {
-                    core::hint::cold_path();
-                    closest = Some(error);
-                }
-                _ => core::hint::cold_path(),
+        for attempt in 1..N {
+            match self.ask(attempt, request) {
+                Ok(block) => return Ok(block),
+                Err(error) if distance(&error) < distance(&closest) => closest = error,
+                Err(_) => {}
             }
         }
-        Err(closest.unwrap_or(OutOfMemory::because(Cause::NoSuchMemory, request, Tier::FASTEST)))
+        Err(closest)
     }
 }
 
@@ -83,24 +94,18 @@ impl<A, const N: usize> Tiered<A, N> {
 }
 
 impl<'buf, A: Arena<'buf>, const N: usize> Arena<'buf> for Tiered<A, N> {
-    #[inline]
+    // Once inlined, all but the request's own placement folds away.
+    #[inline(always)]
     fn allocate(&mut self, request: Request) -> Result<Block<'buf>, OutOfMemory> {
-        match request.placement() {
-            Placement::Tier(tier) => match self.owner(tier) {
-                Some(member) => member.allocate(request),
-                None => Err(OutOfMemory::because(Cause::NoSuchMemory, request, tier)),
-            },
-            Placement::Slow => self.first_with_room(request, |attempt| N - 1 - attempt),
-            Placement::Any if request.size() > self.threshold => {
-                self.first_with_room(request, |attempt| (attempt + 1) % N)
-            }
-            Placement::Any | Placement::Fast => self.first_with_room(request, |attempt| attempt),
+        match self.ask(0, request) {
+            Ok(block) => Ok(block),
+            Err(refusal) => self.spill(request, refusal),
         }
     }
 
     #[inline]
     fn release(&mut self, block: Block<'buf>) -> Result<(), Block<'buf>> {
-        match self.owner(block.tier()) {
+        match self.members.iter_mut().find(|member| member.owns(block.tier())) {
             Some(member) => member.release(block),
             None => Err(block),
         }
@@ -109,4 +114,12 @@ impl<'buf, A: Arena<'buf>, const N: usize> Arena<'buf> for Tiered<A, N> {
     fn memory(&self, index: usize) -> Option<MemoryInfo> {
         self.members.iter().find_map(|member| member.arena.memory(member.inner(index)?.into()))
     }
+}
+
+fn no_such_memory(request: Request) -> OutOfMemory {
+    let tier = match request.placement() {
+        Placement::Tier(tier) => tier,
+        _ => Tier::FASTEST,
+    };
+    OutOfMemory::because(Cause::NoSuchMemory, request, tier)
 }

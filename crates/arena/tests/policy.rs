@@ -39,6 +39,15 @@ fn a_refusal_names_the_closest_memory_and_what_it_lacks() {
 }
 
 #[test]
+fn no_tiers_means_no_memory() {
+    let mut arena = Tiered::<Single<'_>, 0>::new([]).with_threshold(0);
+    for placement in [Placement::Any, Placement::Fast, Placement::Slow] {
+        let error = arena.allocate(bytes(1).with_placement(placement)).unwrap_err();
+        assert_eq!(error.cause(), Cause::NoSuchMemory);
+    }
+}
+
+#[test]
 fn extreme_requests_are_refused_and_empty_ones_served() {
     let mut buffer = Buffer::<16>::new();
     let mut arena = Single::new(&mut buffer);
