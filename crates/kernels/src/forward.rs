@@ -28,6 +28,18 @@ macro_rules! forward {
         forward! { |$this| $target; AddJob: add_int8 }
         forward! { |$this| $target; lookup(table: &[u8; 256], values: &mut [u8]) -> (); }
     };
+    (|$this:ident| $target:expr; Backend) => {
+        forward! { |$this| $target;
+            name() -> &'static str;
+            revision() -> u16;
+            needs(layer: Layer<'_>, budget: Budget) -> Needs;
+            derive(layer: Layer<'_>, constants: Constants<'_>, derived: &mut [u8]) -> Result<(), Fault>;
+        }
+        forward! { |$this| $target; ConvJob: conv_int8, conv_float, conv_int16 }
+        forward! { |$this| $target; ConvJob: transposed_conv_int8, transposed_conv_float, transposed_conv_int16 }
+        forward! { |$this| $target; DenseJob: dense_int8, dense_float, dense_int16 }
+        forward! { |$this| $target; all that needs no Gemm }
+    };
 }
 pub(crate) use forward;
 
@@ -36,14 +48,5 @@ impl<G: Gemm + ?Sized> Gemm for &G {
 }
 
 impl<B: Backend + ?Sized> Backend for &B {
-    forward! { |this| **this;
-        name() -> &'static str;
-        revision() -> u16;
-        needs(layer: Layer<'_>, budget: Budget) -> Needs;
-        derive(layer: Layer<'_>, constants: Constants<'_>, derived: &mut [u8]) -> Result<(), Fault>;
-    }
-    forward! { |this| **this; ConvJob: conv_int8, conv_float, conv_int16 }
-    forward! { |this| **this; ConvJob: transposed_conv_int8, transposed_conv_float, transposed_conv_int16 }
-    forward! { |this| **this; DenseJob: dense_int8, dense_float, dense_int16 }
-    forward! { |this| **this; all that needs no Gemm }
+    forward! { |this| **this; Backend }
 }

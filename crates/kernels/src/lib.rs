@@ -2,8 +2,13 @@
 
 #![no_std]
 
+#[cfg(all(feature = "std", target_arch = "aarch64"))]
+extern crate std;
+
 mod add;
 mod backend;
+#[cfg(not(target_os = "none"))]
+mod choice;
 mod fault;
 mod forward;
 mod gemm;
@@ -13,12 +18,16 @@ mod number;
 mod portable;
 mod reference;
 mod rows;
+#[cfg(not(target_os = "none"))]
+mod simd;
 mod spec;
 mod unaligned;
 mod with_gemm;
 
 pub use add::{AddJob, AddSpec};
 pub use backend::Backend;
+#[cfg(not(target_os = "none"))]
+pub use choice::AnyBackend;
 pub use fault::Fault;
 pub use gemm::{FloatProduct, Gemm, Matrix, Product};
 pub use job::{Constants, ConvJob, DenseJob, PoolJob};
@@ -26,6 +35,8 @@ pub use needs::{Budget, Layer, Needs};
 pub use portable::Portable;
 pub use reference::Reference;
 pub use rows::{Ring, Rows, RowsMut};
+#[cfg(not(target_os = "none"))]
+pub use simd::{Avx2, Avx512, Neon};
 pub use spec::{Arithmetic, Axis, Clamp, ConvSpec, DenseSpec, PoolSpec, Precision};
 pub use unaligned::Unaligned;
 pub use with_gemm::WithGemm;

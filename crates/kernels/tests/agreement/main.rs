@@ -6,7 +6,7 @@ mod elementwise;
 mod known;
 mod layers;
 
-use arenite_kernels::{Backend, Fault, Gemm, Portable, Product, Reference, WithGemm};
+use arenite_kernels::{AnyBackend, Avx2, Backend, Fault, Gemm, Product, Reference, WithGemm};
 
 /// A `Gemm` that asks for scratch, so that the sums move there.
 struct Roomy;
@@ -22,5 +22,10 @@ impl Gemm for Roomy {
 }
 
 fn backends() -> Vec<Box<dyn Backend>> {
-    vec![Box::new(Portable), Box::new(WithGemm::new("roomy", Portable, Roomy))]
+    let mut all: Vec<Box<dyn Backend>> = vec![
+        Box::new(WithGemm::new("roomy", AnyBackend::fastest(), Roomy)),
+        Box::new(Avx2::emulated()),
+    ];
+    all.extend(AnyBackend::all().skip(1).map(|backend| Box::new(backend) as _));
+    all
 }

@@ -1,0 +1,309 @@
+//! The inner loop: a few pixels by one panel of channels, summed in registers and stored rescaled.
+
+use core::ops::Range;
+use core::ptr::copy_nonoverlapping;
+
+use super::plan::Panel;
+use crate::simd::vector::{Ending, Vector};
+use crate::spec::require;
+use crate::{Arithmetic, Fault};
+
+/// How a tile reads. The constants stand for those of [`Method`](super::plan::Method).
+pub(super) trait Loop {
+    const FLOAT: bool;
+    const DEPTHWISE: bool = false;
+    const SINGLE: bool = false;
+}
+
+pub(super) struct Broadcast<const FLOAT: bool>;
+pub(super) struct Depthwise<const FLOAT: bool>;
+pub(super) struct Single;
+
+impl<const FLOAT: bool> Loop for Broadcast<FLOAT> {
+    const FLOAT: bool = FLOAT;
+}
+
+impl<const FLOAT: bool> Loop for Depthwise<FLOAT> {
+    const FLOAT: bool = FLOAT;
+    const DEPTHWISE: bool = true;
+}
+
+impl Loop for Single {
+    const FLOAT: bool = false;
+    const SINGLE: bool = true;
+}
+
+/// A list of offsets in scratch that knows a bound for each of its `N` columns.
+pub(super) struct Offsets<'a, const N: usize> {
+    entries: &'a mut [[u32; N]],
+    len: usize,
+    greatest: [usize; N],
+}
+
+impl<'a, const N: usize> Offsets<'a, N> {
+    /// Takes room for `capacity` entries from the start of `scratch`.
+    #[inline(always)]
+    pub(super) fn take(scratch: &mut &'a mut [u8], capacity: usize) -> Result<Self, Fault> {
+        let bytes = scratch.split_off_mut(..4 * N * capacity + 4).ok_or(Fault::Shape)?;
+        let entries = bytemuck::pod_align_to_mut::<u8, u32>(bytes).1.as_chunks_mut().0;
+        Ok(Self { entries, len: 0, greatest: [0; N] })
+    }
+
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        (self.len, self.greatest) = (0, [0; N]);
+    }
+
+    /// Appends `count` evenly spaced entries.
+    #[inline(always)]
+    pub(super) fn extend(
+        &mut self,
+        first: [usize; N],
+        steps: [usize; N],
+        count: usize,
+    ) -> Result<(), Fault> {
+        let Some(last) = count.checked_sub(1) else { return Ok(()) };
+        for column in 0..N {
+            let end = last.saturating_mul(steps[column]).saturating_add(first[column]);
+            self.greatest[column] = self.greatest[column].max(end);
+        }
+        let entries = self.entries[self.len..].get_mut(..count).ok_or(Fault::Shape)?;
+        let mut next = first.map(|offset| offset as u32);
+        for entry in entries {
+            *entry = next;
+            next = core::array::from_fn(|column| next[column].wrapping_add(steps[column] as u32));
+        }
+        self.len += count;
+        Ok(())
+    }
+}
+
+/// One panel over the pixels of a chunk.
+pub(super) struct Pass<'a> {
+    pub(super) arithmetic: &'a Arithmetic,
+    pub(super) staged: &'a [u8],
+    /// For each pixel, where its patch starts in `staged` and where its outputs go.
+    pub(super) pixels: &'a Offsets<'a, 2>,
+    /// Where each line starts within a patch.
+    pub(super) lines: &'a Offsets<'a, 1>,
+    pub(super) words: usize,
+    /// The bytes from one word of a depthwise line to the next.
+    pub(super) word_step: usize,
+    pub(super) panel: &'a [u8],
+    /// The lanes of the panel to keep. The first goes to a pixel's offset in `output`.
+    pub(super) kept: Range<usize>,
+    pub(super) output: &'a mut [u8],
+}
+
+/// What the sums of a panel need to become outputs.
+struct Finish<V: Vector, const C: usize> {
+    scales: [V::Scale; C],
+    /// Whether every multiplier is below one half, and whether negative results are clamped away.
+    reduces: bool,
+    rectified: bool,
+    ending: Ending,
+    bounds: (f32, f32),
+}
+
+impl Pass<'_> {
+    #[inline(always)]
+    pub(super) fn run<V: Vector, L: Loop>(self, v: V, panel: Panel) -> Result<(), Fault> {
+        if panel.registers == 1 { self.run_with::<V, L, 1>(v) } else { self.run_with::<V, L, 2>(v) }
+    }
+
+    /// Computes a panel of `C` registers.
+    #[inline(always)]
+    fn run_with<V: Vector, L: Loop, const C: usize>(mut self, v: V) -> Result<(), Fault> {
+        // These checks are all that the tiles rely on.
+        let (step, read) = if L::DEPTHWISE { (self.word_step, C * V::BYTES) } else { (4, 4) };
+        let line = self.words.checked_sub(1).ok_or(Fault::Shape)?.saturating_mul(step);
+        let reach = [self.pixels.greatest[0], self.lines.greatest[0], line, read];
+        require(reach.into_iter().fold(0, usize::saturating_add) <= self.staged.len())?;
+        let weights = self.words.saturating_mul(self.lines.len).saturating_mul(C * V::BYTES);
+        let weights = if L::SINGLE { weights / 2 } else { weights };
+        require(weights.checked_add(3 * C * V::BYTES) == Some(self.panel.len()))?;
+        require(self.kept.start <= self.kept.end && self.kept.end <= C * V::ISA.lanes)?;
+        let written = self.kept.len() * if L::FLOAT { 4 } else { 1 };
+        require(self.pixels.greatest[1].saturating_add(written) <= self.output.len())?;
+
+        v.enter(
+            #[inline(always)]
+            move || {
+                let finish = self.finish::<V, C>(v);
+                let mut pixels = &self.pixels.entries[..self.pixels.len];
+                if const { !L::SINGLE } {
+                    // As many sums as the registers hold beside the operands.
+                    if const { V::REGISTERS == 32 || V::REGISTERS == 16 && C == 1 } {
+                        pixels = self.tiles::<V, L, 8, C>(v, &finish, pixels);
+                    } else if const { V::REGISTERS == 16 } {
+                        pixels = self.tiles::<V, L, 6, C>(v, &finish, pixels);
+                    }
+                    pixels = self.tiles::<V, L, 3, C>(v, &finish, pixels);
+                }
+                self.tiles::<V, L, 1, C>(v, &finish, pixels);
+            },
+        );
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn header<V: Vector, const C: usize>(&self, v: V, part: usize, c: usize) -> V::Reg {
+        // SAFETY: `run_with` checked that the panel starts with three parts of `C` registers.
+        unsafe { v.load(self.panel.as_ptr().add((part * C + c) * V::BYTES)) }
+    }
+
+    #[inline(always)]
+    fn finish<V: Vector, const C: usize>(&self, v: V) -> Finish<V, C> {
+        let shifts = [self.header::<V, C>(v, 2, 0), self.header::<V, C>(v, 2, C - 1)];
+        let mut scales = [v.scale(self.header::<V, C>(v, 1, 0), shifts[0]); C];
+        scales[C - 1] = v.scale(self.header::<V, C>(v, 1, C - 1), shifts[1]);
+        let ending = Ending::new(self.arithmetic.output_zero_point, self.arithmetic.clamp);
+        let reduces = v.all_negative(shifts[0]) && v.all_negative(shifts[1]);
+        let bounds = self.arithmetic.clamp.float_bounds();
+        Finish { scales, reduces, rectified: ending.min >= ending.zero_point, ending, bounds }
+    }
+
+    /// Computes whole tiles of `R` pixels, and returns the pixels that are left.
+    #[inline(always)]
+    fn tiles<'p, V: Vector, L: Loop, const R: usize, const C: usize>(
+        &mut self,
+        v: V,
+        finish: &Finish<V, C>,
+        pixels: &'p [[u32; 2]],
+    ) -> &'p [[u32; 2]] {
+        let (tiles, rest) = pixels.as_chunks::<R>();
+        for pixels in tiles {
+            let mut sums = self.sums::<V, L, R, C>(v, pixels);
+            if L::FLOAT {
+                self.store_floats(v, finish, pixels, &sums);
+                continue;
+            }
+            macro_rules! each_sum {
+                ($rescale:expr) => {
+                    for row in &mut sums {
+                        for c in 0..C {
+                            row[c] = $rescale(v, row[c], &finish.scales[c]);
+                        }
+                    }
+                };
+            }
+            match (finish.reduces, finish.rectified) {
+                (true, true) => each_sum!(V::reduce::<false>),
+                (true, false) => each_sum!(V::reduce::<true>),
+                (false, _) => each_sum!(V::rescale),
+            }
+            self.store_bytes(v, finish, pixels, &sums);
+        }
+        rest
+    }
+
+    #[inline(always)]
+    fn sums<V: Vector, L: Loop, const R: usize, const C: usize>(
+        &self,
+        v: V,
+        pixels: &[[u32; 2]; R],
+    ) -> [[V::Reg; C]; R] {
+        let mut biases = [self.header::<V, C>(v, 0, 0); C];
+        biases[C - 1] = self.header::<V, C>(v, 0, C - 1);
+        let mut sums = [biases; R];
+        let patches = pixels.map(|[start, _]| self.staged.as_ptr().wrapping_add(start as usize));
+        let mut weights = self.panel.as_ptr().wrapping_add(3 * C * V::BYTES);
+        let step = if L::DEPTHWISE { self.word_step } else { 4 };
+        for &[line] in &self.lines.entries[..self.lines.len] {
+            let mut at = line as usize;
+            for _ in 0..self.words {
+                let mut factors = biases;
+                for factor in &mut factors {
+                    // SAFETY: `run_with` checked that the panel has weights for every word of every line.
+                    *factor =
+                        unsafe { if L::SINGLE { v.load_as_i16(weights) } else { v.load(weights) } };
+                    weights = weights.wrapping_add(if L::SINGLE { V::BYTES / 2 } else { V::BYTES });
+                }
+                for r in 0..R {
+                    for c in 0..C {
+                        // SAFETY: `run_with` checked the last word of the farthest line of the last patch.
+                        let input = unsafe {
+                            match L::DEPTHWISE {
+                                true => v.load(patches[r].add(at + c * V::BYTES)),
+                                false => v.splat(patches[r].add(at).cast::<i32>().read_unaligned()),
+                            }
+                        };
+                        sums[r][c] = match L::FLOAT {
+                            true => v.mul_add_f32(sums[r][c], input, factors[c]),
+                            false => v.dot(sums[r][c], input, factors[c]),
+                        };
+                    }
+                }
+                at = at.wrapping_add(step);
+            }
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn store_floats<V: Vector, const R: usize, const C: usize>(
+        &mut self,
+        v: V,
+        finish: &Finish<V, C>,
+        pixels: &[[u32; 2]; R],
+        sums: &[[V::Reg; C]; R],
+    ) {
+        let [min, max] = [finish.bounds.0.to_bits() as i32, finish.bounds.1.to_bits() as i32];
+        for r in 0..R {
+            let mut row = sums[r];
+            for sum in &mut row {
+                *sum = v.clamp_f32(*sum, v.splat(min), v.splat(max));
+            }
+            // SAFETY: `row` is `C` registers, which have no padding.
+            unsafe { self.store::<V, C>(row.as_ptr().cast(), pixels[r][1], 4) };
+        }
+    }
+
+    #[inline(always)]
+    fn store_bytes<V: Vector, const R: usize, const C: usize>(
+        &mut self,
+        v: V,
+        finish: &Finish<V, C>,
+        pixels: &[[u32; 2]; R],
+        sums: &[[V::Reg; C]; R],
+    ) {
+        let (words, together) = (sums.as_flattened(), 4 / C);
+        for quad in 0..R.div_ceil(together) {
+            let four = [0, 1, 2, 3].map(|index| words[(4 * quad + index).min(R * C - 1)]);
+            let bytes = v.narrow(four, finish.ending);
+            for index in 0..together.min(R - quad * together) {
+                // SAFETY: `bytes` holds `C` registers' worth of values for each of these pixels.
+                unsafe {
+                    let from = (&raw const bytes).cast::<u8>().add(index * C * V::ISA.lanes);
+                    self.store::<V, C>(from, pixels[quad * together + index][1], 1);
+                }
+            }
+        }
+    }
+
+    /// Writes the kept lanes of one pixel.
+    ///
+    /// # Safety
+    /// `from` must hold a value for each lane of the panel, and `offset` must be a pixel's.
+    #[inline(always)]
+    unsafe fn store<V: Vector, const C: usize>(
+        &mut self,
+        from: *const u8,
+        offset: u32,
+        value_bytes: usize,
+    ) {
+        // SAFETY: `run_with` checked that the kept lanes lie in the panel and fit after the last offset.
+        unsafe {
+            let to = self.output.as_mut_ptr().add(offset as usize);
+            if self.kept.len() == C * V::ISA.lanes {
+                copy_nonoverlapping(from, to, C * V::ISA.lanes * value_bytes);
+            } else {
+                copy_nonoverlapping(
+                    from.add(self.kept.start * value_bytes),
+                    to,
+                    self.kept.len() * value_bytes,
+                );
+            }
+        }
+    }
+}
