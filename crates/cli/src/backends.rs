@@ -1,11 +1,13 @@
 //! Backends by name.
 
-use anyhow::{Context, Result};
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, ensure};
 use arenite::Backend;
-use arenite::kernels::{Portable, Reference};
+use arenite::kernels::AnyBackend as Builtin;
 
 /// What `--backend` accepts.
-pub const NAMES: [&str; 3] = ["auto", "reference", "portable"];
+pub const NAMES: [&str; 6] = ["auto", "reference", "portable", "avx2", "avx512", "neon"];
 
 /// A backend that threads can share.
 pub type AnyBackend = &'static (dyn Backend + Sync);
@@ -15,9 +17,14 @@ pub type AnyBackend = &'static (dyn Backend + Sync);
 /// # Errors
 /// If there is none, or it must run and this processor cannot run it.
 pub fn named(name: &str, must_run: bool) -> Result<AnyBackend> {
-    let _ = must_run;
-    let all: [AnyBackend; 2] = [&Portable, &Reference];
-    all.into_iter()
-        .find(|backend| backend.name() == name || name == "auto")
-        .with_context(|| format!("there is no backend {name:?}; choose one with --backend"))
+    static ALL: LazyLock<Vec<Builtin>> = LazyLock::new(|| Builtin::all().collect());
+    let name = if name == "auto" { Builtin::fastest().name() } else { name };
+    let backend = ALL.iter().find(|backend| backend.name() == name);
+    let backend = backend
+        .with_context(|| format!("there is no backend {name:?}; choose one with --backend"))?;
+    ensure!(
+        backend.is_native() || !must_run,
+        "this processor lacks the instructions of the backend {name}; use --backend auto"
+    );
+    Ok(backend)
 }
