@@ -21,7 +21,7 @@ pub struct AddSpec {
 impl AddSpec {
     /// `left + right`, for values of `value_bytes`: one or two.
     pub fn add(value_bytes: usize, scales: [f32; 3], zero_points: [i16; 3], clamp: Clamp) -> Self {
-        let headroom = Self::headroom_for(value_bytes);
+        let headroom = if value_bytes == 1 { 20 } else { 15 };
         let common = 2.0 * scales[0].max(scales[1]);
         let multipliers = [
             Multiplier::from_scales(scales[0], 1.0, common),
@@ -33,17 +33,7 @@ impl AddSpec {
 
     /// `left - right`, for values of `value_bytes`: one or two.
     pub fn sub(value_bytes: usize, scales: [f32; 3], zero_points: [i16; 3], clamp: Clamp) -> Self {
-        let headroom = Self::headroom_for(value_bytes);
-        let common = 2.0 * scales[0].max(scales[1]);
-        // TFLM divides in `f32` here, and in `f64` when it adds.
-        let output = common / ((1 << headroom) as f32 * scales[2]);
-        let multipliers = [scales[0] / common, scales[1] / common, output]
-            .map(|ratio| Multiplier::from_scales(ratio, 1.0, 1.0));
-        Self { multipliers, zero_points, clamp, headroom, subtracts: 1 }
-    }
-
-    fn headroom_for(value_bytes: usize) -> u8 {
-        if value_bytes == 1 { 20 } else { 15 }
+        Self { subtracts: 1, ..Self::add(value_bytes, scales, zero_points, clamp) }
     }
 
     /// The stored output for two stored operands.

@@ -2,10 +2,10 @@
 
 use core::ops::Range;
 
-use arenite_kernels::Fault;
 use arenite_kernels::ops::lstm::{self, Quantized, Sizes, Tensors, Unit};
 use arenite_kernels::ops::number::{Bounds, Integer};
 use arenite_kernels::ops::sigmoid::Sigmoid16;
+use arenite_kernels::{Fault, Gemm};
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32, Int64};
 use bytemuck::{Pod, Zeroable};
 
@@ -33,14 +33,15 @@ pub(crate) struct Layer<U> {
 }
 
 kernels! {
-    LstmInt8 = 170, [Int8], |p: Layer<Quantized<i8>>, band| run(band, p);
-    LstmInt16 = 171, [Int16], |p: Layer<Quantized<i16>>, band| run(band, p);
-    LstmFloat = 172, [Float32], |p: Layer<Bounds<f32>>, band| run(band, p);
+    LstmInt8 = 170, [Int8], |p: Layer<Quantized<i8>>, band, backend| run(band, p, backend);
+    LstmInt16 = 171, [Int16], |p: Layer<Quantized<i16>>, band, backend| run(band, p, backend);
+    LstmFloat = 172, [Float32], |p: Layer<Bounds<f32>>, band, backend| run(band, p, backend);
 }
 
 fn run<U: Unit + Copy>(
     band: &mut Band<'_>,
     &Layer { sizes, unit }: &Layer<U>,
+    gemm: &impl Gemm,
 ) -> Result<(), Fault> {
     let inputs = band.inputs;
     let four =
@@ -55,7 +56,7 @@ fn run<U: Unit + Copy>(
         cell,
         output,
     };
-    lstm::run(&unit, sizes, tensors)
+    lstm::run(gemm, &unit, sizes, tensors)
 }
 
 pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {

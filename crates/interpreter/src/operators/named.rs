@@ -2,7 +2,7 @@
 
 use arenite_kernels::ops::detection::{Detection, Detector, Tensors};
 use arenite_kernels::ops::walk::{self, Axes};
-use arenite_kernels::ops::{elementwise, svdf};
+use arenite_kernels::ops::{copy, elementwise};
 use arenite_kernels::{Backend, Fault};
 use arenite_model::TensorType::{self, Float32, Int8};
 use bytemuck::{Pod, Zeroable};
@@ -31,7 +31,7 @@ kernels! {
     CircularBuffer = 176, [Int8], |batches: u32, band| {
         let (input, history) = (band.inputs.whole(0)?, &mut *band.states[0]);
         let [frame, frames] = [input.len(), history.len()].map(|len| len / *batches.max(&1) as usize);
-        walk::lines((input, frame), (history, frames))?.try_for_each(|(new, old)| svdf::push(old, new))?;
+        walk::lines((input, frame), (history, frames))?.try_for_each(|(new, old)| copy::push(old, new))?;
         walk::assign(history, band.output.row(0)?)
     };
 }

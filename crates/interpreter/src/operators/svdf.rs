@@ -1,7 +1,7 @@
 //! SVDF.
 
 use arenite_kernels::ops::svdf::{self, Filter, Quantized, Sizes, Tensors};
-use arenite_kernels::{Clamp, Fault};
+use arenite_kernels::{Clamp, Fault, Gemm};
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32};
 use bytemuck::{Pod, Zeroable};
 
@@ -20,12 +20,16 @@ pub(crate) struct Bank<F> {
 }
 
 kernels! {
-    SvdfInt8 = 173, [Int8], |p: Bank<Quantized<i8>>, band| run(band, *p);
-    SvdfInt16 = 174, [Int8], |p: Bank<Quantized<i16>>, band| run(band, *p);
-    SvdfFloat = 175, [Float32], |p: Bank<Clamp>, band| run(band, *p);
+    SvdfInt8 = 173, [Int8], |p: Bank<Quantized<i8>>, band, backend| run(band, *p, backend);
+    SvdfInt16 = 174, [Int8], |p: Bank<Quantized<i16>>, band, backend| run(band, *p, backend);
+    SvdfFloat = 175, [Float32], |p: Bank<Clamp>, band, backend| run(band, *p, backend);
 }
 
-fn run<F: Filter>(band: &mut Band<'_>, Bank { sizes, filter }: Bank<F>) -> Result<(), Fault> {
+fn run<F: Filter>(
+    band: &mut Band<'_>,
+    Bank { sizes, filter }: Bank<F>,
+    gemm: &impl Gemm,
+) -> Result<(), Fault> {
     let tensors = Tensors {
         input: band.inputs.whole(0)?,
         feature_weights: band.inputs.whole(1)?,
@@ -34,7 +38,7 @@ fn run<F: Filter>(band: &mut Band<'_>, Bank { sizes, filter }: Bank<F>) -> Resul
         state: band.states[0],
         output: band.output.row(0)?,
     };
-    svdf::run(&filter, sizes, tensors)
+    svdf::run(gemm, &filter, sizes, tensors)
 }
 
 pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {

@@ -80,8 +80,8 @@ impl Product {
     }
 
     pub fn for_div(inputs: [Affine; 2], output: Affine, range: Clamp) -> Self {
-        let factor = inputs[0].scale / (inputs[1].scale * output.scale);
-        Self { zeros: zeros(inputs), output: Narrow::within(factor.into(), output.zero, range) }
+        let factor = inputs[0].wide_scale() / (inputs[1].wide_scale() * output.wide_scale());
+        Self { zeros: zeros(inputs), output: Narrow::within(factor, output.zero, range) }
     }
 
     #[inline(always)]

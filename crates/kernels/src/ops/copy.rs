@@ -68,6 +68,13 @@ pub fn interleave(
     Ok(place.saturating_add(piece))
 }
 
+/// Drops the oldest bytes, at the start of `history`, to make room for `newest` at its end.
+pub fn push(history: &mut [u8], newest: &[u8]) -> Result<(), Fault> {
+    let kept = history.len().checked_sub(newest.len()).ok_or(Fault::Shape)?;
+    history.copy_within(newest.len().., 0);
+    walk::assign(newest, walk::part_mut(history, kept, newest.len())?)
+}
+
 /// Fills each `chunk` of `target` with the chunk of `source` that `pick` names, or with `filler`.
 #[inline(always)]
 pub(super) fn pick_chunks(

@@ -3,7 +3,6 @@
 pub use libm::{ceilf, cosf, expf, floorf, logf, roundevenf, sinf, sqrtf, tanhf};
 
 use super::number::Bounds;
-use crate::Unaligned;
 
 #[inline]
 pub fn logistic(x: f32) -> f32 {
@@ -36,19 +35,4 @@ pub fn floor_div(a: f32, b: f32) -> f32 {
 pub fn floor_mod(a: f32, b: f32) -> f32 {
     let remainder = libm::fmodf(a, b);
     if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
-}
-
-/// The sum of products, kept in several lanes so that it vectorises.
-#[inline]
-pub(super) fn dot(a: &[Unaligned<f32>], b: &[Unaligned<f32>]) -> f32 {
-    const LANES: usize = 8;
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let mut sums = [0.0; LANES];
-    for (a, b) in a.iter().zip(b) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane].get() * b[lane].get();
-        }
-    }
-    let rest = a_rest.iter().zip(b_rest).map(|(a, b)| a.get() * b.get());
-    sums.into_iter().chain(rest).sum()
 }

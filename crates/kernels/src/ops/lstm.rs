@@ -1,18 +1,19 @@
 //! UNIDIRECTIONAL_SEQUENCE_LSTM without peepholes, projection or layer normalisation.
 //!
-//! Gates are in the file's order: input, forget, cell, output. A unit's four gates are computed
-//! together and the new hidden state is first written to the output, so no scratch is needed.
+//! Gates are in the file's order: input, forget, cell, output. Units are computed a block at a
+//! time, and the new hidden state is first written to the output, so no scratch is needed.
 
 use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::float;
+use super::matvec::{self, BLOCK, Factor};
 use super::number::{Affine, Bounds, Integer, Narrow};
 use super::sigmoid::Sigmoid16;
 use super::walk;
 use crate::fixed::Multiplier;
-use crate::{Fault, Unaligned};
+use crate::{Fault, Gemm, Unaligned};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -35,51 +36,64 @@ pub struct Tensors<'a> {
     pub output: &'a mut [u8],
 }
 
-/// A vector, and the weights that one unit gives it.
-type Weighted<'a, V, W> = (&'a [Unaligned<V>], &'a [Unaligned<W>]);
+type Sum<U> = <<U as Unit>::Value as Factor>::Sum;
 
 /// The arithmetic of one type of LSTM.
 pub trait Unit {
-    type Value: Pod;
-    type Weight: Pod;
-    type Bias: Pod;
+    type Value: Factor;
     type Cell: Pod;
 
-    /// A gate's value before its activation.
-    fn gate(
-        &self,
-        gate: usize,
-        input: Weighted<'_, Self::Value, Self::Weight>,
-        hidden: Weighted<'_, Self::Value, Self::Weight>,
-        bias: Self::Bias,
-    ) -> Self::Cell;
+    /// The zero points of the input and of the hidden state.
+    fn zeros(&self) -> [i16; 2];
+
+    /// A gate's value before its activation, from its sums over the input and the hidden state.
+    fn gate(&self, gate: usize, sums: [Sum<Self>; 2]) -> Self::Cell;
 
     /// The next cell state and hidden state.
     fn update(&self, gates: [Self::Cell; 4], cell: Self::Cell) -> (Self::Cell, Self::Value);
 }
 
-pub fn run<U: Unit>(unit: &U, sizes: Sizes, tensors: Tensors<'_>) -> Result<(), Fault> {
+pub fn run<U: Unit>(
+    gemm: &impl Gemm,
+    unit: &U,
+    sizes: Sizes,
+    tensors: Tensors<'_>,
+) -> Result<(), Fault> {
     let (depth, units) = (sizes.depth as usize, sizes.units as usize);
     let input = Unaligned::<U::Value>::slice(tensors.input);
     let output = Unaligned::<U::Value>::slice_mut(tensors.output);
     let hidden = Unaligned::<U::Value>::slice_mut(tensors.hidden);
     let cells = Unaligned::<U::Cell>::slice_mut(tensors.cell);
+    let [input_zero, hidden_zero] = unit.zeros();
+    let [mut forward, mut recurrent] = [[Sum::<U>::zeroed(); BLOCK]; 2];
+    let mut gates = [[U::Cell::zeroed(); 4]; BLOCK];
+
     for (index, (frame, output)) in walk::lines((input, depth), (output, units))?.enumerate() {
         let batch = index as u32 / sizes.frames_in_a_row.max(1) % sizes.batches.max(1);
         let start = (batch as usize).saturating_mul(units);
         let hidden = walk::part_mut(hidden, start, units)?;
-        let cells = walk::part_mut(cells, start, units)?;
-        for (row, (cell, y)) in cells.iter_mut().zip(output.iter_mut()).enumerate() {
-            let mut gates = [U::Cell::zeroed(); 4];
-            for (gate, value) in gates.iter_mut().enumerate() {
-                let forward = walk::nth(Unaligned::slice(tensors.from_input[gate]), row, depth)?;
-                let recurrent = walk::nth(Unaligned::slice(tensors.from_hidden[gate]), row, units)?;
-                let bias = Unaligned::slice(tensors.biases[gate]).get(row).ok_or(Fault::Shape)?;
-                *value = unit.gate(gate, (frame, forward), (hidden, recurrent), bias.get());
+        let blocks =
+            walk::part_mut(cells, start, units)?.chunks_mut(BLOCK).zip(output.chunks_mut(BLOCK));
+        for (block, (cells, output)) in blocks.enumerate() {
+            let rows = (block * BLOCK, cells.len());
+            for gate in 0..4 {
+                let constants = [tensors.from_input[gate], tensors.biases[gate]];
+                let forward =
+                    matvec::block(gemm, (frame, input_zero), constants, rows, &mut forward)?;
+                let constants = [tensors.from_hidden[gate], &[]];
+                let recurrent =
+                    matvec::block(gemm, (hidden, hidden_zero), constants, rows, &mut recurrent)?;
+                for (gates, (&forward, &recurrent)) in
+                    gates.iter_mut().zip(forward.iter().zip(recurrent))
+                {
+                    gates[gate] = unit.gate(gate, [forward, recurrent]);
+                }
             }
-            let (next_cell, next_hidden) = unit.update(gates, cell.get());
-            cell.set(next_cell);
-            y.set(next_hidden);
+            for ((cell, y), &gates) in cells.iter_mut().zip(output).zip(&gates) {
+                let (next_cell, next_hidden) = unit.update(gates, cell.get());
+                cell.set(next_cell);
+                y.set(next_hidden);
+            }
         }
         hidden.iter_mut().zip(output).for_each(|(hidden, y)| *hidden = *y);
     }
@@ -89,13 +103,15 @@ pub fn run<U: Unit>(unit: &U, sizes: Sizes, tensors: Tensors<'_>) -> Result<(), 
 /// The float32 LSTM, with the bounds of its cell state.
 impl Unit for Bounds<f32> {
     type Value = f32;
-    type Weight = f32;
-    type Bias = f32;
     type Cell = f32;
 
+    fn zeros(&self) -> [i16; 2] {
+        [0; 2]
+    }
+
     #[inline]
-    fn gate(&self, _: usize, x: Weighted<'_, f32, f32>, h: Weighted<'_, f32, f32>, b: f32) -> f32 {
-        float::dot(x.0, x.1) + b + float::dot(h.0, h.1)
+    fn gate(&self, _: usize, [forward, recurrent]: [Unaligned<f32>; 2]) -> f32 {
+        forward.get() + recurrent.get()
     }
 
     #[inline]
@@ -151,61 +167,25 @@ impl<T: Integer> Quantized<T> {
     }
 }
 
-/// How a type of activation is summed and scaled.
-pub trait Activation: Integer {
-    type Bias: Pod + Default;
-
-    /// `(bias + vector · weights) * multiplier`, with `zero` taken off the vector.
-    fn project(
-        operands: Weighted<'_, Self, i8>,
-        zero: i16,
-        bias: Self::Bias,
-        by: Multiplier,
-    ) -> i32;
-}
-
-/// The sum of products, with `zero` taken off each of the vector's elements.
-#[inline]
-pub(super) fn dot_i8((vector, weights): Weighted<'_, i8, i8>, zero: i16) -> i32 {
-    // Products of 16-bit factors map to one multiply-add instruction on most processors.
-    let terms = vector.iter().zip(weights).map(|(x, weight)| {
-        i32::from(i16::from(x.get()).wrapping_sub(zero)) * i32::from(weight.get())
-    });
-    terms.fold(0, i32::wrapping_add)
-}
-
-impl Activation for i8 {
-    type Bias = i32;
-
-    #[inline]
-    fn project(operands: Weighted<'_, i8, i8>, zero: i16, bias: i32, by: Multiplier) -> i32 {
-        by.apply(dot_i8(operands, zero).wrapping_add(bias))
-    }
-}
-
-impl Activation for i16 {
-    type Bias = i64;
-
-    #[inline]
-    fn project((vector, weights): Weighted<'_, i16, i8>, _: i16, bias: i64, by: Multiplier) -> i32 {
-        let terms =
-            vector.iter().zip(weights).map(|(x, w)| i32::from(x.get()) * i32::from(w.get()));
-        by.apply_wide(terms.map(i64::from).fold(bias, i64::wrapping_add))
-    }
-}
-
-impl<T: Activation> Unit for Quantized<T> {
+impl<T: Integer + Factor<Sum: Into<i64>>> Unit for Quantized<T> {
     type Value = T;
-    type Weight = i8;
-    type Bias = T::Bias;
     type Cell = i16;
 
+    fn zeros(&self) -> [i16; 2] {
+        [self.input_zero, self.to_hidden.zero]
+    }
+
     #[inline]
-    fn gate(&self, gate: usize, x: Weighted<'_, T, i8>, h: Weighted<'_, T, i8>, b: T::Bias) -> i16 {
-        let forward = T::project(x, self.input_zero, b, self.from_input[gate % 4]);
-        let no_bias = T::Bias::default();
-        let recurrent = T::project(h, self.to_hidden.zero, no_bias, self.from_hidden[gate % 4]);
-        i16::saturate(forward).saturating_add(i16::saturate(recurrent))
+    fn gate(&self, gate: usize, [forward, recurrent]: [T::Sum; 2]) -> i16 {
+        let scale = |by: Multiplier, sum: i64| {
+            i16::saturate(if size_of::<T>() == 1 {
+                by.apply(sum as i32)
+            } else {
+                by.apply_wide(sum)
+            })
+        };
+        let forward = scale(self.from_input[gate % 4], forward.into());
+        forward.saturating_add(scale(self.from_hidden[gate % 4], recurrent.into()))
     }
 
     #[inline]

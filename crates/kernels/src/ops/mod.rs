@@ -15,6 +15,7 @@ pub mod float;
 pub mod gather;
 pub mod list;
 pub mod lstm;
+pub mod matvec;
 pub mod normalize;
 pub mod number;
 pub mod reduce;

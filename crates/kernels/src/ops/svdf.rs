@@ -4,11 +4,11 @@ use core::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::lstm::dot_i8;
+use super::matvec::{self, BLOCK, Factor};
 use super::number::{Affine, Integer, Narrow};
-use super::{float, walk};
+use super::walk;
 use crate::fixed::Multiplier;
-use crate::{Clamp, Fault, Unaligned};
+use crate::{Clamp, Fault, Gemm, Unaligned};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
@@ -32,76 +32,95 @@ pub struct Tensors<'a> {
     pub output: &'a mut [u8],
 }
 
+type Sum<F> = <<F as Filter>::Value as Factor>::Sum;
+type Line<T> = [Unaligned<T>];
+
 /// The arithmetic of one type of SVDF.
 pub trait Filter {
-    type Value: Pod;
+    type Value: Factor;
     type Feature: Pod;
-    type Sum: Pod;
 
-    fn feature(&self, input: &Line<Self::Value>, weights: &Line<Self::Value>) -> Self::Feature;
+    fn input_zero(&self) -> i16;
+
+    /// What a filter remembers of its sum over one input.
+    fn feature(&self, sum: Sum<Self>) -> Self::Feature;
 
     /// Adds a filter's weighted history to `sum`.
     fn weigh(
         &self,
-        sum: Self::Sum,
+        sum: Sum<Self>,
         history: &Line<Self::Feature>,
         weights: &Line<Self::Feature>,
-    ) -> Self::Sum;
+    ) -> Sum<Self>;
 
-    fn finish(&self, sum: Self::Sum) -> Self::Value;
+    fn finish(&self, sum: Sum<Self>) -> Self::Value;
 }
 
-type Line<T> = [Unaligned<T>];
-
-pub fn run<F: Filter>(filter: &F, sizes: Sizes, tensors: Tensors<'_>) -> Result<(), Fault> {
-    let (depth, memory) = (sizes.depth as usize, sizes.memory as usize);
-    let input = (Unaligned::slice(tensors.input), depth);
+pub fn run<F: Filter>(
+    gemm: &impl Gemm,
+    filter: &F,
+    sizes: Sizes,
+    tensors: Tensors<'_>,
+) -> Result<(), Fault> {
+    let (memory, rank) = (sizes.memory.max(1) as usize, sizes.rank as usize);
+    let input = (Unaligned::<F::Value>::slice(tensors.input), sizes.depth as usize);
     let output = (Unaligned::slice_mut(tensors.output), sizes.units as usize);
-    let mut histories = Unaligned::slice_mut(tensors.state).chunks_exact_mut(memory.max(1));
+    let time_weights = Unaligned::slice(tensors.time_weights);
+    let mut states =
+        Unaligned::slice_mut(tensors.state).chunks_exact_mut(time_weights.len().max(1));
+    let mut sums = [Sum::<F>::zeroed(); BLOCK];
+
     for (frame, output) in walk::lines(input, output)? {
-        let for_features = Unaligned::slice(tensors.feature_weights).chunks_exact(depth.max(1));
-        let for_time = Unaligned::slice(tensors.time_weights).chunks_exact(memory.max(1));
-        let mut weights = for_features.zip(for_time);
-        for (unit, y) in output.iter_mut().enumerate() {
-            let bias = Unaligned::slice(tensors.bias).get(unit);
-            let mut sum = bias.map_or(F::Sum::zeroed(), Unaligned::get);
-            for _ in 0..sizes.rank {
-                let (for_feature, for_time) = weights.next().ok_or(Fault::Shape)?;
-                let history = histories.next().ok_or(Fault::Shape)?;
-                let newest = [Unaligned::new(filter.feature(frame, for_feature))];
-                push(bytemuck::cast_slice_mut(history), bytemuck::cast_slice(&newest))?;
-                sum = filter.weigh(sum, history, for_time);
+        let state = states.next().ok_or(Fault::Shape)?;
+        // One shift ages every history: what crosses into a neighbour is overwritten next.
+        state.copy_within(1.., 0);
+        for (block, histories) in state.chunks_mut(BLOCK.saturating_mul(memory)).enumerate() {
+            let (vector, rows) =
+                ((frame, filter.input_zero()), (block * BLOCK, histories.len() / memory));
+            let sums =
+                matvec::block(gemm, vector, [tensors.feature_weights, &[]], rows, &mut sums)?;
+            for (newest, &sum) in histories.iter_mut().skip(memory - 1).step_by(memory).zip(sums) {
+                newest.set(filter.feature(sum));
             }
-            y.set(filter.finish(sum));
+        }
+        let mut filters = state.chunks_exact(memory).zip(time_weights.chunks_exact(memory));
+        for (unit, y) in output.iter_mut().enumerate() {
+            let bias =
+                Unaligned::slice(tensors.bias).get(unit).map_or(Zeroable::zeroed(), Unaligned::get);
+            let own = filters.by_ref().take(rank);
+            y.set(filter.finish(
+                own.fold(bias, |sum, (history, weights)| filter.weigh(sum, history, weights)),
+            ));
         }
     }
     Ok(())
-}
-
-/// Drops the oldest bytes, at the start of `history`, to make room for `newest` at its end.
-#[inline]
-pub fn push(history: &mut [u8], newest: &[u8]) -> Result<(), Fault> {
-    let kept = history.len().checked_sub(newest.len()).ok_or(Fault::Shape)?;
-    history.copy_within(newest.len().., 0);
-    walk::assign(newest, walk::part_mut(history, kept, newest.len())?)
 }
 
 /// The float32 SVDF, with the bounds of its activation.
 impl Filter for Clamp {
     type Value = f32;
     type Feature = f32;
-    type Sum = f32;
 
-    fn feature(&self, input: &Line<f32>, weights: &Line<f32>) -> f32 {
-        float::dot(input, weights)
+    fn input_zero(&self) -> i16 {
+        0
     }
 
-    fn weigh(&self, sum: f32, history: &Line<f32>, weights: &Line<f32>) -> f32 {
-        sum + float::dot(history, weights)
+    fn feature(&self, sum: Unaligned<f32>) -> f32 {
+        sum.get()
     }
 
-    fn finish(&self, sum: f32) -> f32 {
-        self.float(sum)
+    fn weigh(
+        &self,
+        sum: Unaligned<f32>,
+        history: &Line<f32>,
+        weights: &Line<f32>,
+    ) -> Unaligned<f32> {
+        let terms = history.iter().zip(weights).map(|(x, weight)| x.get() * weight.get());
+        Unaligned::new(sum.get() + terms.sum::<f32>())
+    }
+
+    fn finish(&self, sum: Unaligned<f32>) -> f32 {
+        self.float(sum.get())
     }
 }
 
@@ -119,9 +138,9 @@ pub struct Quantized<S> {
 impl<S: Integer> Quantized<S> {
     pub fn new([input, state, output]: [Affine; 3], [feature_scale, time_scale]: [f32; 2]) -> Self {
         Self {
-            to_state: Multiplier::new((input.scale * feature_scale / state.scale).into()),
+            to_state: Multiplier::from_scales(input.scale, feature_scale, state.scale),
             output: Narrow::new::<i8>(
-                (state.scale * time_scale / output.scale).into(),
+                state.wide_scale() * f64::from(time_scale) / output.wide_scale(),
                 output.zero,
             ),
             input_zero: i16::saturate(input.zero),
@@ -134,12 +153,15 @@ impl<S: Integer> Quantized<S> {
 impl<S: Integer> Filter for Quantized<S> {
     type Value = i8;
     type Feature = S;
-    type Sum = i32;
+
+    fn input_zero(&self) -> i16 {
+        self.input_zero
+    }
 
     #[inline]
-    fn feature(&self, input: &Line<i8>, weights: &Line<i8>) -> S {
+    fn feature(&self, sum: i32) -> S {
         // TFLM clamps before it adds the zero point, and lets the result wrap.
-        let steps = S::saturate(self.to_state.apply(dot_i8((input, weights), self.input_zero)));
+        let steps = S::saturate(self.to_state.apply(sum));
         S::wrap(steps.into().wrapping_add(self.state_zero.into()))
     }
 

@@ -24,8 +24,8 @@ impl Kink {
     /// `x` above zero and `slope * x` below, clamped to `range` as stored.
     pub fn new(input: Affine, output: Affine, slope: f32, range: Clamp) -> Self {
         Self {
-            above: Narrow::within((input.scale / output.scale).into(), output.zero, range),
-            below: Multiplier::new((input.scale * slope.abs() / output.scale).into()),
+            above: Narrow::within(input.wide_scale() / output.wide_scale(), output.zero, range),
+            below: Multiplier::from_scales(input.scale, slope.abs(), output.scale),
             below_sign: if slope < 0.0 { -1 } else { 1 },
             mirrored: 0,
             input_zero: i16::saturate(input.zero),
@@ -62,7 +62,7 @@ pub struct HardSwish {
 impl HardSwish {
     pub fn new(input: Affine, output: Affine) -> Self {
         let from_fine_input = |scale: f32| {
-            let multiplier = Multiplier::new((input.scale / 128.0 / scale).into());
+            let multiplier = Multiplier::from_scales(input.scale, 1.0 / 128.0, scale);
             ((multiplier.mantissa.saturating_add(1 << 15) >> 16) as i16, multiplier.shift)
         };
         Self {
@@ -102,7 +102,7 @@ impl InverseRoot {
     const PRECISION: i32 = 20;
 
     pub fn new(input: Affine, output: Affine) -> Self {
-        let factor = 1.0 / f64::from(libm::sqrtf(input.scale) * output.scale);
+        let factor = 1.0 / (libm::sqrt(input.wide_scale()) * output.wide_scale());
         Self {
             output: Narrow::new::<i8>(factor / f64::from(1 << Self::PRECISION), output.zero),
             input_zero: i16::saturate(input.zero),
