@@ -6,6 +6,7 @@
 extern crate std;
 
 mod add;
+mod array;
 mod backend;
 #[cfg(not(target_os = "none"))]
 mod choice;

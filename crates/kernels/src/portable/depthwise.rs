@@ -1,9 +1,8 @@
 //! Depthwise convolution, direct: a block of channels stays in registers across a window.
 
-use core::array::from_fn;
-
 use super::VECTORS;
 use super::derived::Channels;
+use crate::array::array;
 use crate::number::Number;
 use crate::reference::{self, Kind};
 use crate::spec::require;
@@ -76,8 +75,8 @@ impl<N: Number> Window<'_, N> {
         let outputs = usize::from(self.spec.output_channels);
         let (step, line) =
             (inputs * usize::from(axis.dilation), outputs * usize::from(axis.filter));
-        let bias: [_; OUT] = from_fn(|c| N::bias(&arithmetic, self.channels.bias, channel + c));
-        let multipliers: [_; OUT] = from_fn(|c| self.channels.multiplier(channel + c));
+        let bias = array![|c| N::bias(&arithmetic, self.channels.bias, channel + c); OUT];
+        let multipliers = array![|c| self.channels.multiplier(channel + c); OUT];
         let offset = self.channels.input_offset;
         for (x, pixel) in output.chunks_exact_mut(outputs).enumerate() {
             let taps = axis.taps(x);

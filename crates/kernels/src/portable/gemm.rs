@@ -1,8 +1,9 @@
 //! Matrix multiplication in register tiles.
 
-use core::array::from_fn;
+#![expect(clippy::needless_range_loop, reason = "tiles index several arrays alike")]
 
 use super::VECTORS;
+use crate::array::array;
 use crate::number::{Int8, Number};
 use crate::{FloatProduct, Product, Unaligned};
 
@@ -17,7 +18,7 @@ pub(crate) trait Tile<T, S>: Copy {
 
 /// Covers a product with tiles of two rows by `C` columns, and narrower ones at its edges.
 #[inline(always)]
-pub(crate) fn cover<T: Copy, S, K: Tile<T, S>, const C: usize>(
+pub(crate) fn cover<T: Copy, S: Copy, K: Tile<T, S>, const C: usize>(
     mut product: Product<'_, T, S>,
     kernel: K,
 ) {
@@ -39,7 +40,7 @@ pub(crate) fn cover<T: Copy, S, K: Tile<T, S>, const C: usize>(
 }
 
 #[inline(always)]
-fn tile<T: Copy, S, K: Tile<T, S>, const R: usize, const C: usize>(
+fn tile<T: Copy, S: Copy, K: Tile<T, S>, const R: usize, const C: usize>(
     product: &mut Product<'_, T, S>,
     kernel: K,
     row: usize,
@@ -47,11 +48,13 @@ fn tile<T: Copy, S, K: Tile<T, S>, const R: usize, const C: usize>(
 ) {
     let (inputs, weights) = (product.inputs(), product.weights());
     let depth = inputs.columns();
-    let a = from_fn(|r| &inputs.values()[(row + r) * inputs.stride()..][..depth]);
-    let b = from_fn(|c| &weights.values()[(column + c) * weights.stride()..][..depth]);
-    for (r, dots) in kernel.dots::<R, C>(a, b).into_iter().enumerate() {
-        for (sum, dot) in product.sums_row(row + r)[column..][..C].iter_mut().zip(dots) {
-            K::add(sum, dot);
+    let a = array![|r| &inputs.values()[(row + r) * inputs.stride()..][..depth]; R];
+    let b = array![|c| &weights.values()[(column + c) * weights.stride()..][..depth]; C];
+    let dots = kernel.dots::<R, C>(a, b);
+    for r in 0..R {
+        let sums = &mut product.sums_row(row + r)[column..][..C];
+        for c in 0..C {
+            K::add(&mut sums[c], dots[r][c]);
         }
     }
 }
@@ -66,9 +69,9 @@ impl<const OFFSET: bool> Tile<i8, i32> for Integers<OFFSET> {
         let offset = if OFFSET { self.0 } else { 0 };
         let mut sums = [[0; C]; R];
         for k in 0..a[0].len() {
-            for (sums, a) in sums.iter_mut().zip(a) {
-                for (sum, b) in sums.iter_mut().zip(b) {
-                    *sum = Int8::add_product(*sum, a[k], offset, b[k]);
+            for r in 0..R {
+                for c in 0..C {
+                    sums[r][c] = Int8::add_product(sums[r][c], a[r][k], offset, b[c][k]);
                 }
             }
         }
@@ -99,21 +102,26 @@ impl Tile<F32, F32> for Floats {
     fn dots<const R: usize, const C: usize>(self, a: [&[F32]; R], b: [&[F32]; C]) -> [[F32; C]; R] {
         // The compiler may not reorder float sums, so the lanes are spelled out.
         const LANES: usize = if VECTORS { 4 } else { 1 };
-        let (a, b) = (a.map(<[F32]>::as_chunks::<LANES>), b.map(<[F32]>::as_chunks::<LANES>));
+        let a = array![|r| a[r].as_chunks::<LANES>(); R];
+        let b = array![|c| b[c].as_chunks::<LANES>(); C];
         let mut sums = [[[0.0; LANES]; C]; R];
         for k in 0..a[0].0.len() {
-            for (sums, a) in sums.iter_mut().zip(a) {
-                for (sum, b) in sums.iter_mut().zip(b) {
-                    *sum = from_fn(|lane| sum[lane] + a.0[k][lane].get() * b.0[k][lane].get());
+            for r in 0..R {
+                for c in 0..C {
+                    for lane in 0..LANES {
+                        sums[r][c][lane] += a[r].0[k][lane].get() * b[c].0[k][lane].get();
+                    }
                 }
             }
         }
-        from_fn(|r| {
-            from_fn(|c| {
+        let mut dots = [[F32::new(0.0); C]; R];
+        for r in 0..R {
+            for c in 0..C {
                 let rest = a[r].1.iter().zip(b[c].1).map(|(a, b)| a.get() * b.get());
-                F32::new(sums[r][c].into_iter().chain(rest).sum())
-            })
-        })
+                dots[r][c].set(sums[r][c].iter().sum::<f32>() + rest.sum::<f32>());
+            }
+        }
+        dots
     }
 
     #[inline(always)]

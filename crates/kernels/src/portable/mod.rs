@@ -9,6 +9,7 @@ pub(crate) mod im2col;
 pub(crate) mod project;
 pub(crate) mod transposed;
 
+use crate::array::array;
 use crate::{Backend, Budget, Gemm, Layer, Needs};
 
 pub(crate) const REVISION: u16 = 1;
@@ -41,7 +42,7 @@ pub(crate) fn needs(layer: Layer<'_>, budget: Budget, preferred_scratch: usize) 
 pub(crate) fn lookup(table: &[u8; 256], values: &mut [u8]) {
     let (quads, rest) = values.as_chunks_mut::<4>();
     for quad in quads {
-        *quad = quad.map(|value| table[usize::from(value)]);
+        *quad = array![|index| table[usize::from(quad[index])]; 4];
     }
     for value in rest {
         *value = table[usize::from(*value)];

@@ -20,7 +20,10 @@ impl<V: Vector> Dots<V> {
         b: [&[T]; C],
     ) -> ([[V::Reg; 4]; R], usize) {
         let (v, step) = (self.0, if FLOAT { V::ISA.lanes } else { 2 * V::ISA.lanes });
-        let shortest = a.iter().chain(&b).map(|row| row.len()).min().unwrap_or(0);
+        let mut shortest = a[0].len();
+        for index in 0..R.max(C) {
+            shortest = shortest.min(a[index % R].len()).min(b[index % C].len());
+        }
         let offsets = v.splat(bytemuck::cast([self.1; 2]));
         let mut sums = [[v.splat(0); 4]; R];
         for k in 0..shortest / step {

@@ -128,7 +128,7 @@ pub(super) struct Ending {
 impl Ending {
     #[inline(always)]
     pub(super) fn new(zero_point: i8, clamp: crate::Clamp) -> Self {
-        let [min, max] = [clamp.min, clamp.max].map(|end| end.clamp(-128, 127) as i8);
+        let (min, max) = (clamp.min.clamp(-128, 127) as i8, clamp.max.clamp(-128, 127) as i8);
         Self { zero_point, min, max }
     }
 }

@@ -9,6 +9,7 @@ use core::arch::aarch64::{
 use core::arch::asm;
 use core::mem::transmute;
 
+use crate::array::array;
 use crate::simd::vector::{Ending, Isa, Vector};
 
 type Reg = int32x4_t;
@@ -87,7 +88,7 @@ impl Vector for Unit {
         }
 
         unsafe fn interleave(self, rows: [*const u8; 4]) -> Reg {
-            let words = transmute::<[i32; 4], int8x16_t>(rows.map(|row| row.cast::<i32>().read_unaligned()));
+            let words = transmute::<[i32; 4], int8x16_t>(array![|row| rows[row].cast::<i32>().read_unaligned(); 4]);
             let order = [0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15];
             from_bytes(vqtbl1q_s8(words, transmute::<[u8; 16], uint8x16_t>(order)))
         }

@@ -52,8 +52,8 @@ impl Sweep {
     #[inline]
     fn new(axis: &Axis, transposed: bool) -> Option<Self> {
         axis.check().ok()?;
-        let [filter, stride, dilation, padding] =
-            [axis.filter, axis.stride, axis.dilation, axis.padding].map(usize::from);
+        let (filter, stride) = (usize::from(axis.filter), usize::from(axis.stride));
+        let (dilation, padding) = (usize::from(axis.dilation), usize::from(axis.padding));
         let plain =
             Self { input: axis.input as usize, filter, ..Self::pointwise(axis.output as usize) };
         if !transposed {

@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::plan::{Panel, Plan};
+use crate::array::array;
 use crate::simd::vector::{Vector, WIDEST};
 use crate::spec::require;
 use crate::{Fault, Rows, Unaligned};
@@ -121,17 +122,8 @@ impl<'a> Chunk<'a> {
         let (group, value) = if FLOAT { (1, 4) } else { (V::ISA.group, 1) };
         let (pixel, register) = (plan.inputs * value, V::ISA.lanes * value);
         let zeros = [if FLOAT { 0 } else { plan.arithmetic.input_zero_point as u8 }; 2 * WIDEST];
-        let gather = |from: [*const u8; 4], at: usize| {
-            // SAFETY: every caller passes pointers with `C` registers' worth of values after them.
-            unsafe {
-                if FLOAT {
-                    v.load(from[0].add(at))
-                } else {
-                    v.interleave(from.map(|row| row.add(at)))
-                }
-            }
-        };
-        let padding = gather([zeros.as_ptr(); 4], 0);
+        // SAFETY: `zeros` is longer than a register.
+        let padding = unsafe { gather::<V, FLOAT>(v, [zeros.as_ptr(); 4], 0) };
         require(panel.channel + C * V::ISA.lanes <= plan.inputs)?;
         let (mut rest, mut first) = (staged, 0);
         while first + (group - 1) * plan.y.dilation < rows.len() {
@@ -149,10 +141,11 @@ impl<'a> Chunk<'a> {
             for to in before.chunks_exact_mut(V::BYTES) {
                 v.write(to, padding);
             }
-            // Each row holds these columns, and the panel lies within a pixel.
             for to in inside.chunks_exact_mut(C * V::BYTES) {
                 for c in 0..C {
-                    v.write(&mut to[c * V::BYTES..], gather(from, c * register));
+                    // SAFETY: each row holds these columns, and the panel lies within a pixel.
+                    let words = unsafe { gather::<V, FLOAT>(v, from, c * register) };
+                    v.write(&mut to[c * V::BYTES..], words);
                 }
                 for index in 0..group {
                     from[index] = from[index].wrapping_add(steps[index]);
@@ -165,6 +158,17 @@ impl<'a> Chunk<'a> {
         }
         Ok(())
     }
+}
+
+/// A staged register of depthwise inputs.
+///
+/// # Safety
+/// Each row must have a value for each lane from byte `at` on.
+#[inline(always)]
+unsafe fn gather<V: Vector, const FLOAT: bool>(v: V, rows: [*const u8; 4], at: usize) -> V::Reg {
+    let rows = array![|row| rows[row].wrapping_add(at); 4];
+    // SAFETY: the caller vouches for the values.
+    unsafe { if FLOAT { v.load(rows[0]) } else { v.interleave(rows) } }
 }
 
 /// Turns values into their staged form.

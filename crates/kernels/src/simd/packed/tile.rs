@@ -4,6 +4,7 @@ use core::ops::Range;
 use core::ptr::copy_nonoverlapping;
 
 use super::plan::Panel;
+use crate::array::array;
 use crate::simd::vector::{Ending, Vector};
 use crate::spec::require;
 use crate::{Arithmetic, Fault};
@@ -68,10 +69,10 @@ impl<'a, const N: usize> Offsets<'a, N> {
             self.greatest[column] = self.greatest[column].max(end);
         }
         let entries = self.entries[self.len..].get_mut(..count).ok_or(Fault::Shape)?;
-        let mut next = first.map(|offset| offset as u32);
+        let mut next = array![|column| first[column] as u32; N];
         for entry in entries {
             *entry = next;
-            next = core::array::from_fn(|column| next[column].wrapping_add(steps[column] as u32));
+            next = array![|column| next[column].wrapping_add(steps[column] as u32); N];
         }
         self.len += count;
         Ok(())
@@ -117,8 +118,8 @@ impl Pass<'_> {
         // These checks are all that the tiles rely on.
         let (step, read) = if L::DEPTHWISE { (self.word_step, C * V::BYTES) } else { (4, 4) };
         let line = self.words.checked_sub(1).ok_or(Fault::Shape)?.saturating_mul(step);
-        let reach = [self.pixels.greatest[0], self.lines.greatest[0], line, read];
-        require(reach.into_iter().fold(0, usize::saturating_add) <= self.staged.len())?;
+        let start = self.pixels.greatest[0].saturating_add(self.lines.greatest[0]);
+        require(start.saturating_add(line).saturating_add(read) <= self.staged.len())?;
         let weights = self.words.saturating_mul(self.lines.len).saturating_mul(C * V::BYTES);
         let weights = if L::SINGLE { weights / 2 } else { weights };
         require(weights.checked_add(3 * C * V::BYTES) == Some(self.panel.len()))?;
@@ -155,8 +156,7 @@ impl Pass<'_> {
     #[inline(always)]
     fn finish<V: Vector, const C: usize>(&self, v: V) -> Finish<V, C> {
         let shifts = [self.header::<V, C>(v, 2, 0), self.header::<V, C>(v, 2, C - 1)];
-        let mut scales = [v.scale(self.header::<V, C>(v, 1, 0), shifts[0]); C];
-        scales[C - 1] = v.scale(self.header::<V, C>(v, 1, C - 1), shifts[1]);
+        let scales = array![|c| v.scale(self.header::<V, C>(v, 1, c), shifts[c]); C];
         let ending = Ending::new(self.arithmetic.output_zero_point, self.arithmetic.clamp);
         let reduces = v.all_negative(shifts[0]) && v.all_negative(shifts[1]);
         let bounds = self.arithmetic.clamp.float_bounds();
@@ -203,10 +203,9 @@ impl Pass<'_> {
         v: V,
         pixels: &[[u32; 2]; R],
     ) -> [[V::Reg; C]; R] {
-        let mut biases = [self.header::<V, C>(v, 0, 0); C];
-        biases[C - 1] = self.header::<V, C>(v, 0, C - 1);
+        let biases = array![|c| self.header::<V, C>(v, 0, c); C];
         let mut sums = [biases; R];
-        let patches = pixels.map(|[start, _]| self.staged.as_ptr().wrapping_add(start as usize));
+        let patches = array![|r| self.staged.as_ptr().wrapping_add(pixels[r][0] as usize); R];
         let mut weights = self.panel.as_ptr().wrapping_add(3 * C * V::BYTES);
         let step = if L::DEPTHWISE { self.word_step } else { 4 };
         for &[line] in &self.lines.entries[..self.lines.len] {
@@ -269,7 +268,7 @@ impl Pass<'_> {
     ) {
         let (words, together) = (sums.as_flattened(), 4 / C);
         for quad in 0..R.div_ceil(together) {
-            let four = [0, 1, 2, 3].map(|index| words[(4 * quad + index).min(R * C - 1)]);
+            let four = array![|index| words[(4 * quad + index).min(R * C - 1)]; 4];
             let bytes = v.narrow(four, finish.ending);
             for index in 0..together.min(R - quad * together) {
                 // SAFETY: `bytes` holds `C` registers' worth of values for each of these pixels.
