@@ -17,6 +17,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod catalog;
 mod file;
 mod network;
 mod operator;

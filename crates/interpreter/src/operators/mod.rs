@@ -19,6 +19,8 @@ mod gather;
 mod kernel;
 mod logic;
 mod lstm;
+#[cfg(test)]
+mod manual;
 mod named;
 mod pad;
 mod pool;

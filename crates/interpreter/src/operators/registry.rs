@@ -8,7 +8,7 @@ super::dispatch::registry! {
     IF => control::lower_if, [], "Any type.";
     WHILE => control::lower_while, [], "Any type, with fixed shapes. Ends at the loop limit.";
     CALL_ONCE => control::lower_call_once, [], "Runs again after `reset`.";
-    VAR_HANDLE => resource::lower_handle, [], "";
+    VAR_HANDLE => resource::lower_handle, [], "Names a variable. Takes no time.";
     READ_VARIABLE => resource::lower_read, [], "Any type. Zero until it is assigned.";
     ASSIGN_VARIABLE => resource::lower_assign, [], "Any type, with one size.";
     CUSTOM => named::lower,

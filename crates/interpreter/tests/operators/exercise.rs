@@ -1,0 +1,74 @@
+//! Loads and runs any bytes. The fuzz target shares this file.
+
+use std::mem::MaybeUninit;
+
+use arenite_arena::Single;
+use arenite_interpreter::{Error, Goal, Input, Interpreter, Io, Output, Progress};
+use arenite_kernels::Fault;
+use arenite_model::{Model, TensorType};
+
+/// These keep one file quick: the bytes of the arena and of all inputs and outputs, and the
+/// multiply-adds of an inference.
+const BYTES: usize = 1 << 16;
+const WORK: u64 = 1 << 18;
+
+/// Returns whether the file ran to its end.
+///
+/// # Panics
+/// If arenite does, if it accepts a model whose buffers its kernels then reject, or if integer
+/// answers depend on the schedule.
+pub(crate) fn exercise(file: &[u8]) -> bool {
+    let Ok(model) = Model::new(file) else { return false };
+    let settings = [(Goal::Speed, Io::Caller), (Goal::Ram, Io::Arena), (Goal::Ram, Io::Rows)];
+    let mut answers = Vec::new();
+    for (junk, (goal, io)) in (0x70..).zip(settings) {
+        match run(model, goal, io, junk) {
+            Ok(outputs) => answers.extend(outputs),
+            Err(
+                error @ (Error::Internal(_)
+                | Error::Plan(_)
+                | Error::Kernel { fault: Fault::Shape, .. }),
+            ) => {
+                panic!("{goal:?}, {io:?}: {error}")
+            }
+            Err(Error::Unsupported { first, .. }) => {
+                return first.explain(model).to_string().is_empty();
+            }
+            Err(_) => {}
+        }
+    }
+    // Floats may be summed in another order.
+    let mut tensors = model.subgraphs().flat_map(|graph| graph.tensors());
+    if !tensors.any(|tensor| tensor.element_type() == TensorType::Float32) {
+        assert!(answers.windows(2).all(|pair| pair[0] == pair[1]), "answers differ: {answers:?}");
+    }
+    !answers.is_empty()
+}
+
+/// The outputs of a second inference, unless the model is too large or too slow.
+fn run(model: Model<'_>, goal: Goal, io: Io, junk: u8) -> Result<Option<Vec<Vec<u8>>>, Error> {
+    let mut memory = vec![MaybeUninit::new(junk); BYTES];
+    let builder = Interpreter::builder(model).goal(goal).io(io).loop_limit(8);
+    let mut interpreter = builder.build(&mut Single::new(&mut memory[..]))?;
+    let inputs = (0..interpreter.input_count()).map(|index| interpreter.input_info(index));
+    let outputs = (0..interpreter.output_count()).map(|index| interpreter.output_info(index));
+    let sizes =
+        inputs.chain(outputs).map(|info| Ok(info?.bytes())).collect::<Result<Vec<_>, Error>>()?;
+    if sizes.iter().sum::<usize>() > BYTES {
+        return Ok(None);
+    }
+    let (input_sizes, output_sizes) = sizes.split_at(interpreter.input_count());
+    let mut results: Vec<_> = output_sizes.iter().map(|&size| vec![junk; size]).collect();
+
+    // Zeros are valid indices; the file's own bytes are anything else.
+    for pattern in [&[0], model.bytes()] {
+        let fill = |&size: &usize| pattern.iter().rev().cycle().take(size).copied().collect();
+        let values: Vec<Vec<u8>> = input_sizes.iter().map(fill).collect();
+        let inputs: Vec<_> = values.iter().map(|bytes| Input::bytes(bytes)).collect();
+        let mut outputs: Vec<_> = results.iter_mut().map(|bytes| Output::bytes(bytes)).collect();
+        if interpreter.start(&inputs, &mut outputs)?.step(WORK)? != Progress::Done {
+            return Ok(None);
+        }
+    }
+    Ok(Some(results))
+}

@@ -1,0 +1,48 @@
+//! Small models that together use every operator in every type, with seeded inputs.
+//!
+//! They are what the interpreter's answers are checked on, and what fuzzing starts from.
+
+mod control;
+mod elementwise;
+mod layers;
+mod movement;
+mod reduction;
+mod spec;
+
+use arenite_model::Model;
+
+pub use self::spec::{Recipe, Spec, absent, constant, custom, list, op, random, tensor};
+
+/// A model, and what to run it on.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// Its first operator, the type of its first output, and its number among those.
+    pub name: String,
+    /// The `.tflite` file.
+    pub model: Vec<u8>,
+    /// For each inference, the bytes of each input.
+    pub steps: Vec<Vec<Vec<u8>>>,
+}
+
+/// Every case. The same source always gives the same bytes.
+pub fn cases() -> Vec<Case> {
+    let families = [elementwise::recipes, reduction::recipes, movement::recipes, layers::recipes];
+    let recipes = families.into_iter().flat_map(|family| family());
+    let mut cases: Vec<_> = recipes.map(|recipe| recipe.build()).chain(control::cases()).collect();
+    for index in (0..cases.len()).rev() {
+        let earlier = cases[..index].iter().filter(|other| other.name == cases[index].name).count();
+        cases[index].name += &format!(".{earlier}");
+    }
+    cases
+}
+
+impl Case {
+    fn new(model: Vec<u8>, steps: Vec<Vec<Vec<u8>>>) -> Self {
+        let name = Model::new(&model).ok().and_then(|model| {
+            let (graph, first) = (model.main(), model.main().operator(0)?);
+            let output = graph.tensor(graph.outputs().get(0)? as usize)?;
+            Some(format!("{}.{}", first.builtin(), output.element_type()))
+        });
+        Self { name: name.unwrap_or_default(), model, steps }
+    }
+}
