@@ -70,6 +70,8 @@ fn names_the_line_and_the_cause() {
         ("d,0,1,-1", "line 6: size \"-1\": it is negative"),
         ("d,5,1,1", "line 6: lower 5 is after upper 1"),
         ("b,0,1,1", "line 6: the id \"b\" is also on line 3"),
+        ("Total,3,9,240", "line 6: it is the total of the rows"),
+        ("d,0,1,1.05E+06", "line 6: size \"1.05E+06\": its last digits may have been rounded"),
         (",0,1,1", "line 6: the id is empty"),
         ("d,0,1,18446744073709551615", "2^62 bytes"),
     ] {

@@ -6,15 +6,27 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::size;
 
+const NOT_WHOLE: &str = "it is not a whole number; write it in plain digits";
 const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\u{A0}', '\u{202F}', '\'', '_'];
 
-/// Reads a whole number as a spreadsheet may show it: `1024`, `1024.0`, `1 024` or `1,048,576`.
+/// Reads a whole number as a spreadsheet may show it: `1024`, `1024.0`, `1 024`, `1,048,576` or
+/// `1.024E+03`.
 pub(super) fn integer(text: &str) -> Result<i128> {
     ensure!(!text.is_empty(), "it is empty; fill it in or remove the row");
     if let Ok(plain) = text.parse() {
         return Ok(plain);
     }
     let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+    if let Some((mantissa, exponent)) = digits.split_once(['e', 'E'])
+        && let Ok(exponent) = exponent.parse::<usize>()
+    {
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let (shifted, rest) = (fraction.split_at_checked(exponent))
+            .context("its last digits may have been rounded away; write it in plain digits")?;
+        let value = format!("{whole}{shifted}").parse::<u64>().ok();
+        let value = value.filter(|_| rest.bytes().all(|byte| byte == b'0'));
+        return Ok(sign * i128::from(value.context(NOT_WHOLE)?));
+    }
     let is_zeros = |part: &str| part.len() != 3 && part.bytes().all(|byte| byte == b'0');
     let whole = match digits.rsplit_once(['.', ',']) {
         Some((whole, fraction)) if is_zeros(fraction) => whole,
@@ -25,7 +37,7 @@ pub(super) fn integer(text: &str) -> Result<i128> {
     let is_grouped = groups.len() == 1
         || (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);
     let Some(value) = groups.concat().parse::<u64>().ok().filter(|_| is_grouped) else {
-        bail!("it is not a whole number; write it in plain digits");
+        bail!(NOT_WHOLE);
     };
     ensure!(
         groups.len() != 2 || whole != digits || !matches!(mark, ',' | '.'),
@@ -70,14 +82,24 @@ mod tests {
     #[test]
     fn reads_numbers_that_have_one_meaning() {
         let same = ["1024", "+1024", "01024", "1024.0", "1024,00", "1 024", "1,024.00", "1'024"];
-        for text in same.into_iter().chain(["0x400", "1 KiB", "1K"]) {
+        for text in same.into_iter().chain(["1.024E+03", "1.0240000e3", "0x400", "1 KiB", "1K"]) {
             assert_eq!(bytes(text).ok(), Some(1024), "{text}");
         }
         assert_eq!(["1,048,576", "1.048.576"].map(|text| bytes(text).ok()), [Some(1 << 20); 2]);
         assert_eq!(integer("-2.0").ok(), Some(-2));
-        for text in
-            ["", "1,024", "1.000", "1.5", "10 24", "1.05E+06", "-1", "1,024.500", "1KB", "."]
-        {
+        for text in [
+            "",
+            "1,024",
+            "1.000",
+            "1.5",
+            "10 24",
+            "1.05E+06",
+            "1.25e1",
+            "-1",
+            "1,024.500",
+            "1KB",
+            ".",
+        ] {
             assert!(bytes(text).is_err(), "{text}");
         }
     }

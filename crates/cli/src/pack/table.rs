@@ -129,6 +129,18 @@ impl Table {
             rows.push(row);
         }
 
+        if let (Some(last), [others @ .., (total, _)]) = (rows.last(), &shapes[..]) {
+            let id = header.cell(&last.cells, "id").to_lowercase();
+            let is_total = ["total", "grand total", "sum"].contains(&id.trim_end_matches(':'))
+                && others.iter().map(|&(size, _)| u128::from(size)).sum::<u128>()
+                    == u128::from(*total);
+            ensure!(
+                !is_total,
+                "line {}: it is the total of the rows; remove or rename it",
+                last.line
+            );
+        }
+
         let mut times: Vec<i128> =
             rows.iter().flat_map(|row| [row.lifetime.start, row.lifetime.end]).collect();
         times.sort_unstable();
