@@ -3,11 +3,12 @@
 use std::hint::black_box;
 use std::time::Duration;
 
+use arenite_benches::CpuClock;
 use arenite_benches::arenas::{Contender, contenders, record_load, small_layouts};
 use criterion::{Criterion, Throughput};
 
 fn compare(
-    criterion: &mut Criterion,
+    criterion: &mut Criterion<CpuClock>,
     name: &str,
     elements: usize,
     work: impl Fn(&mut dyn Contender),
@@ -21,6 +22,7 @@ fn compare(
 
 fn main() {
     let mut criterion = Criterion::default()
+        .with_measurement(CpuClock)
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use arenite_benches::CpuClock;
 use arenite_plan::{
     Buffer, Greedy, Linear, Planner, Search, check, check_scratch_bytes, lower_bound,
 };
@@ -44,6 +45,7 @@ fn cut(rng: &mut Rng, size: u64, steps: Range<u32>, pieces: u32, into: &mut Vec<
 
 fn main() {
     let mut criterion = Criterion::default()
+        .with_measurement(CpuClock)
         .sample_size(10)
         .warm_up_time(Duration::from_millis(100))
         .measurement_time(Duration::from_secs(1))

@@ -1,3 +1,6 @@
 //! What several benchmarks share.
 
 pub mod arenas;
+mod cpu_clock;
+
+pub use cpu_clock::CpuClock;
