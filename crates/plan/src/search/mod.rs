@@ -13,7 +13,7 @@ use crate::{Buffer, Error, Greedy, Planner, lower_bound};
 /// The lowest layout, with a proof, or else the best that a fixed effort finds.
 ///
 /// It starts from [`Greedy`]'s layout, so it is never worse. It takes 196 bytes of scratch for each
-/// buffer and 2,024 more, and does not recurse. The same problem and effort give the same layout on
+/// buffer and 2,024 more, and little stack. The same problem and effort give the same layout on
 /// every target.
 ///
 /// ```
