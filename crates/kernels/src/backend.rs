@@ -1,6 +1,7 @@
 //! The kernels that a processor or an accelerator can replace.
 
 use crate::number::{Float, Int8, Int16};
+use crate::ops::binary::Pairing;
 use crate::{AddJob, Budget, Constants, ConvJob, DenseJob, Fault, Gemm, Layer, Needs, PoolJob};
 use crate::{add, pool, portable};
 
@@ -136,6 +137,18 @@ pub trait Backend: Gemm {
     /// The sum or difference of `i8` values.
     fn add_int8(&self, job: AddJob<'_>) -> Result<(), Fault> {
         add::int8(job)
+    }
+
+    /// Other functions of two `i8` values. Not a promised interface.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn combine_int8(
+        &self,
+        function: Pairing,
+        inputs: [&[u8]; 2],
+        output: &mut [u8],
+    ) -> Result<(), Fault> {
+        function.apply(inputs, output)
     }
 
     /// Replaces each byte `b` of `values` with `table[b]`.

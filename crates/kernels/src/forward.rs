@@ -26,7 +26,12 @@ macro_rules! forward {
         forward! { |$this| $target; ConvJob: depthwise_int8, depthwise_float, depthwise_int16 }
         forward! { |$this| $target; PoolJob: max_pool_int8, average_pool_int8 }
         forward! { |$this| $target; AddJob: add_int8 }
-        forward! { |$this| $target; lookup(table: &[u8; 256], values: &mut [u8]) -> (); }
+        forward! { |$this| $target;
+            combine_int8(
+                function: crate::ops::binary::Pairing, inputs: [&[u8]; 2], output: &mut [u8]
+            ) -> Result<(), Fault>;
+            lookup(table: &[u8; 256], values: &mut [u8]) -> ();
+        }
     };
     (|$this:ident| $target:expr; Backend) => {
         forward! { |$this| $target;

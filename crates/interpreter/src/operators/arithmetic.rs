@@ -2,7 +2,7 @@
 
 use core::cell::Cell;
 
-use arenite_kernels::ops::binary::{Prelu, Product, SquaredDifference};
+use arenite_kernels::ops::binary::{Pairing, Prelu, Product, SquaredDifference};
 use arenite_kernels::ops::float;
 use arenite_kernels::ops::number::{Affine, greater, lesser};
 use arenite_kernels::{AddJob, AddSpec, Backend, Clamp, Fault};
@@ -34,7 +34,11 @@ kernels! {
         zip(band, p, |clamp, a: f32, b: f32| clamp.float(a - b))
     };
 
-    MulInt8 = 56, [Int8], |p: Spread<Product>, band| zip(band, p, Product::mul::<i8, i8>);
+    MulInt8 = 56, [Int8], |p: Spread<Product>, band, backend| {
+        broadcast::run(band, &p.list, ([1, 1], 1), &|inputs, output| {
+            backend.combine_int8(Pairing::Mul(p.head), inputs, output)
+        })
+    };
     MulInt16 = 57, [Int16], |p: Spread<Product>, band| zip(band, p, Product::mul::<i16, i16>);
     MulInt32 = 58, [Int32], |p: Spread<Clamp>, band| {
         zip(band, p, |clamp, a: i32, b| limit(clamp, a.wrapping_mul(b)))
@@ -53,8 +57,10 @@ kernels! {
     FloorDiv = 63, [], |p: Spread<()>, band| zip(band, p, |(), a, b| float::floor_div(a, b));
     FloorMod = 64, [], |p: Spread<()>, band| zip(band, p, |(), a, b| float::floor_mod(a, b));
 
-    SquaredInt8 = 65, [Int8], |p: Spread<SquaredDifference>, band| {
-        zip(band, p, SquaredDifference::apply::<i8>)
+    SquaredInt8 = 65, [Int8], |p: Spread<SquaredDifference>, band, backend| {
+        broadcast::run(band, &p.list, ([1, 1], 1), &|inputs, output| {
+            backend.combine_int8(Pairing::Squared(p.head), inputs, output)
+        })
     };
     SquaredInt16 = 66, [Int16], |p: Spread<SquaredDifference>, band| {
         zip(band, p, SquaredDifference::apply::<i16>)

@@ -4,19 +4,20 @@ use core::cmp::Ordering;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::elementwise::zip;
 use super::number::{Affine, Integer, Narrow};
 use super::transcendental::reciprocal;
-use crate::Clamp;
 use crate::fixed::{Multiplier, doubling_high_mul, rounding_shift_right, saturating_shift_left};
+use crate::{Clamp, Fault};
 
 /// Brings two operands to one finer scale.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
-struct Align {
-    multipliers: [Multiplier; 2],
-    zeros: [i16; 2],
+pub(crate) struct Align {
+    pub(crate) multipliers: [Multiplier; 2],
+    pub(crate) zeros: [i16; 2],
     /// Bits of precision added before scaling.
-    headroom: u8,
+    pub(crate) headroom: u8,
 }
 
 impl Align {
@@ -46,8 +47,8 @@ fn zeros(inputs: [Affine; 2]) -> [i16; 2] {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct SquaredDifference {
-    inputs: Align,
-    output: Narrow,
+    pub(crate) inputs: Align,
+    pub(crate) output: Narrow,
 }
 
 impl SquaredDifference {
@@ -69,8 +70,8 @@ impl SquaredDifference {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Product {
-    zeros: [i16; 2],
-    output: Narrow,
+    pub(crate) zeros: [i16; 2],
+    pub(crate) output: Narrow,
 }
 
 impl Product {
@@ -110,6 +111,23 @@ impl Product {
             right @ 0.. => rounding_shift_right(scaled, right),
             right => saturating_shift_left(scaled, right.saturating_neg()),
         }))
+    }
+}
+
+/// A function of two `i8` values that a vector backend speeds up.
+#[derive(Clone, Copy, Debug)]
+pub enum Pairing {
+    Mul(Product),
+    Squared(SquaredDifference),
+}
+
+impl Pairing {
+    #[inline(always)]
+    pub(crate) fn apply(self, inputs: [&[u8]; 2], output: &mut [u8]) -> Result<(), Fault> {
+        match self {
+            Self::Mul(product) => zip(inputs, output, |a, b| product.mul::<i8, i8>(a, b)),
+            Self::Squared(squared) => zip(inputs, output, |a, b| squared.apply::<i8>(a, b)),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::elementwise::fill;
 use super::walk::{self, Axis};
 use crate::Fault;
+use crate::portable::VECTORS;
 
 /// Copies a byte for each position of `axes`. Strides and `origins` are those of the source, then
 /// of the target.
@@ -29,6 +30,9 @@ pub fn strided(
             1 => line(inner, starts, 1, source, target),
             2 => line(inner, starts, 2, source, target),
             4 => line(inner, starts, 4, source, target),
+            8 if VECTORS => line(inner, starts, 8, source, target),
+            16 if VECTORS => line(inner, starts, 16, source, target),
+            32 if VECTORS => line(inner, starts, 32, source, target),
             _ => line(inner, starts, chunk, source, target),
         }?;
     }

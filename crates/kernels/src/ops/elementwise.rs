@@ -6,7 +6,7 @@ use super::walk::{self, Axis};
 use crate::{Fault, Unaligned};
 
 /// Bytes of an operand that are staged on the stack at a time.
-const BLOCK: usize = if usize::BITS < 64 { 32 } else { 256 };
+const BLOCK: usize = if usize::BITS < 64 { 32 } else { 1024 };
 
 /// An input of an element-wise operator.
 #[derive(Clone, Copy, Debug)]
@@ -93,6 +93,9 @@ pub fn broadcast<const K: usize>(
         return Err(Fault::Shape);
     }
     let line_len = if outer.is_empty() { output.len() / width } else { inner.len as usize };
+    if usize::BITS == 64 && !outer.is_empty() && (1..=BLOCK / 4 / widest).contains(&line_len) {
+        return short_lines(axes, operands, (output, width), BLOCK / widest / line_len, line);
+    }
     let staged = stands_still.contains(&true) || operands.iter().any(|o| o.bytes.is_none());
     let run_len = if staged { line_len.min(BLOCK / widest) } else { line_len };
 
@@ -130,6 +133,39 @@ pub fn broadcast<const K: usize>(
     Ok(())
 }
 
+/// Stages `together` lines of every operand for each call, since a vector loop is slow to start.
+fn short_lines<const K: usize>(
+    axes: &[Axis<K>],
+    operands: [Operand<'_>; K],
+    (output, width): (&mut [u8], usize),
+    together: usize,
+    line: Line<'_, K>,
+) -> Result<(), Fault> {
+    let (Axis { len, strides }, outer) = walk::split(axes);
+    let (mut blocks, mut offsets) = ([[0; BLOCK]; K], walk::offsets(outer));
+    for output in output.chunks_mut(together * len as usize * width) {
+        for (index, (own, starts)) in
+            output.chunks(len as usize * width).zip(&mut offsets).enumerate()
+        {
+            for (k, block) in blocks.iter_mut().enumerate() {
+                let (Operand { bytes, width }, start) = (operands[k], starts[k] as u32 as usize);
+                let to = walk::part_mut(block, index * len as usize * width, len as usize * width)?;
+                match bytes {
+                    None => walk::assign(own, to)?,
+                    Some(bytes) if strides[k] == 0 => fill(walk::nth(bytes, start, width)?, to),
+                    Some(bytes) => walk::assign(walk::part(bytes, start * width, to.len())?, to)?,
+                }
+            }
+        }
+        let mut runs = [&[][..]; K];
+        for (k, run) in runs.iter_mut().enumerate() {
+            *run = walk::part(&blocks[k], 0, output.len() / width * operands[k].width)?;
+        }
+        line(runs, output)?;
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -152,8 +188,8 @@ mod tests {
 
     #[test]
     fn works_in_place_over_several_blocks() {
-        let mut values: [u8; 601] = core::array::from_fn(|i| i as u8);
-        let axes = [Axis { len: 601, strides: [1, 0] }];
+        let mut values: [u8; 2601] = core::array::from_fn(|i| i as u8);
+        let axes = [Axis { len: 2601, strides: [1, 0] }];
         broadcast(&axes, [bytes(None), bytes(Some(&[3]))], (&mut values, 1), &subtract).unwrap();
         assert_eq!(values, core::array::from_fn(|i| (i as u8).wrapping_sub(3)));
     }

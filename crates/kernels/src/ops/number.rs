@@ -65,7 +65,7 @@ impl Affine {
 pub struct Narrow {
     pub multiplier: Multiplier,
     pub zero: i16,
-    clamp: Clamp,
+    pub(crate) clamp: Clamp,
 }
 
 impl Narrow {

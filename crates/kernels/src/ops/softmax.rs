@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::elementwise::{map, values};
 use super::number::{Integer, greater};
 use super::transcendental::{exp, log, reciprocal};
-use crate::fixed::{Multiplier, doubling_high_mul, rounding_shift_right};
+use crate::fixed::{Multiplier, rounding_shift_right};
 use crate::{Fault, Unaligned};
 
 /// Both operators for int8 logits, each taken as its gap below the greatest.
@@ -32,24 +32,19 @@ impl Softmax8 {
     /// Works out the exponential of every gap once, for tensors with many logits.
     pub fn tabulate(self, table: &mut [u8]) {
         for (entry, gap) in Unaligned::slice_mut(table).iter_mut().zip(0..=u8::MAX) {
-            entry.set(self.exponential(gap, &[]));
+            entry.set(self.exponential(gap));
         }
     }
 
-    #[inline]
-    fn exponential(self, gap: u8, table: &[Unaligned<i32>]) -> i32 {
-        match table.get(usize::from(gap)) {
-            Some(entry) => entry.get(),
-            None if gap > self.radius => 0,
-            None => exp(self.to_q5.apply(-i32::from(gap)), 5),
-        }
+    fn exponential(self, gap: u8) -> i32 {
+        if gap > self.radius { 0 } else { exp(self.to_q5.apply(-i32::from(gap)), 5) }
     }
 
     /// The greatest logit, and the sum of the exponentials in Q12.
-    #[inline]
-    fn survey(self, logits: &[u8], table: &[Unaligned<i32>]) -> (i8, u64) {
+    #[inline(always)]
+    fn survey(logits: &[u8], exponential: impl Fn(u8) -> i32) -> (i8, u64) {
         let top = values(logits).fold(i8::MIN, i8::max);
-        let terms = values(logits).map(|x| self.exponential(top.abs_diff(x), table));
+        let terms = values(logits).map(|x: i8| exponential(top.wrapping_sub(x) as u8));
         (top, terms.map(|term| u64::from((term as u32).wrapping_add(1 << 11) >> 12)).sum())
     }
 
@@ -61,22 +56,38 @@ impl Softmax8 {
         logits: &[u8],
         out: &mut [u8],
     ) -> Result<(), Fault> {
-        let table = Unaligned::slice(table);
-        let (top, sum) = self.survey(logits, table);
+        match Unaligned::<i32>::slice(table) {
+            [] => Self::shares::<T>(logits, out, |gap| self.exponential(gap)),
+            table => Self::shares::<T>(logits, out, |gap| {
+                table.get(usize::from(gap)).map_or(0, Unaligned::get)
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn shares<T: Integer>(
+        logits: &[u8],
+        out: &mut [u8],
+        exponential: impl Fn(u8) -> i32 + Copy,
+    ) -> Result<(), Fault> {
+        let (top, sum) = Self::survey(logits, exponential);
         // Thousands of near-equal logits outgrow Q12, where TFLM stops.
         let excess = 33u32.saturating_sub(sum.leading_zeros());
         let (inverse, shift) = reciprocal((sum >> excess) as i32, 12 + excess as i32);
-        let shift = shift + 31 - 8 * size_of::<T>() as i32;
-        map(logits, out, |x| {
-            let share = doubling_high_mul(inverse, self.exponential(top.abs_diff(x), table));
-            let steps = if shift > 31 { 0 } else { rounding_shift_right(share, shift) };
-            T::saturate(steps.saturating_add(T::MIN))
+        let shift = (shift + 31 - 8 * size_of::<T>() as i32).clamp(1, 32);
+        // Nothing is negative, so both roundings are one term of the product.
+        let rounding = (1 << 30) + (1 << (30 + shift));
+        map(logits, out, |x: i8| {
+            let term = exponential(top.wrapping_sub(x) as u8) as u32;
+            let product = (u64::from(inverse as u32) * u64::from(term)).wrapping_add(rounding);
+            let steps = (product >> 32) as u32 >> (shift - 1);
+            T::wrap(steps.min((T::MAX - T::MIN) as u32) as i32 + T::MIN)
         })
     }
 
     /// Logarithms of probabilities, in steps of 1/16 below 127.
     pub fn log_softmax(self, logits: &[u8], out: &mut [u8]) -> Result<(), Fault> {
-        let (top, sum) = self.survey(logits, &[]);
+        let (top, sum) = Self::survey(logits, |gap| self.exponential(gap));
         let excess = 33u32.saturating_sub(sum.leading_zeros());
         let ln_2 = (core::f64::consts::LN_2 * (1 << 26) as f64) as i32;
         let log_sum =

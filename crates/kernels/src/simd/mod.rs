@@ -10,11 +10,13 @@ mod arch;
 mod elementwise;
 mod gemm;
 mod packed;
+mod pairs;
 mod vector;
 
 use self::packed::Plan;
 use self::vector::Isa;
 use crate::forward::forward;
+use crate::ops::binary::Pairing;
 use crate::pool::{Average, Max};
 use crate::{AddJob, Backend, Budget, Constants, ConvJob, DenseJob, Fault, FloatProduct, Gemm};
 use crate::{Layer, Needs, PoolJob, Product, portable};
@@ -137,7 +139,11 @@ macro_rules! backend {
             }
 
             fn add_int8(&self, job: AddJob<'_>) -> Result<(), Fault> {
-                on_unit!(self, $plain, |v| elementwise::add(v, job))
+                on_unit!(self, $plain, |v| pairs::add(v, job))
+            }
+
+            fn combine_int8(&self, function: Pairing, inputs: [&[u8]; 2], output: &mut [u8]) -> Result<(), Fault> {
+                on_unit!(self, $plain, |v| pairs::combine(v, function, inputs, output))
             }
 
             fn lookup(&self, table: &[u8; 256], values: &mut [u8]) {

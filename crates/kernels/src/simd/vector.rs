@@ -54,6 +54,10 @@ pub(super) trait Vector: Copy {
     fn splat(self, word: i32) -> Self::Reg;
     fn add(self, a: Self::Reg, b: Self::Reg) -> Self::Reg;
     fn mul(self, a: Self::Reg, b: Self::Reg) -> Self::Reg;
+    fn max(self, a: Self::Reg, b: Self::Reg) -> Self::Reg;
+    fn and(self, a: Self::Reg, b: Self::Reg) -> Self::Reg;
+    /// Keeps the sign. The counts lie in `0..32`.
+    fn shift_right(self, words: Self::Reg, counts: Self::Reg) -> Self::Reg;
     fn add_i16(self, a: Self::Reg, b: Self::Reg) -> Self::Reg;
     /// The sum of the words of each register.
     fn totals(self, values: [Self::Reg; 4]) -> [i32; 4];

@@ -1,9 +1,12 @@
 //! Pools, addition and tables.
 
+use arenite_kernels::ops::binary::{Pairing, Product, SquaredDifference};
+use arenite_kernels::ops::number::Affine;
 use arenite_kernels::pool::{self, Average, Max};
 use arenite_kernels::{
     AddJob, AddSpec, Axis, Backend, PoolJob, PoolSpec, Reference, Rows, RowsMut,
 };
+use arenite_kernels::{AnyBackend, Clamp};
 use fastrand::Rng;
 
 use crate::backends;
@@ -90,6 +93,49 @@ fn additions() {
                 assert_eq!(got, want, "{} {spec:?}", backend.name());
             }
         }
+    }
+}
+
+#[test]
+fn products_and_squared_differences() {
+    let rng = &mut Rng::with_seed(10);
+    for round in 0..2000 {
+        let [a, b, output] = [(); 3].map(|()| {
+            let exponent =
+                if round % 3 == 0 { rng.i8(-9..2).into() } else { rng.f32() * 9.0 - 8.0 };
+            Affine { scale: 2f32.powf(exponent), zero: rng.i32(-128..128) }
+        });
+        let function = match rng.bool() {
+            true => Pairing::Mul(Product::for_mul([a, b], output, draw::clamp(rng, 1))),
+            false => Pairing::Squared(SquaredDifference::new::<i8>([a, b], output)),
+        };
+        let len = rng.usize(..200);
+        let [left, right, mut want, mut got] = [(); 4].map(|()| draw::values(rng, len, 1));
+        Reference.combine_int8(function, [&left, &right], &mut want).unwrap();
+        for backend in backends() {
+            got.fill(7);
+            backend.combine_int8(function, [&left, &right], &mut got).unwrap();
+            assert_eq!(got, want, "{} {function:?}", backend.name());
+        }
+    }
+}
+
+/// Vector backends estimate a sum, and must notice each estimate that could round the other way.
+#[test]
+fn every_pair_of_operands_adds_alike() {
+    let (rng, fastest) = (&mut Rng::with_seed(11), AnyBackend::fastest());
+    let [left, right] =
+        [0, 8].map(|shift| (0..65536).map(|pair| (pair >> shift) as u8).collect::<Vec<_>>());
+    for _ in 0..150 {
+        let scales = [(); 3].map(|()| 2f32.powf(rng.f32() * 4.0));
+        let make = if rng.bool() { AddSpec::add } else { AddSpec::sub };
+        let spec = make(1, scales, [(); 3].map(|()| rng.i16(-128..128)), Clamp::INT8);
+        let [want, got] = [&Reference as &dyn Backend, &fastest].map(|backend| {
+            let mut output = left.clone();
+            backend.add_int8(AddJob::new(&spec, None, Some(&right), &mut output)).unwrap();
+            output
+        });
+        assert!(got == want, "{spec:?}");
     }
 }
 

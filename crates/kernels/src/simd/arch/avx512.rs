@@ -1,5 +1,6 @@
 //! AVX-512 with VNNI, whose dot product takes unsigned inputs and signed weights.
 
+use core::arch::asm;
 use core::arch::x86_64::*;
 use core::arch::x86_64::{
     _mm512_abs_epi32 as abs32, _mm512_add_epi16 as add16, _mm512_add_epi32 as add32,
@@ -9,14 +10,13 @@ use core::arch::x86_64::{
     _mm512_cvtepi8_epi32 as i8_to_i32, _mm512_dpbusd_epi32 as dot, _mm512_fmadd_ps as fused,
     _mm512_madd_epi16 as madd16, _mm512_max_epi8 as max8, _mm512_max_epi32 as max32,
     _mm512_max_ps as max_f32, _mm512_min_epi8 as min8, _mm512_min_ps as min_f32,
-    _mm512_mul_epi32 as mul_even, _mm512_mullo_epi32 as mul32, _mm512_packs_epi16 as pack16,
-    _mm512_packs_epi32 as pack32, _mm512_set1_epi8 as splat8, _mm512_set1_epi16 as splat16,
-    _mm512_set1_epi32 as splat32, _mm512_set1_epi64 as splat64, _mm512_shuffle_epi8 as shuffle8,
-    _mm512_slli_epi64 as left64, _mm512_sllv_epi32 as left_each, _mm512_srav_epi32 as right_each,
-    _mm512_srli_epi64 as right64, _mm512_srlv_epi32 as unsigned_right_each,
-    _mm512_sub_epi8 as sub8, _mm512_sub_epi32 as sub32, _mm512_unpackhi_epi32 as high32,
-    _mm512_unpackhi_epi64 as high64, _mm512_unpacklo_epi32 as low32,
-    _mm512_unpacklo_epi64 as low64, _mm512_xor_si512 as xor,
+    _mm512_mullo_epi32 as mul32, _mm512_packs_epi16 as pack16, _mm512_packs_epi32 as pack32,
+    _mm512_set1_epi8 as splat8, _mm512_set1_epi16 as splat16, _mm512_set1_epi32 as splat32,
+    _mm512_set1_epi64 as splat64, _mm512_shuffle_epi8 as shuffle8, _mm512_slli_epi64 as left64,
+    _mm512_sllv_epi32 as left_each, _mm512_srav_epi32 as right_each, _mm512_srli_epi64 as right64,
+    _mm512_srlv_epi32 as unsigned_right_each, _mm512_sub_epi8 as sub8, _mm512_sub_epi32 as sub32,
+    _mm512_unpackhi_epi32 as high32, _mm512_unpackhi_epi64 as high64,
+    _mm512_unpacklo_epi32 as low32, _mm512_unpacklo_epi64 as low64, _mm512_xor_si512 as xor,
 };
 use core::mem::transmute;
 
@@ -26,7 +26,7 @@ type Reg = __m512i;
 type Half = __m256i;
 type Parts = [__m128i; 4];
 
-super::x86::vector_layer!(Isa::AVX512, 32, "avx512f", "avx512bw", "avx512vnni");
+super::x86::vector_layer!(Isa::AVX512, 32, zmm_reg, "avx512f", "avx512bw", "avx512vnni");
 
 /// # Safety
 /// Sixteen bytes must be readable.

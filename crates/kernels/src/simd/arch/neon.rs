@@ -107,6 +107,18 @@ impl Vector for Unit {
             vmulq_s32(a, b)
         }
 
+        fn max(self, a: Reg, b: Reg) -> Reg {
+            vmaxq_s32(a, b)
+        }
+
+        fn and(self, a: Reg, b: Reg) -> Reg {
+            vandq_s32(a, b)
+        }
+
+        fn shift_right(self, words: Reg, counts: Reg) -> Reg {
+            vshlq_s32(words, vnegq_s32(counts))
+        }
+
         fn add_i16(self, a: Reg, b: Reg) -> Reg {
             from_halves(vaddq_s16(halves(a), halves(b)))
         }

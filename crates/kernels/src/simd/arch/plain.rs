@@ -92,6 +92,21 @@ impl<const LANES: usize, const GROUP: usize, const UNSIGNED: bool> Vector
     }
 
     #[inline(never)]
+    fn max(self, a: Self::Reg, b: Self::Reg) -> Self::Reg {
+        build(|lane| a[lane].max(b[lane]))
+    }
+
+    #[inline(never)]
+    fn and(self, a: Self::Reg, b: Self::Reg) -> Self::Reg {
+        build(|lane| a[lane] & b[lane])
+    }
+
+    #[inline(never)]
+    fn shift_right(self, words: Self::Reg, counts: Self::Reg) -> Self::Reg {
+        build(|lane| words[lane] >> counts[lane])
+    }
+
+    #[inline(never)]
     fn add_i16(self, a: Self::Reg, b: Self::Reg) -> Self::Reg {
         build(|index| at::<i16>(&a, index).wrapping_add(at(&b, index)))
     }

@@ -3,7 +3,7 @@
 /// Implements `Vector` for `Unit`, from the register type and the instructions that the calling
 /// module names.
 macro_rules! vector_layer {
-    ($isa:expr, $registers:literal, $($feature:tt),+) => {
+    ($isa:expr, $registers:literal, $class:ident, $($feature:tt),+) => {
         cpufeatures::new!(features, $($feature),+);
 
         #[derive(Clone, Copy, Debug)]
@@ -13,6 +13,22 @@ macro_rules! vector_layer {
             pub(in crate::simd) fn detect() -> Option<Self> {
                 features::get().then_some(Self(()))
             }
+        }
+
+        /// Multiplies the even words to 64 bits. Inside a loop, the compiler would turn the
+        /// intrinsic into three multiplications.
+        #[inline]
+        $(#[target_feature(enable = $feature)])+
+        fn mul_even(a: Reg, b: Reg) -> Reg {
+            let product;
+            // SAFETY: the instruction touches only these registers.
+            unsafe {
+                asm!(
+                    "vpmuldq {}, {}, {}", lateout($class) product, in($class) a, in($class) b,
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            product
         }
 
         /// The multiplier works on even lanes and on odd ones in turn, hence the pairs.
@@ -78,6 +94,18 @@ macro_rules! vector_layer {
 
                 fn mul(self, a: Reg, b: Reg) -> Reg {
                     mul32(a, b)
+                }
+
+                fn max(self, a: Reg, b: Reg) -> Reg {
+                    max32(a, b)
+                }
+
+                fn and(self, a: Reg, b: Reg) -> Reg {
+                    and(a, b)
+                }
+
+                fn shift_right(self, words: Reg, counts: Reg) -> Reg {
+                    right_each(words, counts)
                 }
 
                 fn add_i16(self, a: Reg, b: Reg) -> Reg {

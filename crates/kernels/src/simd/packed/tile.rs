@@ -3,8 +3,10 @@
 use core::ops::Range;
 use core::ptr::copy_nonoverlapping;
 
+use bytemuck::cast;
+
 use super::plan::Panel;
-use crate::array::array;
+use crate::array::{array, unroll};
 use crate::simd::vector::{Ending, Vector};
 use crate::spec::require;
 use crate::{Arithmetic, Fault};
@@ -55,6 +57,11 @@ impl<'a, const N: usize> Offsets<'a, N> {
         (self.len, self.greatest) = (0, [0; N]);
     }
 
+    #[inline(always)]
+    fn as_slice(&self) -> &[[u32; N]] {
+        &self.entries[..self.len]
+    }
+
     /// Appends `count` evenly spaced entries.
     #[inline(always)]
     pub(super) fn extend(
@@ -99,9 +106,6 @@ pub(super) struct Pass<'a> {
 /// What the sums of a panel need to become outputs.
 struct Finish<V: Vector, const C: usize> {
     scales: [V::Scale; C],
-    /// Whether every multiplier is below one half, and whether negative results are clamped away.
-    reduces: bool,
-    rectified: bool,
     ending: Ending,
     bounds: (f32, f32),
 }
@@ -127,24 +131,51 @@ impl Pass<'_> {
         let written = self.kept.len() * if L::FLOAT { 4 } else { 1 };
         require(self.pixels.greatest[1].saturating_add(written) <= self.output.len())?;
 
+        if const { V::REGISTERS > 0 }
+            && self.kept.len() == C * V::ISA.lanes
+            && self.all_pixels::<V, L, C, true>(v)
+        {
+            return Ok(());
+        }
+        self.all_pixels::<V, L, C, false>(v);
+        Ok(())
+    }
+
+    /// The `USUAL` loop keeps every lane, and declines multipliers of one half or more.
+    #[inline(always)]
+    fn all_pixels<V: Vector, L: Loop, const C: usize, const USUAL: bool>(&mut self, v: V) -> bool {
         v.enter(
             #[inline(always)]
             move || {
-                let finish = self.finish::<V, C>(v);
-                let mut pixels = &self.pixels.entries[..self.pixels.len];
+                // A local copy, which stores to the output cannot be suspected of changing.
+                let mut pass = Pass { kept: self.kept.clone(), output: self.output, ..*self };
+                let shifts = array![|c| pass.header::<V, C>(v, 2, c); C];
+                if USUAL
+                    && !L::FLOAT
+                    && !(v.all_negative(shifts[0]) && v.all_negative(shifts[C - 1]))
+                {
+                    return false;
+                }
+                let Arithmetic { output_zero_point, clamp, .. } = *pass.arithmetic;
+                let finish = Finish {
+                    scales: array![|c| v.scale(pass.header::<V, C>(v, 1, c), shifts[c]); C],
+                    ending: Ending::new(output_zero_point, clamp),
+                    bounds: clamp.float_bounds(),
+                };
+                let (lines, mut pixels) = (pass.lines.as_slice(), pass.pixels.as_slice());
                 if const { !L::SINGLE } {
                     // As many sums as the registers hold beside the operands.
-                    if const { V::REGISTERS == 32 || V::REGISTERS == 16 && C == 1 } {
-                        pixels = self.tiles::<V, L, 8, C>(v, &finish, pixels);
-                    } else if const { V::REGISTERS == 16 } {
-                        pixels = self.tiles::<V, L, 6, C>(v, &finish, pixels);
+                    if const { USUAL && (V::REGISTERS == 32 || C == 1) } {
+                        pixels = pass.tiles::<V, L, 8, C, USUAL>(v, &finish, lines, pixels);
+                    } else if const { USUAL } {
+                        pixels = pass.tiles::<V, L, 6, C, USUAL>(v, &finish, lines, pixels);
                     }
-                    pixels = self.tiles::<V, L, 3, C>(v, &finish, pixels);
+                    pixels = pass.tiles::<V, L, 3, C, USUAL>(v, &finish, lines, pixels);
                 }
-                self.tiles::<V, L, 1, C>(v, &finish, pixels);
+                pass.tiles::<V, L, 1, C, USUAL>(v, &finish, lines, pixels);
+                true
             },
-        );
-        Ok(())
+        )
     }
 
     #[inline(always)]
@@ -153,46 +184,26 @@ impl Pass<'_> {
         unsafe { v.load(self.panel.as_ptr().add((part * C + c) * V::BYTES)) }
     }
 
-    #[inline(always)]
-    fn finish<V: Vector, const C: usize>(&self, v: V) -> Finish<V, C> {
-        let shifts = [self.header::<V, C>(v, 2, 0), self.header::<V, C>(v, 2, C - 1)];
-        let scales = array![|c| v.scale(self.header::<V, C>(v, 1, c), shifts[c]); C];
-        let ending = Ending::new(self.arithmetic.output_zero_point, self.arithmetic.clamp);
-        let reduces = v.all_negative(shifts[0]) && v.all_negative(shifts[1]);
-        let bounds = self.arithmetic.clamp.float_bounds();
-        Finish { scales, reduces, rectified: ending.min >= ending.zero_point, ending, bounds }
-    }
-
     /// Computes whole tiles of `R` pixels, and returns the pixels that are left.
     #[inline(always)]
-    fn tiles<'p, V: Vector, L: Loop, const R: usize, const C: usize>(
+    fn tiles<'p, V: Vector, L: Loop, const R: usize, const C: usize, const USUAL: bool>(
         &mut self,
         v: V,
         finish: &Finish<V, C>,
+        lines: &[[u32; 1]],
         pixels: &'p [[u32; 2]],
     ) -> &'p [[u32; 2]] {
         let (tiles, rest) = pixels.as_chunks::<R>();
         for pixels in tiles {
-            let mut sums = self.sums::<V, L, R, C>(v, pixels);
-            if L::FLOAT {
-                self.store_floats(v, finish, pixels, &sums);
-                continue;
+            let sums = self.sums::<V, L, R, C>(v, lines, pixels);
+            if const { L::FLOAT } {
+                self.store_floats::<V, R, C, USUAL>(v, finish, pixels, &sums);
+            } else if const { USUAL } && finish.ending.min >= finish.ending.zero_point {
+                // Negative results are clamped away, so their rounding does not matter.
+                self.store_bytes::<V, R, C, USUAL, false>(v, finish, pixels, &sums);
+            } else {
+                self.store_bytes::<V, R, C, USUAL, true>(v, finish, pixels, &sums);
             }
-            macro_rules! each_sum {
-                ($rescale:expr) => {
-                    for row in &mut sums {
-                        for c in 0..C {
-                            row[c] = $rescale(v, row[c], &finish.scales[c]);
-                        }
-                    }
-                };
-            }
-            match (finish.reduces, finish.rectified) {
-                (true, true) => each_sum!(V::reduce::<false>),
-                (true, false) => each_sum!(V::reduce::<true>),
-                (false, _) => each_sum!(V::rescale),
-            }
-            self.store_bytes(v, finish, pixels, &sums);
         }
         rest
     }
@@ -201,6 +212,7 @@ impl Pass<'_> {
     fn sums<V: Vector, L: Loop, const R: usize, const C: usize>(
         &self,
         v: V,
+        lines: &[[u32; 1]],
         pixels: &[[u32; 2]; R],
     ) -> [[V::Reg; C]; R] {
         let biases = array![|c| self.header::<V, C>(v, 0, c); C];
@@ -208,7 +220,7 @@ impl Pass<'_> {
         let patches = array![|r| self.staged.as_ptr().wrapping_add(pixels[r][0] as usize); R];
         let mut weights = self.panel.as_ptr().wrapping_add(3 * C * V::BYTES);
         let step = if L::DEPTHWISE { self.word_step } else { 4 };
-        for &[line] in &self.lines.entries[..self.lines.len] {
+        for &[line] in lines {
             let mut at = line as usize;
             for _ in 0..self.words {
                 let mut factors = biases;
@@ -240,44 +252,51 @@ impl Pass<'_> {
     }
 
     #[inline(always)]
-    fn store_floats<V: Vector, const R: usize, const C: usize>(
+    fn store_floats<V: Vector, const R: usize, const C: usize, const USUAL: bool>(
         &mut self,
         v: V,
         finish: &Finish<V, C>,
         pixels: &[[u32; 2]; R],
         sums: &[[V::Reg; C]; R],
     ) {
-        let [min, max] = [finish.bounds.0.to_bits() as i32, finish.bounds.1.to_bits() as i32];
-        for r in 0..R {
-            let mut row = sums[r];
-            for sum in &mut row {
-                *sum = v.clamp_f32(*sum, v.splat(min), v.splat(max));
-            }
+        let (min, max) = (v.splat(cast(finish.bounds.0)), v.splat(cast(finish.bounds.1)));
+        unroll!(for r in 0..R => {
+            let row = array![|c| v.clamp_f32(sums[r][c], min, max); C];
             // SAFETY: `row` is `C` registers, which have no padding.
-            unsafe { self.store::<V, C>(row.as_ptr().cast(), pixels[r][1], 4) };
-        }
+            unsafe { self.store::<V, C, USUAL>(row.as_ptr().cast(), pixels[r][1], 4) };
+        });
     }
 
     #[inline(always)]
-    fn store_bytes<V: Vector, const R: usize, const C: usize>(
+    fn store_bytes<
+        V: Vector,
+        const R: usize,
+        const C: usize,
+        const USUAL: bool,
+        const SIGNED: bool,
+    >(
         &mut self,
         v: V,
         finish: &Finish<V, C>,
         pixels: &[[u32; 2]; R],
         sums: &[[V::Reg; C]; R],
     ) {
-        let (words, together) = (sums.as_flattened(), 4 / C);
-        for quad in 0..R.div_ceil(together) {
-            let four = array![|index| words[(4 * quad + index).min(R * C - 1)]; 4];
-            let bytes = v.narrow(four, finish.ending);
-            for index in 0..together.min(R - quad * together) {
+        // Four registers of sums make one of bytes.
+        unroll!(for quad in 0..(R * C).div_ceil(4) => {
+            let mut four = [sums[0][0]; 4];
+            for index in 0..4.min(R * C - 4 * quad) {
+                let (sum, scale) = (sums[(4 * quad + index) / C][index % C], &finish.scales[index % C]);
+                four[index] = if USUAL { v.reduce::<SIGNED>(sum, scale) } else { v.rescale(sum, scale) };
+            }
+            let (bytes, first) = (v.narrow(four, finish.ending), 4 * quad / C);
+            for index in 0..(4 / C).min(R - first) {
                 // SAFETY: `bytes` holds `C` registers' worth of values for each of these pixels.
                 unsafe {
                     let from = (&raw const bytes).cast::<u8>().add(index * C * V::ISA.lanes);
-                    self.store::<V, C>(from, pixels[quad * together + index][1], 1);
+                    self.store::<V, C, USUAL>(from, pixels[first + index][1], 1);
                 }
             }
-        }
+        });
     }
 
     /// Writes the kept lanes of one pixel.
@@ -285,24 +304,19 @@ impl Pass<'_> {
     /// # Safety
     /// `from` must hold a value for each lane of the panel, and `offset` must be a pixel's.
     #[inline(always)]
-    unsafe fn store<V: Vector, const C: usize>(
+    unsafe fn store<V: Vector, const C: usize, const USUAL: bool>(
         &mut self,
         from: *const u8,
         offset: u32,
         value_bytes: usize,
     ) {
-        // SAFETY: `run_with` checked that the kept lanes lie in the panel and fit after the last offset.
+        let (first, count) =
+            if USUAL { (0, C * V::ISA.lanes) } else { (self.kept.start, self.kept.len()) };
+        // SAFETY: `run_with` checked that the kept lanes lie in the panel and fit after the last
+        // offset, and runs the usual loop only if all are kept.
         unsafe {
             let to = self.output.as_mut_ptr().add(offset as usize);
-            if self.kept.len() == C * V::ISA.lanes {
-                copy_nonoverlapping(from, to, C * V::ISA.lanes * value_bytes);
-            } else {
-                copy_nonoverlapping(
-                    from.add(self.kept.start * value_bytes),
-                    to,
-                    self.kept.len() * value_bytes,
-                );
-            }
+            copy_nonoverlapping(from.add(first * value_bytes), to, count * value_bytes);
         }
     }
 }
