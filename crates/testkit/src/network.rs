@@ -228,6 +228,16 @@ impl Network {
                 let shape = self.list(&[1, width, height, channels]);
                 self.add(Builtin::RESHAPE, &[image.id, shape], [width, height, channels], &[])
             }
+            20 => {
+                let order = [[1, 0, 2], [2, 0, 1], [1, 2, 0], [0, 2, 1]][self.random.usize(..4)];
+                let axes = self.list(&[0, order[0] + 1, order[1] + 1, order[2] + 1]);
+                self.add(
+                    Builtin::TRANSPOSE,
+                    &[image.id, axes],
+                    order.map(|axis| image.shape[axis as usize]),
+                    &[],
+                )
+            }
             18 => {
                 let axes = self.list(&[1, 2]);
                 let mean = self.add(Builtin::MEAN, &[image.id, axes], [1, 1, channels], &[(0, 1)]);

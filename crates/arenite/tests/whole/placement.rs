@@ -80,21 +80,41 @@ fn random_memories_and_hints_change_no_answer() {
     assert!(loads > 200 && refusals > 20, "{loads} loads and {refusals} refusals");
 }
 
-/// Layer by layer, with whole tensors in the fast memory, the smallest first, while they fit.
-fn small_first_hints(model: Model<'_>, room: usize) -> Vec<Hint<'static>> {
-    let main = model.main();
-    let mut tensors: Vec<_> = main
-        .operators()
-        .flat_map(|operator| operator.outputs().iter())
-        .map(|index| index as usize)
-        .collect();
-    let bytes = |index: usize| main.tensor(index).unwrap().byte_count().next_multiple_of(16);
-    tensors.sort_by_key(|&index| bytes(index));
-    let fitting = tensors.into_iter().scan(room, |room, index| {
-        *room = room.checked_sub(bytes(index))?;
-        Some(Hint::tensor(index, FAST))
-    });
-    fitting.chain([Hint::category(Category::Activations, SLOW)]).collect()
+/// The cost of running layer by layer with the smallest buffers in the fast memory, for as long as
+/// they fit side by side, and everything else in the slowest.
+fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
+    let slow = 8 * (sizes.len() as u64 - 1);
+    load(&Interpreter::builder(model), &[PLENTY], |loaded| {
+        // The bytes and the traffic of each buffer, in order of their writing.
+        let mut buffers: Vec<_> = loaded.audit().inputs().map(|(.., range)| (range, 0)).collect();
+        let mut fixed = 0;
+        for segment in loaded.audit().segments() {
+            let mut accesses: Vec<_> = segment.steps().flat_map(|step| step.accesses()).collect();
+            accesses.reverse();
+            fixed += 256;
+            for access in accesses {
+                let (range, traffic) = (access.range(), access.traffic());
+                match (access.place(), access.purpose()) {
+                    (Place::Activations(_), Use::Input) => {
+                        buffers
+                            .iter_mut()
+                            .rfind(|(known, _)| known.start == range.start)
+                            .unwrap()
+                            .1 += traffic;
+                    }
+                    (Place::Activations(_), _) => buffers.push((range, traffic)),
+                    _ => fixed += slow * traffic,
+                }
+            }
+        }
+        buffers.sort_by_key(|(range, _)| range.len());
+        let mut taken = 0;
+        buffers.iter().fold(fixed, |cost, (range, traffic)| {
+            taken += range.len().next_multiple_of(16);
+            cost + traffic * if taken <= sizes[0] { 1 } else { slow }
+        })
+    })
+    .unwrap()
 }
 
 #[test]
@@ -115,12 +135,8 @@ fn the_cost_is_never_above_all_slow_or_small_first() {
             chosen <= load(&builder, &only_slow, |loaded| cost(loaded, count)).unwrap(),
             "seed {seed}"
         );
-        let hints = small_first_hints(model, sizes[0]);
-        if let Ok(small_first) =
-            load(&builder.clone().hints(&hints), &sizes, |loaded| cost(loaded, count))
-        {
-            assert!(chosen <= small_first, "seed {seed}: {chosen} against {small_first}");
-        }
+        let baseline = small_first(model, &sizes);
+        assert!(chosen <= baseline, "seed {seed}: {chosen} against {baseline}");
     }
 }
 

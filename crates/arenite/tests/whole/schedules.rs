@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use arenite::audit::Step;
 use arenite::{Error, Goal, Input, Interpreter, Io, Model, Observer, Tier};
-use arenite_testkit::Network;
+use arenite_testkit::{Builtin, Graph, Network, Operator, Tensor, TensorType};
 
 use crate::support::*;
 
@@ -63,6 +63,36 @@ fn the_stated_size_is_exact() {
             Error::TooSmallToLoad { memory, needed, available }
         };
         assert_eq!(error, expected, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_transposition_with_long_rows_streams_or_works_in_place() {
+    for (shape, order, most) in
+        [([1, 60, 50, 7], [0, 3, 1, 2], 21_100), ([1, 3, 20, 480], [0, 1, 3, 2], 39_000)]
+    {
+        let mut graph = Graph::new();
+        let x = graph.input(Tensor::new(TensorType::Int8, &shape));
+        let axes = graph.tensor(Tensor::list(&order));
+        let y =
+            graph.output(Tensor::new(TensorType::Int8, &order.map(|axis| shape[axis as usize])));
+        graph.operator(Operator::new(Builtin::TRANSPOSE, &[x, axes], &[y]));
+        let file = graph.build();
+        let model = Model::new(&file).unwrap();
+        let inputs = noise(model, 0);
+        let strides = [0, shape[2] * shape[3], shape[3], 1];
+        let positions = order.iter().fold(vec![0], |positions, &axis| {
+            let along = |start| {
+                (0..shape[axis as usize]).map(move |index| start + index * strides[axis as usize])
+            };
+            positions.into_iter().flat_map(along).collect()
+        });
+        let expected: Vec<_> =
+            positions.into_iter().map(|position| inputs[0][position as usize]).collect();
+        with_memories(&[most + 1024], |arena| {
+            let mut loaded = Interpreter::builder(model).build(arena).unwrap();
+            assert_eq!(infer(&mut loaded, &inputs, 100).unwrap()[0], expected);
+        });
     }
 }
 

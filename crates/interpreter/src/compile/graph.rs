@@ -78,6 +78,8 @@ impl Node {
     /// The value that it overwrites is moved into their joint buffer; its output is moved out.
     pub(crate) const MOVES_IN: Flags = Flags(256);
     pub(crate) const MOVES_OUT: Flags = Flags(512);
+    /// Working in place costs it time, so it does so only to fit.
+    pub(crate) const SLOW_IN_PLACE: Flags = Flags(64);
     pub(crate) const LIVE: Flags = Flags(128);
 
     /// Below this, keeping derived data costs less than describing a buffer for it.

@@ -58,7 +58,9 @@ impl Cursor {
                 }
             } else {
                 let (per_row, mut count) = (step.work.max(1), self.rows.end - self.rows.start);
-                if let Ok(work) = u32::try_from(work) {
+                if let Ok(work) = u32::try_from(work)
+                    && !program.rearranges(step)
+                {
                     count = count.min(work / per_row).max(1);
                 }
                 work = work.saturating_sub(u64::from(count) * u64::from(per_row));

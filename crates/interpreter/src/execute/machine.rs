@@ -138,6 +138,8 @@ impl Machine<'_, '_, '_> {
             allowance: program.header.allowance(),
         };
 
+        #[cfg(test)]
+        super::tracing::band(step, &mut band, read(lookup)?);
         if step.kernel == Custom::ID {
             run_custom(extensions, *model, step, &mut band)?;
         } else {
@@ -163,6 +165,8 @@ impl Machine<'_, '_, '_> {
         let target = self.program.operands_of(step).first().ok_or(Fault::Shape)?;
         let (place, ring) = locate(target, row..row + 1, step.rows, step.row_bytes);
         let mut rows = RowsMut::new(self.memory(target.region).claim(target.region, place)?, ring)?;
+        #[cfg(test)]
+        super::tracing::count(rows.row(row as usize)?);
         copy(bytes, rows.row(row as usize)?)
     }
 
@@ -204,12 +208,19 @@ impl Machine<'_, '_, '_> {
             let both = memory.claim(to.region, base..source.end.max(target.end))?;
             let (from, to, length) = (source.start - base, target.start - base, source.len());
             if from.max(to).checked_add(length).is_some_and(|end| end <= both.len()) {
+                #[cfg(test)]
+                [from, to]
+                    .map(|at| &both[at..at + length])
+                    .into_iter()
+                    .for_each(super::tracing::count);
                 both.copy_within(from..from + length, to);
             }
             return Ok(());
         }
         let target = memory.claim(to.region, target)?;
         let source = memory.read(from.region, source)?;
+        #[cfg(test)]
+        [source, target].into_iter().for_each(super::tracing::count);
         match stager {
             Some(stager) => stager.stage(source, target),
             None => copy(source, target)?,
@@ -239,6 +250,8 @@ fn derive(
         windows: &[],
         band: (0, 0),
     };
+    #[cfg(test)]
+    super::tracing::derivation(inputs);
     let task = Task::Derive(inputs, derived, program.header.allowance());
     kernels.perform(step.kernel, program.params_of(step), task).unwrap_or(Err(Fault::Backend))
 }

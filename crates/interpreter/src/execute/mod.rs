@@ -6,6 +6,8 @@ mod cursor;
 mod inference;
 mod machine;
 mod memory;
+#[cfg(test)]
+mod tracing;
 
 use core::ops::Range;
 

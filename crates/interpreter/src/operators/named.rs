@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use super::checks::{self, MISMATCH};
 use super::declare::kernels;
 use super::flex::Map;
-use super::strided::Strided;
+use super::strided::{Starts, Strided};
 use super::{Allowance, Kernel, KernelNeeds, custom};
 use crate::compile::{Lowered, Lowering};
 use crate::execute::Band;
@@ -139,7 +139,7 @@ fn lower_detection(cx: &mut Lowering<'_>) -> Lowered {
         let mut axes = Axes::default();
         axes.push(len, [stride as i32, 4 * numbers as i32]);
         axes.push(4 * numbers, [1, 1]);
-        cx.listing::<Strided, _, _>(&[start, 0], &axes).whole(result).writes(output)?;
+        cx.listing::<Strided, _, _>(&Starts::at(start), &axes).whole(result).writes(output)?;
     }
     Ok(())
 }

@@ -135,7 +135,10 @@ where
     K: Kernel<Params = Lines<F>>,
 {
     let bytes = input.shape().last().unwrap_or(&1) * checks::width(input);
-    cx.step::<K>(&Lines { bytes, function }).rows(input.rows()).same_rows(input).writes(output)
+    let lines = input.elements() / input.shape().last().map_or(1, |&depth| depth.max(1));
+    let rows = if lines > 1 { cx.rows_written(input) } else { 1 };
+    let rows = if lines.is_multiple_of(rows) { rows } else { input.rows() };
+    cx.step::<K>(&Lines { bytes, function }).rows(rows).same_rows(input).writes(output)
 }
 
 pub(super) fn lower_softmax(cx: &mut Lowering<'_>) -> Lowered {

@@ -5,6 +5,7 @@ use arenite_kernels::Fault;
 use arenite_kernels::ops::copy;
 use arenite_kernels::ops::walk::{Axes, Axis};
 use arenite_model::{Builtin, limits::RANK};
+use bytemuck::{Pod, Zeroable};
 
 use super::broadcast;
 use super::checks::{self, MISMATCH};
@@ -14,18 +15,50 @@ use crate::execute::Band;
 use crate::problem::Refusal;
 use crate::program::Window;
 
-/// Row `j` is read along the axes from byte `origin + j * row_stride` of the input.
-type Reading = Listed<[i32; 2], Axis<2>>;
+/// Each row is read along the axes, from the byte of the input that its [`Starts`] give.
+type Reading = Listed<Starts, Axis<2>>;
+
+/// Part `k` of position `j` of the outermost axis starts at `origin + j * stride + k * part_stride`.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Starts {
+    origin: i32,
+    stride: i32,
+    parts: u32,
+    part_stride: i32,
+}
+
+impl Starts {
+    /// For an output of one row.
+    pub(super) fn at(origin: i32) -> Self {
+        Self { origin, stride: 0, parts: 1, part_stride: 0 }
+    }
+
+    fn of(&self, row: u32) -> i32 {
+        let (position, part) = ((row / self.parts.max(1)) as i32, (row % self.parts.max(1)) as i32);
+        let start = self.origin.wrapping_add(self.stride.wrapping_mul(position));
+        start.wrapping_add(self.part_stride.wrapping_mul(part))
+    }
+}
+
+/// Longer rows are cut into parts, of which a ring can hold a few.
+const LONG_ROW: u32 = 8192;
+const MOST_PARTS: u32 = 64;
 
 kernels! {
     Strided = 155, [], |p: Reading, band| read(band, p);
 }
 
 fn read(band: &mut Band<'_>, params: &Reading) -> Result<(), Fault> {
-    let ([origin, row_stride], input) = (params.head, band.inputs.rows(0)?);
+    let starts = params.head;
+    if band.inputs.is_in_place(0) {
+        let (matrix, columns) = band.output.run(band.rows.clone())?;
+        return copy::transpose_in_place(matrix, columns, starts.stride as usize);
+    }
+    let input = band.inputs.rows(0)?;
     let row_bytes = input.row_bytes().max(1);
     for row in band.rows.clone() {
-        let start = origin.wrapping_add(row_stride.wrapping_mul(row as i32)) as usize;
+        let start = starts.of(row as u32) as usize;
         let (source, origins) = (input.row(start / row_bytes)?, [(start % row_bytes) as i32, 0]);
         copy::strided(params.list.as_slice(), origins, source, band.output.row(row)?)?;
     }
@@ -88,20 +121,19 @@ impl View {
         let in_order =
             (0..RANK).all(|axis| lens[axis] == 1 || self.strides[axis] == own_strides[axis]);
         if output.bytes() == 0 {
-            return cx.listing::<Strided, _, _>(&[0; 2], &Axes::default()).writes(output);
+            return cx.listing::<Strided, _, _>(&Starts::at(0), &Axes::default()).writes(output);
         } else if in_order && input.bytes() == output.bytes() {
             return cx.view(input, output);
         }
 
         let row_axis = checks::row_axis(lens);
         let (rows, row_stride) = row_axis.map_or((1, 0), |axis| (lens[axis], strides[axis]));
-        let (mut axes, mut first, mut last) = (Axes::default(), origin, origin + (width - 1));
-        for axis in (0..RANK).filter(|&axis| Some(axis) != row_axis) {
-            axes.push(lens[axis], [strides[axis], own_strides[axis] * width]);
+        let inner = || (0..RANK).filter(|&axis| Some(axis) != row_axis && lens[axis] != 1);
+        let (mut first, mut last) = (origin, origin + (width - 1));
+        for axis in inner() {
             let reach = strides[axis] * (lens[axis] as i32 - 1);
             (first, last) = (first + reach.min(0), last + reach.max(0));
         }
-        axes.push(width as u32, [1, 1]);
 
         // The input streams if each row of the output reads within one row of it.
         let bytes = input.bytes() as i32;
@@ -109,12 +141,35 @@ impl View {
             let divides = |n: i32| n.checked_rem(size) == Some(0);
             row_stride > 0 && divides(bytes) && divides(row_stride) && first / size == last / size
         });
-        let step = cx.listing::<Strided, _, _>(&[origin, row_stride], &axes).rows(rows);
+        let is_long = row_bytes == Some(row_stride) && output.bytes() / rows > LONG_ROW;
+        let cut = inner().next().filter(|_| is_long && inner().count() > 1);
+        let divides = |&parts: &u32| cut.is_some_and(|axis| lens[axis].is_multiple_of(parts));
+        let parts = (2..=MOST_PARTS).rev().find(divides).unwrap_or(1);
+
+        let (mut axes, mut starts) =
+            (Axes::default(), Starts { stride: row_stride, parts, ..Starts::at(origin) });
+        for axis in inner() {
+            let len = if Some(axis) == cut { lens[axis] / parts } else { lens[axis] };
+            if Some(axis) == cut {
+                starts.part_stride = strides[axis].wrapping_mul(len as i32);
+            }
+            axes.push(len, [strides[axis], own_strides[axis] * width]);
+        }
+        axes.push(width as u32, [1, 1]);
+
+        let step = cx.listing::<Strided, _, _>(&starts, &axes).rows(rows * parts);
+        let swaps_two_axes = inner().all(|axis| {
+            let own = own_strides[axis] * width;
+            Some(strides[axis])
+                == if own < row_stride { Some(own) } else { own.checked_mul(rows as i32) }
+        });
         match row_bytes {
-            Some(size) => step.window(
-                input,
-                Window::sliding((bytes / size) as u32, (row_stride / size) as u32, first / size, 1),
-            ),
+            Some(size) => {
+                let (ratio, shift) =
+                    (((row_stride / size) as u32, parts), first / size * parts as i32);
+                step.window(input, Window::scaled((bytes / size) as u32, ratio, shift, 1))
+            }
+            None if swaps_two_axes && origin == 0 && row_stride > 0 => step.rearranged(input),
             None => step.whole(input),
         }
         .writes(output)

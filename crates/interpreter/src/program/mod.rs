@@ -150,6 +150,12 @@ impl<'a> Program<'a> {
         self.windows.get(usize::from(input.link))
     }
 
+    /// Whether a step works in place on a whole input, and so cannot stop between rows.
+    pub(crate) fn rearranges(&self, step: &Step) -> bool {
+        let input = self.operands_of(step).get(1);
+        input.is_some_and(|input| input.role == Role::IN_PLACE && input.link == Operand::ALL_ROWS)
+    }
+
     /// The step's parameters, and whatever follows them.
     #[inline]
     pub(crate) fn params_of(&self, step: &Step) -> &'a [u8] {

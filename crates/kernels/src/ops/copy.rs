@@ -7,6 +7,31 @@ use super::walk::{self, Axis};
 use crate::Fault;
 use crate::portable::VECTORS;
 
+/// Transposes a matrix that has `columns` columns of elements `width` bytes wide, with no memory:
+/// each cycle of the permutation is rotated once, from its lowest position.
+pub fn transpose_in_place(matrix: &mut [u8], columns: usize, width: usize) -> Result<(), Fault> {
+    let rows = matrix.len().checked_div(columns.saturating_mul(width)).ok_or(Fault::Shape)?;
+    let source_of = |position: usize| position % rows.max(1) * columns + position / rows.max(1);
+    for start in 0..rows * columns {
+        let mut position = source_of(start);
+        while position > start {
+            position = source_of(position);
+        }
+        if position < start {
+            continue;
+        }
+        while let source = source_of(position)
+            && source != start
+        {
+            let places = [position, source].map(|at| at * width..(at + 1) * width);
+            let [to, from] = matrix.get_disjoint_mut(places).map_err(|_| Fault::Shape)?;
+            to.iter_mut().zip(from).for_each(|(to, from)| core::mem::swap(to, from));
+            position = source;
+        }
+    }
+    Ok(())
+}
+
 /// Copies a byte for each position of `axes`. Strides and `origins` are those of the source, then
 /// of the target.
 pub fn strided(

@@ -172,6 +172,11 @@ impl<'a> StepBuilder<'_, 'a> {
         self.input(input.into(), Role::IN_PLACE, Some(window))
     }
 
+    /// A whole input that the kernel can rearrange in place, slowly, when it has all rows at once.
+    pub(crate) fn rearranged(self, input: impl Into<Slot>) -> Self {
+        self.flagged(Node::SLOW_IN_PLACE).input(input.into(), Role::IN_PLACE, None)
+    }
+
     /// An input that every band sees all of.
     pub(crate) fn whole(self, input: impl Into<Slot>) -> Self {
         self.input(input.into(), Role::INPUT, None)

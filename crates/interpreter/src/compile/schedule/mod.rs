@@ -227,7 +227,7 @@ pub(crate) fn layer_by_layer(graph: &mut Graph<'_>) {
         let node = &mut graph.nodes[index];
         (node.tick, node.start, node.overwrites) = (Step::WHOLE, 0, NONE);
         node.flags.set(Node::STAGED, false);
-        record(graph, overlap::in_place(graph, index));
+        record(graph, overlap::in_place(graph, index).filter(|overlap| overlap.moved == 0));
     }
 }
 
@@ -242,7 +242,8 @@ fn record(graph: &mut Graph<'_>, overlap: Option<Overlap>) {
 fn overlap_for(segment: &Segment<'_>, enough: u64, limit: u64) -> Option<Overlap> {
     if segment.tick == Step::WHOLE {
         let overlap = overlap::in_place(segment.graph, segment.last);
-        return overlap.filter(|overlap| overlap.saved <= segment.largest_output);
+        let pays = |overlap: &Overlap| overlap.moved == 0 || segment.peak() > enough;
+        return overlap.filter(|overlap| overlap.saved <= segment.largest_output).filter(pays);
     }
     let helps = segment.peak() > enough && segment.peak() - segment.largest_output <= limit;
     helps.then(|| overlap::best(segment)).flatten()

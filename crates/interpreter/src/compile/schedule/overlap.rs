@@ -17,7 +17,10 @@ pub(super) struct Overlap {
     pub moved: u64,
 }
 
-/// The overlap that is free: a lone element-wise node that works in place.
+/// Rearranging a tensor in place counts as moving it this many times.
+const SLOWNESS: u64 = 16;
+
+/// A lone node that works in place. For an element-wise one that is free.
 pub(super) fn in_place(graph: &Graph<'_>, index: usize) -> Option<Overlap> {
     let node = &graph.nodes[index];
     let output = graph.output_of(node).filter(|output| output.is_plain())?;
@@ -32,7 +35,11 @@ pub(super) fn in_place(graph: &Graph<'_>, index: usize) -> Option<Overlap> {
                 input: input.offset as u16,
                 lead: 0,
                 saved: padded(value.bytes),
-                moved: 0,
+                moved: if node.flags.has(Node::SLOW_IN_PLACE) {
+                    SLOWNESS * u64::from(value.bytes)
+                } else {
+                    0
+                },
             })
     })
 }
@@ -92,7 +99,9 @@ fn lead(segment: &Segment<'_>, writer: usize, value: u32) -> Option<u32> {
     // A loop keeps a value alive beyond the segments that read it.
     let last_reader = &graph.nodes[usize::from(graph.values[value as usize].dies)];
     let ends_here = graph.inputs_of(last_reader).iter().any(|input| input.reads_value(value));
-    let lead = if lead == 0 { 0 } else { padded(lead.max(lead_unless_in_place)) };
+    // After the writer, a reader of its very place could only mean its output.
+    let is_exact = lead == 0 && usize::from(graph.values[value as usize].dies) <= writer;
+    let lead = if is_exact { 0 } else { padded(lead.max(lead_unless_in_place).max(1)) };
     u32::try_from(lead).ok().filter(|_| ends_here)
 }
 
