@@ -76,9 +76,8 @@ impl<B: Backend> Kernels for Linked<B> {
         (self.perform)(&self.backend, kernel, params, task)
     }
 
-    fn look_up(&self, table: &[u8; LOOKUP_BYTES], bytes: &mut [u8]) -> Result<(), Fault> {
+    fn look_up(&self, table: &[u8; LOOKUP_BYTES], bytes: &mut [u8]) {
         self.backend.lookup(table, bytes);
-        Ok(())
     }
 }
 

@@ -1,17 +1,18 @@
 //! The ways to load a model, or to learn what loading would take.
 
 use arenite_arena::Arena;
-use arenite_kernels::Backend;
+use arenite_kernels::{Backend, Fault};
 use bytemuck::Zeroable;
 
 use super::Builder;
 use crate::compile::{Catalog, Job};
+use crate::execute::Kernels;
 use crate::interpreter::{Image, Linked, Phase};
 use crate::load::{self, Loader, Site, allocate_table, bytes_of};
 use crate::operators::custom::Custom;
 use crate::operators::{Allowance, Kernel, KernelNeeds, Lower, Task, registry};
 use crate::program::stored::{self, Stored};
-use crate::program::{Header, Role, Table, control, verify};
+use crate::program::{Header, LOOKUP_BYTES, Port, Role, Table, control, verify};
 use crate::{Activations, Builtin, Error, Interpreter, Needs, OperatorSet, Problem, Stale};
 
 impl<B: Backend, S: OperatorSet> Catalog for Builder<'_, '_, B, S> {
@@ -26,6 +27,16 @@ impl<B: Backend, S: OperatorSet> Catalog for Builder<'_, '_, B, S> {
         allowance: Allowance,
     ) -> Option<Result<KernelNeeds, u32>> {
         registry::needs::<S, B>(&self.backend, kernel, params, allowance)
+    }
+}
+
+impl<B: Backend, S: OperatorSet> Kernels for Builder<'_, '_, B, S> {
+    fn perform(&self, kernel: u8, params: &[u8], task: Task<'_, '_>) -> Option<Result<(), Fault>> {
+        registry::perform::<S, B>(&self.backend, kernel, params, task)
+    }
+
+    fn look_up(&self, table: &[u8; LOOKUP_BYTES], bytes: &mut [u8]) {
+        self.backend.lookup(table, bytes);
     }
 }
 
@@ -151,9 +162,8 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         let header = loader.run(&mut workspace, Some(&mut tables));
         let mut image =
             Image { header: header.unwrap_or(Header::zeroed()), tables, ..self.blank_image() };
-        let kernels = Linked { backend: &self.backend, perform: registry::perform::<S, &B> };
         let written = header.and_then(|header| {
-            image.complete(workspace, &kernels, false)?;
+            image.complete(workspace, self, false)?;
             let out = room(usize::try_from(stored::length(&header)).unwrap_or(usize::MAX));
             stored::write(
                 (self.model, &self.options, &self.backend),
@@ -279,7 +289,7 @@ impl<'buf> Image<'_, 'buf> {
     fn complete(
         &mut self,
         arena: &mut dyn Arena<'buf>,
-        kernels: &dyn crate::execute::Kernels,
+        kernels: &dyn Kernels,
         at_home: bool,
     ) -> Result<(), Error> {
         verify(&self.program(), self.original.len()).map_err(Error::Internal)?;
@@ -304,11 +314,10 @@ impl<'buf, B: Backend> Interpreter<'_, 'buf, B> {
     /// Verifies a program from a file, and that this firmware has all that it runs.
     #[inline(never)]
     fn check_stored(&self) -> Result<(), Error> {
-        use crate::execute::Kernels;
         let (program, model) = (self.image.program(), self.image.model);
         verify(&program, self.image.original.len()).map_err(Error::Damaged)?;
         let main = model.main();
-        let matches = |ports: &[crate::program::Port], tensors: arenite_model::Vector<'_, i32>| {
+        let matches = |ports: &[Port], tensors: arenite_model::Vector<'_, i32>| {
             ports.len() == tensors.len()
                 && ports.iter().zip(tensors.iter()).all(|(port, index)| {
                     port.tensor == index as u32

@@ -20,7 +20,7 @@ use bytemuck::Zeroable;
 use self::carve::Carver;
 use self::emit::Counts;
 use self::graph::{Graph, Node};
-pub(crate) use self::lower::{Affine, Call, Lowered, Lowering, Shape, Slot, StepBuilder, Tensor};
+pub(crate) use self::lower::{Call, Lowered, Lowering, Slot, StepBuilder, Tensor};
 use self::lower::{Census, Draft, OfflinePlan};
 use self::place::Terms;
 pub(crate) use self::place::{Room, Rooms};

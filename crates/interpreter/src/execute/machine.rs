@@ -21,7 +21,7 @@ pub(crate) trait Kernels {
     /// `None` if there is no such kernel.
     fn perform(&self, kernel: u8, params: &[u8], task: Task<'_, '_>) -> Option<Result<(), Fault>>;
 
-    fn look_up(&self, table: &[u8; LOOKUP_BYTES], bytes: &mut [u8]) -> Result<(), Fault>;
+    fn look_up(&self, table: &[u8; LOOKUP_BYTES], bytes: &mut [u8]);
 }
 
 /// The user's code that an inference may call.
@@ -153,7 +153,7 @@ impl Machine<'_, '_, '_> {
             let mut rows = band.output.range();
             while !rows.is_empty() {
                 let (bytes, count) = band.output.run(rows.clone()).map_err(fail)?;
-                kernels.look_up(table, bytes).map_err(fail)?;
+                kernels.look_up(table, bytes);
                 rows.start += count;
             }
         }

@@ -22,12 +22,20 @@ macro_rules! kernels {
             type Params = $type;
 
             fn run<B: arenite_kernels::Backend>(
-                $params: &$type,
-                $band: &mut $crate::execute::Band<'_>,
+                params: &$type,
+                band: &mut $crate::execute::Band<'_>,
                 _backend: &B,
             ) -> Result<(), arenite_kernels::Fault> {
+                // Unless it takes the backend, it is compiled once and not for each.
+                fn shared(
+                    $params: &$type,
+                    $band: &mut $crate::execute::Band<'_>,
+                    $($backend: &impl arenite_kernels::Backend,)?
+                ) -> Result<(), arenite_kernels::Fault> {
+                    $run
+                }
                 $(let $backend = _backend;)?
-                $run
+                shared(params, band, $($backend)?)
             }
         }
     )*};

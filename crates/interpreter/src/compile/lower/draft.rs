@@ -22,7 +22,7 @@ pub(crate) struct Census {
     pub scratches: usize,
     pub held: usize,
     pub constants: usize,
-    /// Whether any node reads an input by rows.
+    /// Whether there is more than one schedule, as when a node reads an input by rows.
     pub streams: bool,
     /// Whether hints can ask for copies and moves that no schedule would make.
     pub hinted: bool,

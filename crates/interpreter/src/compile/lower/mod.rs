@@ -22,7 +22,7 @@ pub(crate) use self::calls::Call;
 pub(crate) use self::draft::{Census, Draft};
 pub(crate) use self::offline::OfflinePlan;
 pub(crate) use self::step::StepBuilder;
-pub(crate) use self::tensor::{Affine, Shape, Slot, Tensor};
+pub(crate) use self::tensor::{Slot, Tensor};
 use super::Job;
 use super::graph::{NONE, Value};
 use crate::operators::registry;

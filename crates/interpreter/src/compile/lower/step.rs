@@ -174,6 +174,7 @@ impl<'a> StepBuilder<'_, 'a> {
 
     /// A whole input that the kernel can rearrange in place, slowly, when it has all rows at once.
     pub(crate) fn rearranged(self, input: impl Into<Slot>) -> Self {
+        self.cx.draft.census.streams = true;
         self.flagged(Node::SLOW_IN_PLACE).input(input.into(), Role::IN_PLACE, None)
     }
 
