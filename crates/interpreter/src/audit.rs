@@ -201,7 +201,7 @@ impl<'a> Step<'a> {
 
     /// The tensor that it writes, which is a later operator's if that has been fused into it.
     pub fn tensor(&self) -> Option<usize> {
-        Some(self.record.tensor).filter(|&tensor| tensor != NO_TENSOR).map(|tensor| tensor as usize)
+        Some(self.record.tensor).filter(|&tensor| tensor != NO_TENSOR).map(usize::from)
     }
 
     /// The rows that it computes.

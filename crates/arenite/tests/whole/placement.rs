@@ -1,5 +1,6 @@
 //! Several memories, and hints.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arenite::audit::{Place, Use};
@@ -87,11 +88,13 @@ fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
     load(&Interpreter::builder(model), &[PLENTY], |loaded| {
         // The bytes and the traffic of each buffer, in order of their writing.
         let mut buffers: Vec<_> = loaded.audit().inputs().map(|(.., range)| (range, 0)).collect();
-        let mut fixed = 0;
+        let (mut fixed, mut last_tensor, mut last_output) = (0, None, 0);
         for segment in loaded.audit().segments() {
             let mut accesses: Vec<_> = segment.steps().flat_map(|step| step.accesses()).collect();
             accesses.reverse();
             fixed += 256;
+            let tensor = segment.steps().next().unwrap().tensor();
+            let is_part = std::mem::replace(&mut last_tensor, tensor) == tensor;
             for access in accesses {
                 let (range, traffic) = (access.range(), access.traffic());
                 match (access.place(), access.purpose()) {
@@ -101,6 +104,14 @@ fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
                             .rfind(|(known, _)| known.start == range.start)
                             .unwrap()
                             .1 += traffic;
+                    }
+                    (Place::Activations(_), Use::Output) if is_part => {
+                        let whole: &mut (Range<usize>, u64) = &mut buffers[last_output];
+                        (whole.0.end, whole.1) = (range.end, whole.1 + traffic);
+                    }
+                    (Place::Activations(_), Use::Output) => {
+                        last_output = buffers.len();
+                        buffers.push((range, traffic));
                     }
                     (Place::Activations(_), _) => buffers.push((range, traffic)),
                     _ => fixed += slow * traffic,

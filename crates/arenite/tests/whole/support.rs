@@ -114,7 +114,10 @@ pub(crate) fn expected(model: Model<'_>, inputs: &Tensors) -> Tensors {
     let outputs = model.main().operators().flat_map(|operator| operator.outputs().iter());
     let every: Vec<_> =
         outputs.chain(model.main().inputs().iter()).map(|index| index as usize).collect();
-    let builder = Interpreter::builder(model).backend(&Reference as &dyn Backend).planner(&Linear).keep(&every);
+    let builder = Interpreter::builder(model)
+        .backend(&Reference as &dyn Backend)
+        .planner(&Linear)
+        .keep(&every);
     with_memories(&[needs(&builder).total()], |arena| {
         let mut model = builder.build(arena).unwrap();
         assert!(model.audit().segments().all(|segment| segment.steps().count() == 1));

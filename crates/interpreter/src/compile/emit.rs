@@ -105,7 +105,7 @@ pub(crate) fn write_records(
             offset,
             bytes,
             region,
-            tensor: NO_TENSOR,
+            tensor: NO_TENSOR.into(),
             row_bytes: 0,
             detail: stored as u8,
         });
@@ -210,7 +210,7 @@ impl Writer<'_, '_, '_> {
             None => Operand::absent(Role::OUTPUT),
             Some(value) if value.flags.has(Value::SHARED) => {
                 let whole = self.place(node.output, Role::OUTPUT);
-                let offset = whole.offset.wrapping_add(node.part_offset);
+                let offset = whole.offset.wrapping_add(node.lead);
                 Operand { offset, bytes: node.bytes_written(value), ..whole }
             }
             Some(_) => self.place(node.output, Role::OUTPUT),

@@ -22,14 +22,13 @@ pub(crate) struct Node {
     pub rows: u32,
     pub row_bytes: u32,
     pub work: u32,
-    /// Where its rows start in the output, which other nodes may write parts of.
-    pub part_offset: u32,
     pub carry: u32,
     pub scratch: u32,
     pub derived: u32,
     pub start: i32,
     pub pitch: u32,
-    /// How far above the output the value that it `overwrites` lies.
+    /// How far above the output the value that it `overwrites` lies. A node that writes part of a
+    /// shared value overwrites nothing, and this is where its part starts.
     pub lead: u32,
     /// For each [`Extra`]: its item while placing, then its offset.
     pub extra_offsets: [u32; 4],
@@ -132,7 +131,7 @@ pub(crate) struct Value {
     pub stored: u32,
     /// In its region. For a value in the arena: its item while placing, then its offset.
     pub offset: u32,
-    pub tensor: u32,
+    pub tensor: u16,
     /// The first node that writes it, the last that does, and the last that needs it.
     pub born: u16,
     pub made: u16,
@@ -141,6 +140,7 @@ pub(crate) struct Value {
     pub flags: Flags,
     pub region: Region,
     pub pin: Pin,
+    pub unused: u16,
 }
 
 impl Value {

@@ -109,6 +109,9 @@ impl<'a> Draft<'a> {
             axis.padding += before as u16;
         }
         (spec.y, spec.x) = spatial::upright(spec.y, spec.x, &image, self.input[0]);
+        if self.input[0] == 1 {
+            (spec.y, spec.x) = spatial::following(cx, spec.y, spec.x, &image);
+        }
         Ok((spec, image))
     }
 

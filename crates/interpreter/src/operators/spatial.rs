@@ -2,7 +2,7 @@
 
 use arenite_kernels::{Axis, Fault, Rows, RowsMut};
 
-use crate::compile::{Lowered, Tensor};
+use crate::compile::{Lowered, Lowering, Tensor};
 use crate::execute::Band;
 use crate::problem::Refusal;
 use crate::program::Window;
@@ -46,6 +46,23 @@ pub(super) fn upright(y: Axis, x: Axis, input: &Tensor<'_>, batches: u32) -> (Ax
     const WORTH_STREAMING: u32 = 4096;
     let is_signal = (batches, y.input, y.output, y.filter, y.padding) == (1, 1, 1, 1, 0);
     if is_signal && input.bytes() >= WORTH_STREAMING { (x, y) } else { (y, x) }
+}
+
+/// A pointwise layer can divide its pixels into rows in any way, so it takes its input's finer ones.
+pub(super) fn following(
+    cx: &mut Lowering<'_>,
+    y: Axis,
+    x: Axis,
+    input: &Tensor<'_>,
+) -> (Axis, Axis) {
+    let is_plain = |axis: Axis| (axis.filter, axis.padding, axis.output) == (1, 0, axis.input);
+    let pixels = y.input.saturating_mul(x.input);
+    let rows = if is_plain(y) && is_plain(x) && pixels > 1 { cx.rows_written(input) } else { 0 };
+    if rows > y.input && pixels.is_multiple_of(rows) {
+        (Axis::same(rows, 1, 1), Axis::same(pixels / rows, 1, 1))
+    } else {
+        (y, x)
+    }
 }
 
 /// The rows of the step and what they read. With several images, a row is a whole image.

@@ -31,7 +31,7 @@ pub(crate) struct Step {
     pub pitch: u32,
     pub origin: Origin,
     /// The tensor that the output holds, in the origin's subgraph, or [`NO_TENSOR`].
-    pub tensor: u32,
+    pub tensor: u16,
 }
 
 /// Steps that the executor runs itself. No kernel has one of these numbers.
@@ -49,7 +49,7 @@ pub(crate) mod control {
     }
 }
 
-pub(crate) const NO_TENSOR: u32 = u32::MAX;
+pub(crate) const NO_TENSOR: u16 = u16::MAX;
 
 impl Step {
     /// A tick so long that the step runs in one band.

@@ -27,7 +27,7 @@ use super::Job;
 use super::graph::{NONE, Value};
 use crate::operators::registry;
 use crate::problem::{Problem, ProblemKind, Refusal};
-use crate::program::{NO_TENSOR, Origin, Region};
+use crate::program::{Origin, Region};
 use crate::{CustomOperator, limits};
 
 pub(crate) type Lowered<T = ()> = Result<T, Refusal>;
@@ -96,7 +96,6 @@ impl<'a> Lowering<'a> {
 /// Values, and the tensors that name them.
 impl Lowering<'_> {
     fn new_value(&mut self, bytes: u32, tensor: u16) -> u16 {
-        let tensor = if tensor == NONE { NO_TENSOR } else { tensor.into() };
         let (flags, born, made) = (Value::IN_ARENA, NONE, NONE);
         self.draft.values.push(Value {
             bytes,

@@ -298,7 +298,7 @@ impl<'a> StepBuilder<'_, 'a> {
             self.cx.draft.flag(value, Value::SHARED);
             self.cx.bind(output.index, value)?;
         }
-        self.node.part_offset = offset;
+        self.node.lead = offset;
         let value = self.cx.value_of(output.into())?;
         self.finish(value, bytes, true)
     }
