@@ -90,7 +90,7 @@ pub(super) fn lower_leaky_relu(cx: &mut Lowering<'_>) -> Lowered {
 
 pub(super) fn lower_abs(cx: &mut Lowering<'_>) -> Lowered {
     let tensors @ (input, output) = &checks::alike(cx, 1)?;
-    let plain = [input, output].iter().all(|tensor| tensor.quantization().scales().is_empty());
+    let plain = !checks::has_scale(input) && !checks::has_scale(output);
     match input.element() {
         Float32 => lower_float::<Abs>(cx),
         Int16 if plain => {

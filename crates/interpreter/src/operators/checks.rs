@@ -29,10 +29,15 @@ pub(super) fn fixed_quantization(tensor: &Tensor<'_>, steps_in_one: f32, zero: i
     tensor.misquantized("the operator prescribes another scale or zero point").unless(matches)
 }
 
+/// Some converters write a scale of 0 for a tensor that has none.
+pub(super) fn has_scale(tensor: &Tensor<'_>) -> bool {
+    tensor.quantization().scales().get(0).is_some_and(|scale| scale != 0.0)
+}
+
 /// For kernels that take wide integers as they are stored.
 pub(super) fn unscaled(tensor: &Tensor<'_>) -> Lowered {
-    let scaled = matches!(tensor.element(), TensorType::Int32 | TensorType::Int64)
-        && !tensor.quantization().scales().is_empty();
+    let scaled =
+        matches!(tensor.element(), TensorType::Int32 | TensorType::Int64) && has_scale(tensor);
     tensor.misquantized("the operator would ignore its scale").unless(!scaled)
 }
 
@@ -40,8 +45,7 @@ pub(super) fn unscaled(tensor: &Tensor<'_>) -> Lowered {
 pub(super) fn same_meaning(input: &Tensor<'_>, output: &Tensor<'_>) -> Lowered {
     output.require_type(input.element())?;
     input.wrong_type().unless(input.element().bits() >= 8)?;
-    let scaled = |tensor: &Tensor<'_>| !tensor.quantization().scales().is_empty();
-    if input.element() == TensorType::Float32 || !scaled(input) || !scaled(output) {
+    if input.element() == TensorType::Float32 || !has_scale(input) || !has_scale(output) {
         return Ok(());
     }
     let same = input.elements() == 0 || input.affine()? == output.affine()?;

@@ -191,6 +191,14 @@ fn types_that_tflm_lacks() {
 }
 
 #[test]
+fn a_scale_of_zero_is_none() {
+    let sizes = |values| list(values).quantized(0.0, 0);
+    let result = || tensor(Int32, &[2]).quantized(0.0, 0);
+    assert_eq!(answer::<i32>(op(B::MUL, [sizes(&[2, 3]), sizes(&[4])], result())), [8, 12]);
+    assert_eq!(answer::<i32>(op(B::PACK, [sizes(&[2]), sizes(&[4])], result())), [2, 4]);
+}
+
+#[test]
 fn empty_tensors_pass_through() {
     let parts = [counting(&[2, 0]), counting(&[2, 2])];
     assert_eq!(

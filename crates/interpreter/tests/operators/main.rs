@@ -17,7 +17,11 @@ use arenite_testkit::catalog::{Case, Recipe};
 /// Each output of each inference.
 fn run_with(case: &Case, backend: &dyn Backend, goal: Goal, io: Io) -> Result<Vec<Vec<u8>>, Error> {
     let mut memory = vec![MaybeUninit::new(0xa5); 1 << 17];
-    let builder = Interpreter::builder(Model::new(&case.model)?).backend(backend).goal(goal).io(io);
+    let builder = Interpreter::builder(Model::new(&case.model)?)
+        .backend(backend)
+        .goal(goal)
+        .io(io)
+        .loop_limit(100);
     let mut interpreter = builder.build(&mut Single::new(&mut memory[..]))?;
     let mut answers = Vec::new();
     for step in &case.steps {
