@@ -1,7 +1,11 @@
-//! Seeded damage to every model of the catalog.
+//! Seeded damage to every model of the catalog, and to the program that is made of it.
 
 use std::panic::catch_unwind;
 
+use arenite_interpreter::{Goal, Io, PROGRAM_METADATA};
+use arenite_kernels::Portable;
+use arenite_model::Model;
+use arenite_prepare::Preparation;
 use arenite_testkit::catalog;
 
 use crate::exercise::exercise;
@@ -39,4 +43,35 @@ fn a_damaged_model_is_refused_or_runs() {
     }
     assert!(failed.is_empty(), "{failed:?}");
     assert!(ran > cases.len() * MUTANTS_OF_EACH / 10, "only {ran} mutants reached the kernels");
+}
+
+/// The checksum is made to fit, so that every kernel meets parameters that no lowering gives it.
+#[test]
+fn a_damaged_program_is_refused_or_runs() {
+    let (mut rng, mut failed) = (fastrand::Rng::with_seed(5), Vec::new());
+    for mut case in catalog::cases() {
+        let file =
+            Preparation::new(&case.model).goal(Goal::Ram).prepare().unwrap().bytes().to_vec();
+        let range = Model::new(&file).unwrap().metadata(PROGRAM_METADATA).unwrap().range();
+        let run = |case: &catalog::Case| crate::run_with(case, &Portable, Goal::Ram, Io::Arena);
+        let answers = run(&case);
+        case.model = file.clone();
+        assert_eq!(run(&case), answers, "{}", case.name);
+        for index in 0..MUTANTS_OF_EACH {
+            case.model = file.clone();
+            let program = &mut case.model[range.clone()];
+            // Parameters lie at any offset, among the tables in the later half.
+            let start = rng.usize(program.len() / 2..program.len() - 4);
+            for _ in 0..rng.u8(1..=3) {
+                let len = (program.len() - start).min(24) / 4 * 4;
+                damage(&mut program[start..][..len], &mut rng);
+            }
+            let checksum = twox_hash::XxHash32::oneshot(0, &program[8..]);
+            program[4..8].copy_from_slice(&checksum.to_le_bytes());
+            if catch_unwind(|| run(&case)).is_err() {
+                failed.push(format!("{} mutant {index}", case.name));
+            }
+        }
+    }
+    assert!(failed.is_empty(), "{failed:?}");
 }
