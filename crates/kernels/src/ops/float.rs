@@ -4,9 +4,11 @@ pub use libm::{ceilf, cosf, expf, floorf, logf, roundevenf, sinf, sqrtf, tanhf};
 
 use super::number::Bounds;
 
+/// Below -9 TFLM drops the division. That is a ten-thousandth of the result, which a later layer
+/// can magnify.
 #[inline]
 pub fn logistic(x: f32) -> f32 {
-    1.0 / (1.0 + expf(-x))
+    if x < -9.0 { expf(x) } else { 1.0 / (1.0 + expf(-x)) }
 }
 
 #[inline]
@@ -35,4 +37,16 @@ pub fn floor_div(a: f32, b: f32) -> f32 {
 pub fn floor_mod(a: f32, b: f32) -> f32 {
     let remainder = libm::fmodf(a, b);
     if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_lower_tail_of_the_logistic_is_the_exponential() {
+        // e^-9.5 is 7.485183e-5, and the true logistic is 7.484623e-5.
+        assert!((logistic(-9.5) - 7.485_183e-5).abs() < 1e-10);
+        assert!((logistic(-8.5) - 2.034_27e-4).abs() < 1e-9);
+    }
 }
