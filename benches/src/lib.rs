@@ -4,3 +4,4 @@ pub mod arenas;
 mod cpu_clock;
 
 pub use cpu_clock::CpuClock;
+pub mod peak;

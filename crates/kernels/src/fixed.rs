@@ -98,6 +98,18 @@ impl Multiplier {
     /// Scales `x`, rounding twice: after the multiplication, and after the shift.
     #[inline(always)]
     pub fn apply(self, x: i32) -> i32 {
+        if let -31..=-2 = self.shift {
+            // The usual case needs only the product's upper word: one less for a negative product
+            // makes the second rounding, which goes upward here, go away from zero.
+            let product = i64::from(x) * i64::from(self.mantissa);
+            let upper = ((product + (product >> 63 << 31) + (1 << 30)) >> 32) as i32;
+            return ((upper >> (-2 - self.shift)) + 1) >> 1;
+        }
+        self.apply_in_steps(x)
+    }
+
+    #[inline(always)]
+    fn apply_in_steps(self, x: i32) -> i32 {
         let shifted = x << self.shift.clamp(0, 31);
         rounding_shift_right(doubling_high_mul(shifted, self.mantissa), self.shift.saturating_neg())
     }
@@ -149,6 +161,17 @@ mod tests {
         assert_eq!([5, 6, -5, -6, -7].map(|x| quarter.apply_wide(x)), [1, 2, -1, -1, -2]);
         assert_eq!(doubling_high_mul(i32::MIN, i32::MIN), i32::MAX);
         assert_eq!(Multiplier { mantissa: i32::MIN, shift: i32::MIN }.apply(i32::MIN), 1);
+    }
+
+    #[test]
+    fn the_short_way_rounds_as_the_two_steps_do() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        // Few significant bits make ties.
+        let mut draw = || rng.i32(..) >> rng.u32(..32) << rng.u32(..32);
+        for round in 0..2_000_000 {
+            let (x, multiplier) = (draw(), Multiplier { mantissa: draw(), shift: -(round % 33) });
+            assert_eq!(multiplier.apply(x), multiplier.apply_in_steps(x), "{x} {multiplier:?}");
+        }
     }
 
     #[test]

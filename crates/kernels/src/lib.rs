@@ -1,5 +1,4 @@
-//! Bit-exact neural-network kernels on plain slices, with no heap.
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 
 #[cfg(all(feature = "std", target_arch = "aarch64"))]

@@ -67,8 +67,25 @@ impl<const OFFSET: bool> Tile<i8, i32> for Integers<OFFSET> {
     #[inline(always)]
     fn dots<const R: usize, const C: usize>(self, a: [&[i8]; R], b: [&[i8]; C]) -> [[i32; C]; R] {
         let offset = if OFFSET { self.0 } else { 0 };
-        let mut sums = [[0; C]; R];
-        for k in 0..a[0].len() {
+        let (mut sums, mut done) = ([[0; C]; R], 0);
+        if VECTORS {
+            // Left to itself, the compiler would take four values at a time, not eight.
+            let a = array![|r| a[r].as_chunks::<8>().0; R];
+            let b = array![|c| &b[c].as_chunks::<8>().0[..a[0].len()]; C];
+            let mut lanes = [[[0; 8]; C]; R];
+            for k in 0..a[0].len() {
+                for r in 0..R {
+                    for c in 0..C {
+                        for (i, lane) in lanes[r][c].iter_mut().enumerate() {
+                            *lane = Int8::add_product(*lane, a[r][k][i], offset, b[c][k][i]);
+                        }
+                    }
+                }
+            }
+            sums = array![|r| array![|c| lanes[r][c].into_iter().fold(0, i32::wrapping_add); C]; R];
+            done = 8 * a[0].len();
+        }
+        for k in done..a[0].len() {
             for r in 0..R {
                 for c in 0..C {
                     sums[r][c] = Int8::add_product(sums[r][c], a[r][k], offset, b[c][k]);
@@ -85,7 +102,7 @@ impl<const OFFSET: bool> Tile<i8, i32> for Integers<OFFSET> {
 }
 
 pub(crate) fn int8(product: Product<'_, i8, i32>, input_offset: i16) {
-    if input_offset == 0 {
+    if input_offset == 0 && !VECTORS {
         cover::<_, _, _, COLUMNS>(product, Integers::<false>(0));
     } else {
         cover::<_, _, _, COLUMNS>(product, Integers::<true>(input_offset));

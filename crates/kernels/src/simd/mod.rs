@@ -4,7 +4,6 @@
     unsafe_code,
     reason = "vector instructions, and inner loops whose bounds are checked once"
 )]
-#![expect(clippy::needless_range_loop, reason = "tiles index several arrays of registers alike")]
 
 mod arch;
 mod elementwise;

@@ -101,8 +101,8 @@ pub(super) trait Vector: Copy {
     /// The register at the start of `bytes`; zero if they are too few.
     #[inline(always)]
     fn read(self, bytes: &[u8]) -> Self::Reg {
-        // SAFETY: the length is checked.
         if bytes.len() >= Self::BYTES {
+            // SAFETY: the length is checked.
             unsafe { self.load(bytes.as_ptr()) }
         } else {
             self.splat(0)

@@ -1,5 +1,7 @@
 //! Writes the derived bytes of a packed layer.
 
+use bytemuck::Pod;
+
 use super::plan::{Method, Plan};
 use crate::job::element;
 use crate::spec::require;
@@ -102,7 +104,27 @@ impl Plan<'_> {
     ) -> i32 {
         let (precision, group_bits) = (self.arithmetic.precision(), self.group.trailing_zeros());
         let mut total = 0i32;
-        for k in 0..stretch.count {
+        let mut done = 0;
+        if precision == Precision::Int8
+            && stretch.step == 1
+            && stretch.place & (self.group - 1) == 0
+        {
+            // Whole words at a time: a batched product packs at every inference.
+            let from =
+                &constants.weights[stretch.first..][..stretch.count >> group_bits << group_bits];
+            let first = (stretch.line * self.words + (stretch.place >> group_bits)) * lanes + lane;
+            let centred = |weight: u8| i16::from(weight as i8) - i16::from(self.weight_zero_point);
+            match (self.group, self.method) {
+                (2, Method::Single) => spread(from, to, first, lanes, |pair: [u8; 2]| pair),
+                (2, _) => spread(from, to, first, lanes, |[a, b]| [centred(a), centred(b)]),
+                _ => spread(from, to, first, lanes, |four: [u8; 4]| four),
+            }
+            total = from
+                .iter()
+                .fold(0, |total: i32, &weight| total.wrapping_add(centred(weight).into()));
+            done = from.len();
+        }
+        for k in done..stretch.count {
             let (from, place) = (stretch.first + k * stretch.step, stretch.place + k);
             let word = (stretch.line * self.words + (place >> group_bits)) * lanes + lane;
             let index = (word << group_bits) + (place & (self.group - 1));
@@ -120,5 +142,20 @@ impl Plan<'_> {
             }
         }
         total
+    }
+}
+
+/// Writes a word for each `N` weights, at word `first` and every `step` words after it.
+#[inline(always)]
+fn spread<const N: usize, W: Pod>(
+    from: &[u8],
+    to: &mut [u8],
+    first: usize,
+    step: usize,
+    word: impl Fn([u8; N]) -> W,
+) {
+    let to = Unaligned::<W>::slice_mut(to);
+    for (index, &weights) in from.as_chunks().0.iter().enumerate() {
+        to[first + index * step].set(word(weights));
     }
 }

@@ -316,7 +316,13 @@ impl Pass<'_> {
         // offset, and runs the usual loop only if all are kept.
         unsafe {
             let to = self.output.as_mut_ptr().add(offset as usize);
-            copy_nonoverlapping(from.add(first * value_bytes), to, count * value_bytes);
+            let from = from.add(first * value_bytes);
+            // A constant length is a move, not a call.
+            match count * value_bytes {
+                1 => copy_nonoverlapping(from, to, 1),
+                4 => copy_nonoverlapping(from, to, 4),
+                bytes => copy_nonoverlapping(from, to, bytes),
+            }
         }
     }
 }
