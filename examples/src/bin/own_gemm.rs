@@ -42,8 +42,8 @@ fn infer(model: Model<'_>, backend: impl Backend) -> Result<Vec<i8>, Box<dyn Err
     let graph = model.main();
     let length =
         |ends: Option<i32>| graph.tensor(ends? as usize).map(|tensor| tensor.element_count());
-    let inputs = length(graph.inputs().get(0).map(|index| index as i32)).ok_or("no input")?;
-    let outputs = length(graph.outputs().get(0).map(|index| index as i32)).ok_or("no output")?;
+    let inputs = length(graph.inputs().get(0)).ok_or("no input")?;
+    let outputs = length(graph.outputs().get(0)).ok_or("no output")?;
     let input: Vec<i8> = (0..inputs).map(|index| (index * index / 7) as i8).collect();
     let (mut memory, mut output) = (vec![MaybeUninit::uninit(); 16 << 20], vec![0; outputs]);
     let mut arena = Single::new(&mut memory[..]);

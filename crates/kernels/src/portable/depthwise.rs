@@ -80,7 +80,8 @@ impl<N: Number> Window<'_, N> {
         let offset = self.channels.input_offset;
         for (x, pixel) in output.chunks_exact_mut(outputs).enumerate() {
             let taps = axis.taps(x);
-            let first_value = axis.source(x, taps.start).unwrap_or(0) * inputs + source;
+            let first_value =
+                axis.source(x, taps.start).unwrap_or(0).wrapping_mul(inputs).wrapping_add(source);
             let mut first_weight = taps.start * outputs + channel;
             let mut sums = bias;
             for row in self.rows {

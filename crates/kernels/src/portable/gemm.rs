@@ -12,6 +12,9 @@ const COLUMNS: usize = if cfg!(target_arch = "arm") { 2 } else { 4 };
 
 /// The products of `R` rows with `C` rows, all of one length.
 pub(crate) trait Tile<T, S>: Copy {
+    /// Whether it pays to take two rows at once.
+    const PAIRS: bool = true;
+
     fn dots<const R: usize, const C: usize>(self, a: [&[T]; R], b: [&[T]; C]) -> [[S; C]; R];
     fn add(sum: &mut S, dot: S);
 }
@@ -23,13 +26,14 @@ pub(crate) fn cover<T: Copy, S: Copy, K: Tile<T, S>, const C: usize>(
     kernel: K,
 ) {
     let (rows, columns) = (product.inputs().rows(), product.weights().rows());
-    let (paired_rows, tiled_columns) = (rows & !1, columns - columns % C);
+    let (paired_rows, tiled_columns) =
+        (if K::PAIRS { rows & !1 } else { 0 }, columns - columns % C);
     for column in (0..tiled_columns).step_by(C) {
         for row in (0..paired_rows).step_by(2) {
             tile::<T, S, K, 2, C>(&mut product, kernel, row, column);
         }
-        if paired_rows < rows {
-            tile::<T, S, K, 1, C>(&mut product, kernel, paired_rows, column);
+        for row in paired_rows..rows {
+            tile::<T, S, K, 1, C>(&mut product, kernel, row, column);
         }
     }
     for column in tiled_columns..columns {
@@ -64,6 +68,9 @@ fn tile<T: Copy, S: Copy, K: Tile<T, S>, const R: usize, const C: usize>(
 struct Integers<const OFFSET: bool>(i16);
 
 impl<const OFFSET: bool> Tile<i8, i32> for Integers<OFFSET> {
+    // The compiler gives up vectorising a larger tile.
+    const PAIRS: bool = !VECTORS;
+
     #[inline(always)]
     fn dots<const R: usize, const C: usize>(self, a: [&[i8]; R], b: [&[i8]; C]) -> [[i32; C]; R] {
         let offset = if OFFSET { self.0 } else { 0 };
@@ -132,6 +139,8 @@ impl Tile<F32, F32> for Floats {
             }
         }
         let mut dots = [[F32::new(0.0); C]; R];
+        // Seeing the lanes added up, the compiler would vectorise across the rows instead.
+        let sums = if VECTORS { core::hint::black_box(sums) } else { sums };
         for r in 0..R {
             for c in 0..C {
                 let rest = a[r].1.iter().zip(b[c].1).map(|(a, b)| a.get() * b.get());
