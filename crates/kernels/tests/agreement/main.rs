@@ -21,11 +21,34 @@ impl Gemm for Roomy {
     }
 }
 
+/// Emulation is plain Rust, which behaves alike everywhere. It runs on x86 only, since the other
+/// architectures may themselves be emulated.
 fn backends() -> Vec<Box<dyn Backend>> {
-    let mut all: Vec<Box<dyn Backend>> = vec![
-        Box::new(WithGemm::new("roomy", AnyBackend::fastest(), Roomy)),
-        Box::new(Avx2::emulated()),
-    ];
-    all.extend(AnyBackend::all().skip(1).map(|backend| Box::new(backend) as _));
+    let emulating = cfg!(target_arch = "x86_64");
+    let mut all: Vec<Box<dyn Backend>> =
+        vec![Box::new(WithGemm::new("roomy", AnyBackend::fastest(), Roomy))];
+    all.extend(emulating.then(|| Box::new(Avx2::emulated()) as _));
+    let others = AnyBackend::all().filter(|backend| backend.name() != "reference");
+    all.extend(
+        others
+            .filter(|backend| emulating || backend.is_native())
+            .map(|backend| Box::new(backend) as _),
+    );
     all
+}
+
+/// Without this, a failure to detect would leave a backend untested and the tests green.
+#[test]
+fn the_fastest_backend_follows_the_processor() {
+    #[cfg(target_arch = "x86_64")]
+    let found =
+        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some("avx2");
+    #[cfg(target_arch = "aarch64")]
+    let found = (std::arch::is_aarch64_feature_detected!("dotprod")
+        && cfg!(any(feature = "std", target_feature = "dotprod")))
+    .then_some("neon");
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let found = None;
+    assert_eq!(AnyBackend::fastest().name(), found.unwrap_or("portable"));
+    println!("the fastest backend here is {}", AnyBackend::fastest().name());
 }
