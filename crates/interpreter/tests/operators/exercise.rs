@@ -32,7 +32,11 @@ pub(crate) fn exercise(file: &[u8]) -> bool {
                 panic!("{goal:?}, {io:?}: {error}")
             }
             Err(Error::Unsupported { first, .. }) => {
-                return first.explain(model).to_string().is_empty();
+                assert!(
+                    first.explain(model).to_string().contains("; "),
+                    "a refusal names its cure"
+                );
+                return false;
             }
             Err(_) => {}
         }

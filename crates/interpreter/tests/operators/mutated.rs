@@ -45,6 +45,23 @@ fn a_damaged_model_is_refused_or_runs() {
     assert!(ran > cases.len() * MUTANTS_OF_EACH / 10, "only {ran} mutants reached the kernels");
 }
 
+#[test]
+fn empty_and_enormous_sizes_are_refused_or_run() {
+    let (mut ran, mut failed) = (0, Vec::new());
+    for from in 1..=9 {
+        for to in [0, 1, 2, 17, 215, 1290, 46_340, 70_000, 1 << 26, 1 << 28, i32::MAX] {
+            for case in catalog::resized(from, to) {
+                match catch_unwind(|| exercise(&case.model)) {
+                    Ok(finished) => ran += usize::from(finished),
+                    Err(_) => failed.push(format!("{} with {to} for {from}", case.name)),
+                }
+            }
+        }
+    }
+    assert!(failed.is_empty(), "{failed:?}");
+    assert!(ran > 1000, "only {ran} models reached the kernels");
+}
+
 /// The checksum is made to fit, so that every kernel meets parameters that no lowering gives it.
 #[test]
 fn a_damaged_program_is_refused_or_runs() {

@@ -24,11 +24,21 @@ pub struct Case {
     pub steps: Vec<Vec<Vec<u8>>>,
 }
 
+fn recipes() -> impl Iterator<Item = Recipe> {
+    let families = [elementwise::recipes, reduction::recipes, movement::recipes, layers::recipes];
+    families.into_iter().flat_map(|family| family())
+}
+
+/// The models of one operator that have a size of `from`, with `to` in its place throughout. Many
+/// stay consistent, which damaged bytes seldom do.
+pub fn resized(from: i32, to: i32) -> impl Iterator<Item = Case> {
+    recipes().filter_map(move |recipe| Some(recipe.resized(from, to)?.build()))
+}
+
 /// Every case. The same source always gives the same bytes.
 pub fn cases() -> Vec<Case> {
-    let families = [elementwise::recipes, reduction::recipes, movement::recipes, layers::recipes];
-    let recipes = families.into_iter().flat_map(|family| family());
-    let mut cases: Vec<_> = recipes.map(|recipe| recipe.build()).chain(control::cases()).collect();
+    let mut cases: Vec<_> =
+        recipes().map(|recipe| recipe.build()).chain(control::cases()).collect();
     for index in (0..cases.len()).rev() {
         let earlier = cases[..index].iter().filter(|other| other.name == cases[index].name).count();
         cases[index].name += &format!(".{earlier}");

@@ -2,7 +2,7 @@
 
 use super::Case;
 use crate::TensorType::{self, Bool, Float32, Int4, Int8, Int16, Int32, Int64, Uint8};
-use crate::{ABSENT, Builtin, Element, Graph, Id, Operator, Tensor, Value, bytes_of};
+use crate::{ABSENT, Builtin, Element, Graph, Id, Operator, Tensor, Value, bytes_of, values_of};
 
 #[derive(Clone, Debug, PartialEq)]
 enum Source {
@@ -194,6 +194,31 @@ impl Recipe {
     /// Sets the number of inferences, for an operator with state.
     pub fn steps(self, steps: usize) -> Self {
         Self { steps, ..self }
+    }
+
+    /// With `to` for each size of `from`, also in lists, and no inferences. `None` if there is none.
+    pub(super) fn resized(mut self, from: i32, to: i32) -> Option<Self> {
+        let replace = |size: &mut i32| *size = if *size == from { to } else { *size };
+        let mut found = false;
+        for spec in self.inputs.iter_mut().chain(&mut self.outputs) {
+            match &mut spec.source {
+                Source::Given(bytes) if spec.element == Int32 => {
+                    let mut sizes = values_of(bytes);
+                    // Smaller numbers may be axes.
+                    sizes.iter_mut().filter(|_| from > 3).for_each(replace);
+                    *bytes = bytes_of(&sizes);
+                }
+                Source::Given(_) => {}
+                source => {
+                    found |= spec.shape.contains(&from);
+                    spec.shape.iter_mut().for_each(replace);
+                    if *source == Source::Random && to > 100 {
+                        *source = Source::Input;
+                    }
+                }
+            }
+        }
+        found.then_some(self.steps(0))
     }
 
     /// Draws its constants and inputs.
