@@ -2,6 +2,7 @@
 
 mod defined;
 mod exercise;
+mod layers;
 mod mutated;
 mod recorded;
 mod refused;

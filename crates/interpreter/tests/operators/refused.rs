@@ -10,7 +10,10 @@ fn x(shape: &[i32]) -> Spec {
     tensor(Int8, shape)
 }
 
-fn assert_refused(kind: ProblemKind, cases: impl IntoIterator<Item = (Recipe, &'static str)>) {
+pub(crate) fn assert_refused(
+    kind: ProblemKind,
+    cases: impl IntoIterator<Item = (Recipe, &'static str)>,
+) {
     for (recipe, words) in cases {
         match crate::run(recipe.clone()) {
             Err(Error::Unsupported { first, .. })
