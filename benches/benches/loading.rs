@@ -7,7 +7,10 @@ use arenite_testkit::Network;
 use criterion::{BenchmarkId, Criterion, Throughput};
 
 fn main() {
-    let mut criterion = Criterion::default().with_measurement(arenite_benches::CpuClock).sample_size(10).configure_from_args();
+    let mut criterion = Criterion::default()
+        .with_measurement(arenite_benches::CpuClock)
+        .sample_size(10)
+        .configure_from_args();
     let mut group = criterion.benchmark_group("loading");
     let mut memory = Box::<[u8]>::new_uninit_slice(16 << 20);
     for operators in [1_000, 10_000] {

@@ -25,3 +25,19 @@ pub fn plain_answer() -> Result<[i8; 5], Error> {
     model.run(image(), &mut scores)?;
     Ok(scores)
 }
+
+/// The manual's code, which the tests compile and run.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            struct $name;
+        )*};
+    }
+    pages! {
+        Memories: "docs/memories.md",
+        Running: "docs/running.md",
+        Sizing: "docs/sizing.md",
+    }
+}

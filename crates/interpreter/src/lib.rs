@@ -31,7 +31,7 @@ pub use error::{Error, HintFault, Stale};
 pub use execute::{Element, Inference, Input, Observer, Output, Progress, Stager};
 pub use interpreter::Interpreter;
 pub use needs::Needs;
-pub use operators::{AllOperators, OperatorSet, operators_of};
+pub use operators::{AllOperators, OperatorSet};
 pub use options::{Feedback, Goal, Hint, Io};
 pub use ports::{Quantizer, TensorInfo};
 pub use problem::{Problem, ProblemKind};

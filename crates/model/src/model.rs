@@ -1,5 +1,5 @@
 use crate::table::{Outside, Table, Tables};
-use crate::{Error, Operator, Tensor, Text, Vector, verify};
+use crate::{Builtin, Error, Operator, Tensor, TensorType, Text, Vector, verify};
 
 /// A `.tflite` file whose structure has been checked.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +55,12 @@ impl<'a> Model<'a> {
     /// All subgraphs, the main one first.
     pub fn subgraphs(self) -> impl ExactSizeIterator<Item = Subgraph<'a>> + Clone {
         (0..self.subgraph_count()).map(move |index| self.subgraph_at(index))
+    }
+
+    /// The [`operator_type`](Subgraph::operator_type) of every operator in every subgraph.
+    pub fn operator_types(self) -> impl Iterator<Item = (Builtin, TensorType)> {
+        self.subgraphs()
+            .flat_map(|graph| graph.operators().map(move |operator| graph.operator_type(&operator)))
     }
 
     /// The bytes of the first metadata entry called `name`.
@@ -158,6 +164,12 @@ impl<'a> Subgraph<'a> {
         self,
     ) -> impl DoubleEndedIterator<Item = Operator<'a>> + ExactSizeIterator + Clone {
         (0..self.operator_count()).map(move |index| self.operator_at(index))
+    }
+
+    /// Which operator one of its operators is, and the type of its first output, or else `bool`.
+    pub fn operator_type(&self, operator: &Operator<'_>) -> (Builtin, TensorType) {
+        let output = operator.outputs().get(0).and_then(|index| self.tensor(index as usize));
+        (operator.builtin(), output.map_or(TensorType::Bool, |tensor| tensor.element_type()))
     }
 
     fn tensor_at(&self, index: usize) -> Tensor<'a> {

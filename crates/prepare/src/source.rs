@@ -7,7 +7,8 @@ use arenite::{Model, Needs, Tier};
 /// A declaration of the smallest [`OperatorSet`](arenite::OperatorSet) that runs `model`, as a type
 /// called `name`, which must be an identifier.
 pub fn operator_set_source(model: Model<'_>, name: &str) -> String {
-    let entries = arenite::operators_of(model)
+    let entries = model
+        .operator_types()
         .filter_map(|(builtin, element)| Some(format!("    {}: {element:?},\n", builtin.name()?)));
     let lines: String = entries.collect::<BTreeSet<_>>().into_iter().collect();
     format!(

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use arenite::Model;
 use arenite::arena::ALIGNMENT;
-use arenite::audit::{Place, Segment, Step, Use};
+use arenite::audit::{Access, Place, Segment, Step, Use};
 use serde::Serialize;
 
 use crate::names;
@@ -34,6 +34,8 @@ pub(super) struct Buffer {
     pub bytes: usize,
     pub first_step: usize,
     pub last_step: usize,
+    /// Bytes written to it and read from it.
+    pub traffic: u64,
 }
 
 impl Buffer {
@@ -80,6 +82,7 @@ fn blank(kind: Kind, memory: usize, range: Range<usize>, step: usize) -> Buffer 
         bytes: range.len(),
         first_step: step,
         last_step: step,
+        traffic: 0,
     }
 }
 
@@ -108,17 +111,22 @@ impl Tracer<'_> {
         }
     }
 
-    fn written(&self, step: Step<'_>, memory: usize, range: Range<usize>, is_part: bool) -> Buffer {
-        let tensor = names::tensor_of(self.model, step);
-        let is_ring = !is_part && tensor.is_some_and(|tensor| range.len() < tensor.byte_count());
-        let name = step.tensor().map_or_else(
-            || format!("inside {}", names::operator_of(self.model, step)),
-            |index| label(tensor, index),
-        );
+    fn written(&self, step: Step<'_>, memory: usize, access: &Access) -> Buffer {
+        let (tensor, range) = (names::tensor_of(self.model, step), access.range());
+        // Fewer bytes than the tensor has are a ring if they are written over, and otherwise a part.
+        let is_short = tensor.is_some_and(|tensor| range.len() < tensor.byte_count());
+        let kind = if is_short && access.traffic() > range.len() as u64 {
+            Kind::Ring
+        } else {
+            Kind::Tensor
+        };
+        let unnamed = || format!("inside {}", names::operator_of(self.model, step));
+        let name = step.tensor().map_or_else(unnamed, |index| label(tensor, index));
         Buffer {
             name,
             tensor: step.tensor(),
-            ..blank(if is_ring { Kind::Ring } else { Kind::Tensor }, memory, range, step.index())
+            traffic: access.traffic(),
+            ..blank(kind, memory, range, step.index())
         }
     }
 
@@ -139,21 +147,20 @@ impl Tracer<'_> {
                     name: format!("{what} of {operator}"),
                     first_step: steps.0,
                     last_step: steps.1,
+                    traffic: access.traffic(),
                     ..blank(kind, memory, range.clone(), now)
                 };
                 match access.purpose() {
-                    Use::Output => {
-                        let is_part = names::operator_of(self.model, step) == "CONCATENATION"
-                            && step.bands().count() == 1;
-                        self.add(self.written(step, memory, range, is_part));
-                    }
+                    Use::Output => self.add(self.written(step, memory, access)),
                     Use::Input => self.read(memory, range, |buffer| {
-                        buffer.last_step = if buffer.first_step < first { last } else { now }
+                        buffer.last_step = if buffer.first_step < first { last } else { now };
+                        buffer.traffic +=
+                            access.traffic() * buffer.bytes as u64 / access.range().len() as u64;
                     }),
                     Use::Scratch => self.add(named(Kind::Scratch, "scratch", (now, now))),
                     Use::Held => self.add(named(Kind::Held, "sums or multipliers", (first, last))),
                     Use::Constant => self.add(named(Kind::Staged, "constants", (first, last))),
-                    Use::MoveTo => moved_out.push(self.written(step, memory, range, false)),
+                    Use::MoveTo => moved_out.push(self.written(step, memory, access)),
                     _ => {}
                 }
             }

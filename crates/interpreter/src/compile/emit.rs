@@ -50,8 +50,16 @@ pub(crate) fn table_sizes(graph: &Graph<'_>) -> PerTable<u64> {
         Table::Steps => counts.step_bytes(),
         Table::Tensors => counts.tensor_bytes(),
         Table::Variables => variables(graph).map(|value| padded(value.bytes)).sum(),
-        Table::Derived => sum(|node| padded(node.kept_derived())),
+        Table::Derived => {
+            let kept = graph.nodes.iter().map(Node::kept_derived);
+            padded(kept.fold(0, |end, bytes| derived_start(end, bytes) + u64::from(bytes)))
+        }
     })
+}
+
+/// Derived data is as aligned as its length is round, up to 16 bytes, and at least to a word.
+fn derived_start(end: u64, bytes: u32) -> u64 {
+    if bytes == 0 { end } else { end.next_multiple_of(1 << bytes.trailing_zeros().clamp(2, 4)) }
 }
 
 fn variables<'g>(graph: &'g Graph<'_>) -> impl Iterator<Item = &'g Value> {
@@ -144,7 +152,8 @@ fn write_steps(
     operands: &mut Filling<'_, Operand>,
     windows: &mut Filling<'_, Window>,
 ) {
-    let mut writer = Writer { graph, operands, windows, overwriter: None, derived: 0 };
+    let mut writer =
+        Writer { graph, operands, windows, overwriter: None, derived: 0, recent: [None; 4] };
     for (index, node) in graph.nodes.iter().enumerate() {
         if node.tick != Step::CONTINUES {
             let mut segment = graph.nodes[graph.segment_of(index)].iter();
@@ -178,6 +187,8 @@ struct Writer<'w, 'o, 'n> {
     overwriter: Option<&'w Node>,
     /// Bytes of kept derived data so far.
     derived: u64,
+    /// The last windows written, with their numbers. Neighbouring steps often have the same.
+    recent: [Option<(&'w Window, u16)>; 4],
 }
 
 fn extra(node: &Node, extra: Extra, role: Role, (offset, bytes): (u64, u32)) -> Option<Operand> {
@@ -186,7 +197,18 @@ fn extra(node: &Node, extra: Extra, role: Role, (offset, bytes): (u64, u32)) -> 
     Some(Operand::new(role, Region::memory(memory.into()), offset, bytes))
 }
 
-impl Writer<'_, '_, '_> {
+impl<'w> Writer<'w, '_, '_> {
+    fn number_of(&mut self, window: &'w Window) -> u16 {
+        if let Some((_, number)) = self.recent.iter().flatten().find(|(known, _)| *known == window)
+        {
+            return *number;
+        }
+        let number = self.windows.push(*window) as u16;
+        self.recent.copy_within(..3, 1);
+        self.recent[0] = Some((window, number));
+        number
+    }
+
     /// Where a value lies between segments.
     fn home(&self, id: u16, role: Role) -> Operand {
         let value = &self.graph.values[usize::from(id)];
@@ -218,9 +240,9 @@ impl Writer<'_, '_, '_> {
 
         let inputs = self.graph.inputs_of(node);
         let derived = Some(node.kept_derived()).filter(|&bytes| bytes != 0).map(|bytes| {
-            let offset = self.derived as u32;
-            self.derived += padded(bytes);
-            Operand::new(Role::DERIVED, Region::DERIVED, offset, bytes)
+            let offset = derived_start(self.derived, bytes);
+            self.derived = offset + u64::from(bytes);
+            Operand::new(Role::DERIVED, Region::DERIVED, offset as u32, bytes)
         });
         let lookup = (node.lookup != NONE).then(|| {
             let offset = u32::from(node.lookup) * node.lookup_bytes();
@@ -263,7 +285,7 @@ impl Writer<'_, '_, '_> {
 
     fn resolve(&mut self, node: &Node, operand: Operand) -> Operand {
         let link = match self.graph.window_of(&operand) {
-            Some(window) => self.windows.push(*window) as u16,
+            Some(window) => self.number_of(window),
             None => Operand::ALL_ROWS,
         };
         let in_place = operand.reads_value(node.overwrites.into()) && node.lead == 0;

@@ -6,7 +6,7 @@ use std::{env, format, fs};
 
 use arenite_model::Model;
 
-use super::{operators_of, registry::NOTES};
+use super::registry::NOTES;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/operators.md");
 const HEADING: &str = "| Operator | Types and limits |\n|---|---|\n";
@@ -36,7 +36,7 @@ fn the_manual_ends_with_the_registry() {
 fn the_catalog_uses_every_operator() {
     let mut untested: BTreeSet<_> = notes().into_keys().collect();
     for case in arenite_testkit::catalog::cases() {
-        for (builtin, _) in operators_of(Model::new(&case.model).unwrap()) {
+        for (builtin, _) in Model::new(&case.model).unwrap().operator_types() {
             untested.remove(&builtin.to_string());
         }
     }

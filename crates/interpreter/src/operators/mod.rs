@@ -40,8 +40,7 @@ mod weighted;
 
 pub(crate) use self::dispatch::{Lower, Perform, Task};
 pub(crate) use self::kernel::{Allowance, Kernel, KernelNeeds};
-pub(crate) use self::set::entry;
-pub use self::set::{AllOperators, OperatorSet, operators_of};
+pub use self::set::{AllOperators, OperatorSet};
 
 #[cfg(test)]
 mod tests {

@@ -1,10 +1,11 @@
 //! Choosing the operators that a program links.
 
-use arenite_model::{Builtin, Model, Operator, Subgraph, TensorType};
+use arenite_model::{Builtin, TensorType};
 
 /// The operators that firmware can load and run. Code for any other is not linked.
 ///
-/// Write one with [`operator_set!`](crate::operator_set); `arenite inspect` prints a model's.
+/// Write one with [`operator_set!`](crate::operator_set); `arenite inspect` prints a model's,
+/// and `Model::operator_types` lists its entries.
 pub trait OperatorSet {
     /// Each operator with the type of its first output, or `None` for every operator and type.
     const OPERATORS: Option<&'static [(Builtin, TensorType)]>;
@@ -35,19 +36,6 @@ macro_rules! operator_set {
                 Some(&[$(($crate::Builtin::$operator, $crate::TensorType::$type)),*]);
         }
     };
-}
-
-/// The entries that an [`OperatorSet`] needs for `model`, one for each of its operators.
-pub fn operators_of(model: Model<'_>) -> impl Iterator<Item = (Builtin, TensorType)> {
-    model
-        .subgraphs()
-        .flat_map(|graph| graph.operators().map(move |operator| entry(&graph, &operator)))
-}
-
-/// An operator with no output counts as `bool`.
-pub(crate) fn entry(graph: &Subgraph<'_>, operator: &Operator<'_>) -> (Builtin, TensorType) {
-    let output = operator.outputs().get(0).and_then(|index| graph.tensor(index as usize));
-    (operator.builtin(), output.map_or(TensorType::Bool, |tensor| tensor.element_type()))
 }
 
 /// Whether `set` has one of `builtins` with one of `types`, where no types means any.

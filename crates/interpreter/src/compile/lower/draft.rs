@@ -49,7 +49,14 @@ impl Census {
     pub(crate) fn buffers(&self) -> usize {
         let staged = (self.constants + self.lookups + self.held).min(self.nodes);
         let joints = self.windows.min(self.nodes);
-        self.values + self.scratches + self.held + if self.may_copy() { staged + joints } else { 0 }
+        // Staging is optional unless a hint demands it, so it makes do with what joints leave.
+        let copies = if self.hinted { staged + joints } else { staged.max(joints) };
+        self.plain_buffers() + if self.may_copy() { copies } else { 0 }
+    }
+
+    /// The same without staged copies and joint buffers.
+    pub(crate) fn plain_buffers(&self) -> usize {
+        self.values + self.scratches + self.held
     }
 
     fn may_copy(&self) -> bool {

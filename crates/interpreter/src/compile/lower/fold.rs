@@ -27,6 +27,8 @@ impl<'a> Lowering<'a> {
         f: &dyn Fn(i8) -> i8,
     ) -> Lowered {
         let function = self.function_of(input)?;
+        self.recent_tables.copy_within(..3, 1);
+        self.recent_tables[0] = output.index;
         self.add_table([function; 2], output, &|x, _| f(x))
     }
 
@@ -46,7 +48,10 @@ impl<'a> Lowering<'a> {
             self.table(b, output, &|y| f(x, y))?;
         } else {
             let whole = |t: &Tensor<'_>| t.bytes() == output.bytes() && t.constant().is_none();
-            if !(whole(a) && whole(b)) {
+            // A dry run must tell which pairs may fold, or it would count a table for every one.
+            let may_share =
+                a.index == b.index || [a, b].iter().any(|t| self.recent_tables.contains(&t.index));
+            if !(may_share && whole(a) && whole(b)) {
                 return Ok(false);
             } else if self.draft.is_dry {
                 self.draft.lookups.push([0; LOOKUP_BYTES]);

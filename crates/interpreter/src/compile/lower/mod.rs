@@ -45,6 +45,8 @@ pub(crate) struct Lowering<'a> {
     /// The calls that lead to the present subgraph. They are kept here, not on the stack.
     calls: heapless::Vec<calls::Frame, { limits::SUBGRAPH_DEPTH - 1 }, u8>,
     next_operator: usize,
+    /// The outputs of the last operators that became tables.
+    recent_tables: [u16; 4],
     /// Tensors and operands looked at so far. Inlining could otherwise take exponential time.
     effort: usize,
 }
@@ -148,6 +150,7 @@ impl<'a> Lowering<'a> {
             base: 0,
             calls,
             next_operator: 0,
+            recent_tables: [NONE; 4],
             effort: 0,
         }
     }

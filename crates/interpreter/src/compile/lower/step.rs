@@ -5,7 +5,7 @@ use bytemuck::Zeroable;
 use super::{Lowered, Lowering, Slot, Tensor};
 use crate::compile::graph::{NONE, Node, Value};
 use crate::operators::copy::Duplicate;
-use crate::operators::{Allowance, Kernel, entry, registry};
+use crate::operators::{Allowance, Kernel, registry};
 use crate::problem::{ProblemKind, Refusal};
 use crate::program::{Operand, Region, Role, Window};
 
@@ -62,7 +62,7 @@ impl<'a> Lowering<'a> {
         // A kernel that the registry forgot would otherwise be missed only by some firmware.
         if cfg!(debug_assertions) && kernel != Duplicate::ID {
             not_linked
-                .unless(registry::is_listed(entry(&self.subgraph, &self.operator), kernel))?;
+                .unless(registry::is_listed(self.subgraph.operator_type(&self.operator), kernel))?;
         }
         let unsure = core::mem::take(&mut self.draft.shapes_may_change);
         let (mut scratch, mut derived) = (unsure, unsure);

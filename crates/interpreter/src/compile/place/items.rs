@@ -51,6 +51,8 @@ pub(super) struct Lister<'i, 'l, 'a> {
     pub policy: Option<&'l Policy>,
     /// For every buffer that has no pin of its own. Without one, no pin counts.
     pub default_pin: Option<Pin>,
+    /// Room for items that are staged copies or joint buffers.
+    pub spare: usize,
 }
 
 fn during(nodes: Range<usize>) -> Range<u32> {
@@ -60,6 +62,13 @@ fn during(nodes: Range<usize>) -> Range<u32> {
 impl Lister<'_, '_, '_> {
     /// Lists the items, and leaves each one's number in the value or node that it belongs to.
     pub(super) fn list(&mut self) {
+        // Only a joint buffer that is larger than its output is one item more than its values.
+        let is_extra = |node: &&Node| {
+            let bytes =
+                |id: u16| self.graph.values.get(usize::from(id)).map(|value| padded(value.bytes));
+            bytes(node.overwrites).map(|input| input + u64::from(node.lead)) > bytes(node.output)
+        };
+        self.spare = self.spare.saturating_sub(self.graph.nodes.iter().filter(is_extra).count());
         for id in 0..self.graph.values.len() {
             let value = self.graph.values[id];
             if value.is_placed() {
@@ -215,7 +224,7 @@ impl Lister<'_, '_, '_> {
 
     fn add_stage(&mut self, node: &Node, bands: u64, segment: &Range<usize>) -> u32 {
         let demanded = node.stage_pin.memory().is_some();
-        if !demanded && !node.flags.has(Node::STAGED) {
+        if !demanded && (!node.flags.has(Node::STAGED) || self.spare == 0) {
             return NO_ITEM;
         }
         let fixed = Fixed::of(self.graph, node, self.prices);
@@ -226,6 +235,7 @@ impl Lister<'_, '_, '_> {
         }
         let id =
             self.add(self.graph.stage_bytes(node), during(segment.clone()), node.stage_pin, true);
+        self.spare = self.spare.saturating_sub(1);
         self.item(id).pays_in = if demanded { 0 } else { pays_in };
         self.count(id, (bands + 1) * fixed.bytes);
         id

@@ -77,6 +77,7 @@ impl Placement {
 pub(crate) struct Placer<'a> {
     items: &'a mut [Item],
     packer: Packer<'a>,
+    spare_items: usize,
 }
 
 impl<'a> Placer<'a> {
@@ -89,6 +90,7 @@ impl<'a> Placer<'a> {
         Self {
             items: carver.table(count),
             packer: Packer::carve(carver, planner, count, census.nodes),
+            spare_items: count - census.plain_buffers(),
         }
     }
 
@@ -103,7 +105,15 @@ impl<'a> Placer<'a> {
         let (rooms, prices) = (terms.rooms, terms.prices(home));
         let (items, default_pin) =
             (Filling::new(self.items), terms.pins.map(|pins| pins.activations));
-        let mut lister = Lister { items, graph, rooms, prices: &prices, policy, default_pin };
+        let mut lister = Lister {
+            items,
+            graph,
+            rooms,
+            prices: &prices,
+            policy,
+            default_pin,
+            spare: self.spare_items,
+        };
         lister.list();
         let items = lister.items.finish().unwrap_or_default();
 

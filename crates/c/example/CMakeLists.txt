@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.18)
+project(classify C)
+
+get_filename_component(shapes "${CMAKE_CURRENT_SOURCE_DIR}/../../../models/shapes" ABSOLUTE)
+set(ARENITE_MODELS "${shapes}/model.tflite" CACHE STRING "")
+add_subdirectory(.. arenite)
+
+# Writes a file as the list of numbers that goes between the braces of an array.
+function(embed file)
+  file(READ "${shapes}/${file}" digits HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," numbers "${digits}")
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/${file}.inc" "${numbers}\n")
+endfunction()
+foreach(file model.tflite input0.npy output0.npy)
+  embed(${file})
+endforeach()
+
+enable_testing()
+foreach(program classify misuse)
+  add_executable(${program} ${program}.c)
+  target_compile_options(${program} PRIVATE -std=c11 -Wall -Wextra -Wpedantic -Werror)
+  target_include_directories(${program} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  target_link_libraries(${program} PRIVATE arenite)
+  add_test(NAME ${program} COMMAND ${program})
+  set_tests_properties(${program} PROPERTIES TIMEOUT 60)
+endforeach()
