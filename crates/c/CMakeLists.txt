@@ -4,10 +4,12 @@ project(arenite NONE)
 
 set(ARENITE_TARGET "" CACHE STRING "The Rust target, such as thumbv7em-none-eabihf; empty for this computer")
 set(ARENITE_MODELS "" CACHE STRING "The .tflite files whose operators to link; empty for all operators")
+set(ARENITE_PROFILE release CACHE STRING "The Cargo profile")
 set(ARENITE_CARGO_FLAGS "" CACHE STRING "More arguments for cargo build")
 set(ARENITE_TARGET_DIR "${CMAKE_CURRENT_BINARY_DIR}/cargo" CACHE PATH "Where Cargo builds")
 
-set(library "${ARENITE_TARGET_DIR}/${ARENITE_TARGET}/release/libarenite_c.a")
+string(REGEX REPLACE "^dev$" debug profile_folder ${ARENITE_PROFILE})
+set(library "${ARENITE_TARGET_DIR}/${ARENITE_TARGET}/${profile_folder}/libarenite_c.a")
 set(flags ${ARENITE_CARGO_FLAGS})
 set(environment)
 if(ARENITE_TARGET)
@@ -22,7 +24,8 @@ endif()
 
 add_custom_target(arenite_cargo
   COMMAND ${CMAKE_COMMAND} -E env "ARENITE_MODELS=${models}" ${environment}
-          cargo rustc --release --lib --crate-type staticlib --target-dir "${ARENITE_TARGET_DIR}" ${flags}
+          cargo rustc --profile ${ARENITE_PROFILE} --lib --crate-type staticlib
+          --target-dir "${ARENITE_TARGET_DIR}" ${flags}
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   BYPRODUCTS "${library}"
   USES_TERMINAL VERBATIM)

@@ -20,6 +20,7 @@ pub(super) struct Report {
     pub scratch: usize,
     pub memories: Vec<Memory>,
     pub model_traffic: u64,
+    pub cost: u64,
     pub categories: Vec<Tally>,
     pub inputs: Vec<Input>,
     pub segments: Vec<Segment>,
@@ -153,6 +154,7 @@ impl Report {
             scratch: audit.scratch(),
             memories: tiers().zip(&memories).map(memory).collect(),
             model_traffic: segments.iter().map(|segment| segment.model_traffic).sum(),
+            cost: cost(setup, model),
             categories: Category::ALL.iter().map(tally).collect(),
             inputs: inputs.collect(),
             segments,
@@ -161,4 +163,23 @@ impl Report {
             fast_memory: Vec::new(),
         }
     }
+}
+
+/// What the compiler minimises, as the manual defines it.
+pub(super) fn cost(setup: &Setup<'_>, model: &Loaded<'_>) -> u64 {
+    const BAND: u64 = 256;
+    let (audit, memories) = (model.audit(), setup.settings.memories());
+    let prices = (0u8..).zip(&memories).map(|(index, memory)| {
+        (Tier::new(index), memory.cost.unwrap_or(8 * u32::from(index)).max(1))
+    });
+    let model_price = setup.settings.model_cost.or(prices.clone().map(|(_, price)| price).max());
+    let bands = audit
+        .segments()
+        .map(|segment| segment.steps().map(|step| step.bands().count() as u64).sum::<u64>());
+    let moved = prices
+        .map(|(memory, price)| (audit.traffic(memory), price))
+        .chain([(audit.model_traffic(), model_price.unwrap_or(1))]);
+    moved.fold(BAND * bands.sum::<u64>(), |cost, (bytes, price)| {
+        cost.saturating_add(bytes.saturating_mul(price.into()))
+    })
 }

@@ -14,6 +14,7 @@ pub(super) struct Point {
     /// Bytes moved in the fastest memory; and in all others together, with the model's.
     pub fast_traffic: u64,
     pub slow_traffic: u64,
+    pub cost: u64,
 }
 
 /// Compiles again for a quarter to eight times the first memory. Sizes that do not load are left out.
@@ -44,6 +45,7 @@ fn point(setup: &Setup<'_>, size: u64) -> Result<Point> {
             size,
             fast_traffic: audit.traffic(Tier::FASTEST),
             slow_traffic: slow + audit.model_traffic(),
+            cost: super::report::cost(&variant, model),
         }
     };
     variant.load(|model, _| Ok(measure(model)))

@@ -1,0 +1,191 @@
+//! `run`, `audit`, `bench` and `prepare`, as a user calls them.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use arenite_cli::npy;
+use arenite_testkit::{Graph, Operator, Tensor, TensorType};
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A folder that holds the project's own model and its arrays.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        for name in ["model.tflite", "input0.npy", "output0.npy"] {
+            fs::copy(
+                Path::new(env!("CARGO_MANIFEST_DIR")).join("../../models/shapes").join(name),
+                folder.path(name),
+            )
+            .unwrap();
+        }
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn call(&self, line: &str, status: i32) -> (String, String) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_arenite"));
+        let output = command.args(line.split_whitespace()).current_dir(&self.0).output().unwrap();
+        let [out, errors] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{line}: {errors}");
+        (out, errors)
+    }
+
+    fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.call(&format!("{line} --json"), 0).0).unwrap()
+    }
+
+    /// The message of a call that is refused and writes nothing.
+    fn refusal(&self, line: &str) -> String {
+        let files = || fs::read_dir(&self.0).unwrap().count();
+        let (before, (out, errors)) = (files(), self.call(&format!("{line} -o out.npy"), 1));
+        assert_eq!((files(), out.as_str(), errors.lines().count()), (before, "", 1), "{errors}");
+        errors
+    }
+
+    /// The last bytes of a file, which are an array's values.
+    fn tail(&self, name: &str, bytes: usize) -> Vec<u8> {
+        let mut file = fs::read(self.path(name)).unwrap();
+        file.split_off(file.len() - bytes)
+    }
+
+    fn write_array(&self, name: &str, element: TensorType, shape: &[u64], bytes: &[u8]) {
+        let mut file = npy::create(&self.path(name), element, shape).unwrap();
+        file.write_all(bytes).unwrap();
+        file.commit().unwrap();
+    }
+
+    fn answers_as_tflm(&self, model: &str, options: &str) {
+        self.call(&format!("run {model} -i input0.npy -o answer.npy {options}"), 0);
+        assert_eq!(self.tail("answer.npy", 25), self.tail("output0.npy", 25), "{options}");
+    }
+}
+
+#[test]
+fn every_option_gives_tflms_answers() {
+    let folder = Folder::new();
+    for options in [
+        "",
+        "--backend reference --planner linear",
+        "--backend portable --planner search --goal ram",
+        "--io caller --planning-memory 64K",
+        "--io rows --goal ram --scratch 300",
+        "--memory sram=3000 --memory psram=1MB:4 --place operator:1=psram --place operators=sram",
+    ] {
+        folder.answers_as_tflm("model.tflite", options);
+    }
+}
+
+#[test]
+fn a_refusal_is_one_message_and_leaves_no_file() {
+    let folder = Folder::new();
+    let mut graph = Graph::new();
+    let ends = [
+        graph.input(Tensor::new(TensorType::Int8, &[1])),
+        graph.output(Tensor::new(TensorType::Int8, &[1])),
+    ];
+    graph.operator(Operator::custom("Beamformer", &[], &ends[..1], &ends[1..]));
+    fs::write(folder.path("custom.tflite"), graph.build()).unwrap();
+    folder.write_array("wide.npy", TensorType::Int32, &[1, 48, 48, 1], &[0; 4 * 2304]);
+    folder.write_array("narrow.npy", TensorType::Int8, &[1, 48, 47, 1], &[0; 48 * 47]);
+    folder.write_array("short.npy", TensorType::Int8, &[2, 1, 48, 48, 1], &[0; 3000]);
+    for (line, words) in [
+        ("run input0.npy", "not a .tflite model"),
+        ("run custom.tflite", "\"Beamformer\" (int8 -> int8)"),
+        ("run model.tflite -i wide.npy", "int32"),
+        ("run model.tflite -i narrow.npy", "[1, 48, 47, 1]"),
+        ("run model.tflite -i short.npy", "shorter than its header"),
+        ("run model.tflite --memory sram=100", "memory \"sram\" has 100 bytes"),
+        ("run model.tflite --planning-memory 100", "planning arena"),
+        ("run model.tflite --scratch 1", "bytes of scratch"),
+        ("run model.tflite --memory a=1MB --place nothing=a", "cannot place tensor \"nothing\""),
+        ("run model.tflite --place variables=sram", "no memory \"sram\""),
+    ] {
+        let message = folder.refusal(line);
+        assert!(message.contains(words), "{line}: {message}");
+    }
+    folder.call("run model.tflite --memory 100", 2);
+}
+
+#[test]
+fn the_audited_size_is_exact_prepared_or_not() {
+    let folder = Folder::new();
+    folder.call("prepare model.tflite -o prepared.tflite --goal ram --io rows", 0);
+    let sizes = ["model.tflite --goal ram", "prepared.tflite"].map(|model| {
+        let audit = folder.json(&format!("audit {model}"));
+        let size = audit["arena"].as_u64().unwrap();
+        folder.answers_as_tflm(model, &format!("--memory ram={size}"));
+        assert!(
+            folder
+                .refusal(&format!("run {model} --memory ram={}", size - 1))
+                .contains(&format!("needs {size}"))
+        );
+        let live: u64 = audit["categories"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|category| category["live"].as_u64().unwrap())
+            .sum();
+        assert_eq!(
+            live,
+            audit["persistent"].as_u64().unwrap() + audit["activations"].as_u64().unwrap()
+        );
+        size
+    });
+    assert!(sizes[1] < sizes[0] / 2);
+    assert!(folder.refusal("run prepared.tflite --io arena").contains("--io"));
+}
+
+#[test]
+fn the_audits_buffers_hold_all_traffic_of_activations() {
+    let folder = Folder::new();
+    folder.call("prepare model.tflite -o two.tflite --memory sram=3000 --memory psram=1MB", 0);
+    let audit = folder.json("audit two.tflite");
+    for (index, memory) in audit["memories"].as_array().unwrap().iter().enumerate() {
+        let own =
+            audit["buffers"].as_array().unwrap().iter().filter(|buffer| buffer["memory"] == index);
+        assert_eq!(
+            own.map(|buffer| buffer["traffic"].as_u64().unwrap()).sum::<u64>(),
+            memory["traffic"]
+        );
+        assert!(memory["lower_bound"].as_u64() <= memory["activations"].as_u64());
+    }
+    let slow: Vec<_> = audit["fast_memory"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|point| point["slow_traffic"].as_u64())
+        .collect();
+    assert!(slow.len() == 6 && slow[5] < slow[0], "{slow:?}");
+}
+
+#[test]
+fn threads_keep_a_long_sequence_in_order() {
+    let folder = Folder::new();
+    let images = folder.tail("input0.npy", 5 * 2304).repeat(41);
+    folder.write_array("long.npy", TensorType::Int8, &[205, 1, 48, 48, 1], &images);
+    folder.call("run model.tflite -i long.npy -o answers.npy --threads 3", 0);
+    assert_eq!(folder.tail("answers.npy", 205 * 5), folder.tail("output0.npy", 25).repeat(41));
+}
+
+#[test]
+fn the_layers_of_a_benchmark_are_the_audits_steps() {
+    let folder = Folder::new();
+    let (bench, audit) = (
+        folder.json("bench model.tflite --seconds 0 --layers --backend portable"),
+        folder.json("audit model.tflite"),
+    );
+    let names = |list: &Value| {
+        list.as_array().unwrap().iter().map(|step| step["name"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(names(&bench["layers"]), names(&audit["steps"]));
+    assert!(bench["median_us"].as_f64() > Some(0.0));
+}
