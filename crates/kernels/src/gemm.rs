@@ -146,7 +146,7 @@ pub trait Gemm {
     }
 
     /// The scratch that suits this implementation: convolutions ask for up to this much, for more
-    /// patches and more `i32` sums in each call. With none, calls have a few rows and 64 sums.
+    /// patches and more `i32` sums in each call. With none, a call has a few dozen sums.
     #[inline]
     fn preferred_scratch(&self) -> usize {
         0

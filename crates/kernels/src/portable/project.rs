@@ -9,7 +9,7 @@ use crate::number::{Float, Int8, Int16, Number};
 use crate::{Arithmetic, Constants, Fault, Gemm, Matrix, Precision, Product, Unaligned};
 
 /// The sums that a tile keeps on the stack.
-pub(crate) const TILE: usize = 64;
+pub(crate) const TILE: usize = if super::VECTORS { 64 } else { 32 };
 
 /// Rows of input values. The stride counts values.
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ use crate::{Axis, ConvJob, ConvSpec, Fault, Gemm, Layer, Unaligned};
 
 /// The taps that add to `output`, each with the input that it reads, which may lie outside.
 #[inline(always)]
-pub(crate) fn taps(axis: &Axis, output: usize) -> impl Iterator<Item = (usize, isize)> + Clone {
+fn taps(axis: &Axis, output: usize) -> impl Iterator<Item = (usize, isize)> + Clone {
     let (at, stride) = (output + usize::from(axis.padding), usize::from(axis.stride));
     let taps = (at % stride..usize::from(axis.filter)).step_by(stride).enumerate();
     taps.map(move |(step, tap)| (tap, (at / stride) as isize - step as isize))
@@ -24,7 +24,7 @@ fn inside(axis: &Axis, first: isize, count: usize) -> Range<usize> {
     (-first).max(0) as usize..(axis.input as isize - first).clamp(0, count as isize) as usize
 }
 
-pub(crate) fn check(spec: &ConvSpec) -> Result<(), Fault> {
+fn check(spec: &ConvSpec) -> Result<(), Fault> {
     require(spec.groups == 1 && spec.y.dilation == 1 && spec.x.dilation == 1)
 }
 
@@ -32,7 +32,8 @@ pub(crate) fn transposed_conv<N: Multiply, G: Gemm + ?Sized>(
     gemm: &G,
     mut job: ConvJob<'_>,
 ) -> Result<(), Fault> {
-    const SIDE: usize = TILE.isqrt();
+    const UNITS: usize = 8;
+    const PIXELS: usize = TILE / UNITS;
     job.check(N::BYTES)?;
     check(job.spec)?;
     let (spec, constants) = (job.spec, &job.constants);
@@ -44,10 +45,10 @@ pub(crate) fn transposed_conv<N: Multiply, G: Gemm + ?Sized>(
     for row in job.output.range() {
         let (image, y) = spec.y.locate(row);
         let values = Unaligned::<N::Value>::slice_mut(job.output.row(row)?);
-        for x in (0..stride).flat_map(|phase| (phase..width).step_by(stride * SIDE)) {
-            let count = (width - x).div_ceil(stride).min(SIDE);
-            for first in (0..outputs).step_by(SIDE) {
-                let units = first..outputs.min(first + SIDE);
+        for x in (0..stride).flat_map(|phase| (phase..width).step_by(stride * PIXELS)) {
+            let count = (width - x).div_ceil(stride).min(PIXELS);
+            for first in (0..outputs).step_by(UNITS) {
+                let units = first..outputs.min(first + UNITS);
                 let sums = &mut tile[..count * units.len()];
                 layer.start::<N>(&units, sums);
                 for (tap_y, input_y) in taps(&spec.y, y) {
