@@ -158,6 +158,8 @@ impl Value {
     pub(crate) const GIVEN: Flags = Flags(32);
     /// A resource variable that nothing has given a size yet.
     pub(crate) const UNSIZED: Flags = Flags(64);
+    /// The present policy counts it as near, whatever its size.
+    pub(crate) const PROMOTED: Flags = Flags(128);
 
     /// Whether it takes room in the arena at all.
     pub(crate) fn is_placed(&self) -> bool {

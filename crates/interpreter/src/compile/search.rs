@@ -8,11 +8,11 @@ use arenite_plan::Planner;
 
 use super::carve::Carver;
 use super::cost::Prices;
-use super::graph::{Graph, Node};
+use super::graph::{Graph, NONE, Node, Value};
 use super::lower::Census;
 use super::order::{Order, Sorter};
 use super::place::{Placement, Placer, Room, Rooms, Sharing, Terms};
-use super::schedule::{self, Policy, Scheduler};
+use super::schedule::{self, PROMOTIONS, Policy, Scheduler};
 use crate::program::control;
 use crate::{Error, Goal};
 
@@ -312,16 +312,43 @@ impl Search<'_, '_> {
             let mut near_values = usize::MAX;
             for eighths in THRESHOLDS.into_iter().filter(|_| memories.peek().is_some()) {
                 let threshold = (pool.budget * eighths / 8).min(i32::MAX as u64) as u32;
-                let policy = Policy { threshold, ..pool };
                 let values =
-                    self.graph.values.iter().filter(|v| v.is_placed() && policy.is_near(v));
+                    self.graph.values.iter().filter(|v| v.is_placed() && v.bytes <= threshold);
                 if core::mem::replace(&mut near_values, values.count()) != near_values {
+                    let policy = Policy { threshold, ..pool };
                     self.try_policy(Recipe { policy: Some(policy), ..layers }, best)?;
                 }
             }
             if memories.peek().is_none() {
                 self.try_policy(Recipe { policy: Some(pool), ..layers }, best)?;
             }
+        }
+        self.promote(best)
+    }
+
+    /// No threshold suits a whole graph. This tries the busiest far tensors of the best recipe in
+    /// the near memory, one at a time, and keeps each that makes it cheaper.
+    fn promote(&mut self, best: &mut Best) -> Result<(), Error> {
+        let (terms, mut tried) = (self.terms, [NONE; PROMOTIONS]);
+        for turn in 0..PROMOTIONS {
+            let Some((_, recipe @ Recipe { policy: Some(mut policy), .. })) = best.0 else { break };
+            if !policy.has_far_memory() || self.follow(&recipe, &terms)?.is_none() {
+                break;
+            }
+            let is_far = |value: &Value| {
+                value.region.as_memory().is_some_and(|memory| policy.near >> memory & 1 == 0)
+            };
+            let could_be_near = |value: &Value| {
+                u64::from(value.bytes) <= policy.budget && value.pin.memory().is_none()
+            };
+            let values = (0..).zip(self.graph.values.iter()).filter(|(id, _)| !tried.contains(id));
+            let candidates = values
+                .filter(|(_, value)| value.is_placed() && is_far(value) && could_be_near(value));
+            let busiest = candidates
+                .max_by_key(|(_, value)| u64::from(value.bytes) * (1 + u64::from(value.readers)));
+            let Some((id, _)) = busiest else { break };
+            (tried[turn], policy.promoted[turn]) = (id, id);
+            self.try_policy(Recipe { policy: Some(policy), ..recipe }, best)?;
         }
         Ok(())
     }

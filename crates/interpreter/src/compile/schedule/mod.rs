@@ -15,6 +15,9 @@ use super::graph::{Graph, NONE, Node, Value};
 use crate::limits;
 use crate::program::{Step, padded};
 
+/// The most tensors that are tried one by one in the near memory.
+pub(crate) const PROMOTIONS: usize = 8;
+
 /// How the scheduler sees the memories: a near one that it must fit, and a far one of any size.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Policy {
@@ -24,6 +27,8 @@ pub(crate) struct Policy {
     pub comfortable: u64,
     /// Whole tensors that are larger than this are far.
     pub threshold: u32,
+    /// Values that are near all the same, or [`NONE`].
+    pub promoted: [u16; PROMOTIONS],
     /// A bit for each memory that counts as near.
     pub near: u8,
     pub near_price: u64,
@@ -36,13 +41,22 @@ impl Policy {
     pub(crate) fn within(budget: u64, prices: Prices) -> Self {
         let (near_price, far_price) = (prices.persistent, prices.persistent);
         let (comfortable, threshold, near) = (budget, u32::MAX, u8::MAX);
-        Self { budget, comfortable, threshold, near, near_price, far_price, prices }
+        Self {
+            budget,
+            comfortable,
+            threshold,
+            promoted: [NONE; PROMOTIONS],
+            near,
+            near_price,
+            far_price,
+            prices,
+        }
     }
 
     pub(crate) fn is_near(&self, value: &Value) -> bool {
         match value.pin.memory() {
             Some(memory) => self.near >> memory & 1 == 1,
-            None => value.bytes <= self.threshold,
+            None => value.bytes <= self.threshold || value.flags.has(Value::PROMOTED),
         }
     }
 
@@ -54,7 +68,7 @@ impl Policy {
         if self.is_near(value) { self.near_price } else { self.far_price }
     }
 
-    fn has_far_memory(&self) -> bool {
+    pub(crate) fn has_far_memory(&self) -> bool {
         self.threshold != u32::MAX
     }
 }
@@ -162,6 +176,9 @@ impl<'a> Scheduler<'a> {
     /// Fills the tables that all segments share. Returns the finest tick that makes a difference.
     fn prepare(&mut self, graph: &mut Graph<'_>, policy: &Policy) -> u8 {
         self.timing.work_out(graph);
+        for (id, value) in (0..).zip(graph.values.iter_mut()) {
+            value.flags.set(Value::PROMOTED, policy.promoted.contains(&id));
+        }
         self.tallies.fill(Tally::zeroed());
         for value in graph.values.iter() {
             let bytes = policy.near_bytes(value);
