@@ -36,6 +36,7 @@ mod manual {
         )*};
     }
     pages! {
+        Readme: "README.md",
         Memories: "docs/memories.md",
         Running: "docs/running.md",
         Sizing: "docs/sizing.md",

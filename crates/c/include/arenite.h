@@ -66,7 +66,7 @@ typedef struct {
   void *base;
   // In bytes.
   size_t size;
-  // Of moving a byte, relative to the other memories; or 0 for 1, 8, 16 and so on.
+  // Of moving a byte, relative to the other memories; or 0 for 1, 16, 32 and so on.
   uint32_t cost;
 } arenite_memory;
 

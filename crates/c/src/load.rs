@@ -34,7 +34,7 @@ pub struct arenite_memory {
     pub base: *mut c_void,
     /// In bytes.
     pub size: usize,
-    /// Of moving a byte, relative to the other memories; or 0 for 1, 8, 16 and so on.
+    /// Of moving a byte, relative to the other memories; or 0 for 1, 16, 32 and so on.
     pub cost: u32,
 }
 

@@ -12,6 +12,15 @@ use crate::program::{
     self, Clock, NO_TENSOR, Operand, Origin, Program, Region, Role, Table, control,
 };
 
+/// What starting a band costs, in bytes moved at a cost of 1.
+pub const BAND_COST: u64 = 256;
+
+/// The cost of moving a byte of a memory that states none: 1, 16, 32 and so on.
+pub fn default_cost(memory: Tier) -> u32 {
+    // An estimate of serial PSRAM beside internal SRAM.
+    (16 * memory.index() as u32).max(1)
+}
+
 /// Where some bytes lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -7,7 +7,7 @@ use arenite_arena::{Arena, ArenaExt, Category, MemoryInfo, Placement, Request, S
 use crate::compile::{Compiled, Job, Room, Rooms, Survey};
 use crate::options::{Options, Target};
 use crate::program::{ALIGN, Header, PerTable, Table};
-use crate::{Error, Goal, HintFault, Needs, limits};
+use crate::{Error, Goal, HintFault, Needs, audit, limits};
 
 /// A block, unless it would be empty or has been released.
 pub(crate) type Held<'buf> = Option<Slice<'buf, u8>>;
@@ -62,7 +62,10 @@ pub(crate) fn rooms(arena: &dyn Arena<'_>, options: &Options<'_>) -> Result<(Roo
         }
         rooms.push(Room {
             free: (usable(&memory) as u32).min(budget - budget % ALIGN as u32),
-            price: memory.cost().unwrap_or(8 * index).clamp(1, limits::COST),
+            price: memory
+                .cost()
+                .unwrap_or(audit::default_cost(Tier::new(index as u8)))
+                .clamp(1, limits::COST),
             takes_temporaries: memory.accepts(Span::Temporary),
             takes_persistent: memory.accepts(Span::Persistent),
         });

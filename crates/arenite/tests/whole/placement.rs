@@ -14,7 +14,7 @@ const SLOW: Tier = Tier::new(1);
 
 /// The documented cost, with the default prices of `memories` memories.
 fn cost(loaded: &Interpreter<'_, '_>, memories: usize) -> u64 {
-    let (audit, price) = (loaded.audit(), |memory: usize| (8 * memory as u64).max(1));
+    let (audit, price) = (loaded.audit(), |memory: usize| (16 * memory as u64).max(1));
     let bands: usize = audit
         .segments()
         .map(|segment| segment.steps().map(|step| step.bands().count()).sum::<usize>())
@@ -84,7 +84,7 @@ fn random_memories_and_hints_change_no_answer() {
 /// The cost of running layer by layer with the smallest buffers in the fast memory, for as long as
 /// they fit side by side, and everything else in the slowest.
 fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
-    let slow = 8 * (sizes.len() as u64 - 1);
+    let slow = 16 * (sizes.len() as u64 - 1);
     load(&Interpreter::builder(model), &[PLENTY], |loaded| {
         // The bytes and the traffic of each buffer, in order of their writing.
         let mut buffers: Vec<_> = loaded.audit().inputs().map(|(.., range)| (range, 0)).collect();

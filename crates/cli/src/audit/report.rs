@@ -1,5 +1,6 @@
 //! Everything that an audit says. The field names are the keys of its JSON.
 
+use arenite::audit::{BAND_COST, default_cost};
 use arenite::{Category, Tier};
 use serde::Serialize;
 
@@ -167,10 +168,9 @@ impl Report {
 
 /// What the compiler minimises, as the manual defines it.
 pub(super) fn cost(setup: &Setup<'_>, model: &Loaded<'_>) -> u64 {
-    const BAND: u64 = 256;
     let (audit, memories) = (model.audit(), setup.settings.memories());
     let prices = (0u8..).zip(&memories).map(|(index, memory)| {
-        (Tier::new(index), memory.cost.unwrap_or(8 * u32::from(index)).max(1))
+        (Tier::new(index), memory.cost.unwrap_or(default_cost(Tier::new(index))))
     });
     let model_price = setup.settings.model_cost.or(prices.clone().map(|(_, price)| price).max());
     let bands = audit
@@ -179,7 +179,7 @@ pub(super) fn cost(setup: &Setup<'_>, model: &Loaded<'_>) -> u64 {
     let moved = prices
         .map(|(memory, price)| (audit.traffic(memory), price))
         .chain([(audit.model_traffic(), model_price.unwrap_or(1))]);
-    moved.fold(BAND * bands.sum::<u64>(), |cost, (bytes, price)| {
+    moved.fold(BAND_COST * bands.sum::<u64>(), |cost, (bytes, price)| {
         cost.saturating_add(bytes.saturating_mul(price.into()))
     })
 }

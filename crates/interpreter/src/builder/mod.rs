@@ -83,7 +83,7 @@ impl<'model, 'options, B: Backend, S: OperatorSet> Builder<'model, 'options, B, 
     }
 
     /// Sets what reading a byte of the model costs. The default is the dearest memory's cost, and
-    /// memories that state none cost 1, 8, 16 and so on.
+    /// memories that state none cost 1, 16, 32 and so on.
     pub fn model_cost(mut self, cost: u32) -> Self {
         self.options.model_cost = Some(cost);
         self

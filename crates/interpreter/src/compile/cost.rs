@@ -4,10 +4,8 @@
 //! model times the model's price, plus [`BAND_COST`] for every band.
 
 use super::graph::{Graph, Node, Value};
+pub(crate) use crate::audit::BAND_COST;
 use crate::program::control;
-
-/// What starting a band costs, in units of one byte moved at a price of 1.
-pub(crate) const BAND_COST: u64 = 256;
 
 /// The prices of what a band reads besides activations.
 #[derive(Clone, Copy, Debug)]
