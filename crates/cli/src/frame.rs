@@ -23,8 +23,8 @@ impl<'a> Interface<'a> {
 }
 
 /// A tensor's dimensions.
-pub fn shape_of(info: &TensorInfo<'_>) -> Vec<u64> {
-    info.tensor().shape().iter().map(u64::from).collect()
+pub fn shape_of(tensor: arenite::model::Tensor<'_>) -> Vec<u64> {
+    tensor.shape().iter().map(u64::from).collect()
 }
 
 /// One buffer for each input and each output.

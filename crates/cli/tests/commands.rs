@@ -189,3 +189,11 @@ fn the_layers_of_a_benchmark_are_the_audits_steps() {
     assert_eq!(names(&bench["layers"]), names(&audit["steps"]));
     assert!(bench["median_us"].as_f64() > Some(0.0));
 }
+
+/// One damaged size can make an arena of gigabytes, which takes seconds to clear.
+#[test]
+fn arrays_are_checked_before_the_arena_is_made() {
+    let folder = Folder::new();
+    let message = folder.refusal("run model.tflite --memory sram=100 -i output0.npy");
+    assert!(message.contains("output0.npy"), "{message}");
+}

@@ -3,29 +3,33 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
+use arenite::Model;
 
 use crate::frame::{Frame, Interface, shape_of};
 use crate::npy::NpyReader;
 
-pub(super) struct Inputs<'a> {
-    interface: &'a Interface<'a>,
+pub(super) struct Inputs {
     /// None for noise.
     files: Vec<NpyReader>,
     sequence: Option<u64>,
 }
 
-impl<'a> Inputs<'a> {
-    pub(super) fn open(paths: &[PathBuf], interface: &'a Interface<'a>) -> Result<Self> {
-        let count = interface.inputs.len();
+impl Inputs {
+    pub(super) fn open(paths: &[PathBuf], model: Model<'_>) -> Result<Self> {
+        let graph = model.main();
+        let (count, tensors) = (
+            graph.inputs().len(),
+            graph.inputs().iter().filter_map(|index| graph.tensor(index as usize)),
+        );
         ensure!(
             paths.is_empty() || paths.len() == count,
             "the model has {count} inputs, and {} were given; pass one -i for each",
             paths.len()
         );
         let (mut files, mut lengths) = (Vec::new(), Vec::new());
-        for (position, (path, info)) in paths.iter().zip(&interface.inputs).enumerate() {
+        for (position, (path, tensor)) in paths.iter().zip(tensors).enumerate() {
             let (file, shape, element) =
-                (NpyReader::open(path)?, shape_of(info), info.tensor().element_type());
+                (NpyReader::open(path)?, shape_of(tensor), tensor.element_type());
             ensure!(
                 file.element_type() == element,
                 "{} holds {}, and input {position} takes {element}; convert the array",
@@ -45,7 +49,7 @@ impl<'a> Inputs<'a> {
             );
             files.push(file);
         }
-        Ok(Self { interface, files, sequence: lengths.first().copied().flatten() })
+        Ok(Self { files, sequence: lengths.first().copied().flatten() })
     }
 
     /// The number of inferences, if the inputs are a sequence.
@@ -53,9 +57,9 @@ impl<'a> Inputs<'a> {
         self.sequence
     }
 
-    pub(super) fn read(&mut self, frame: &mut Frame) -> Result<()> {
+    pub(super) fn read(&mut self, frame: &mut Frame, interface: &Interface<'_>) -> Result<()> {
         if self.files.is_empty() {
-            frame.fill_with_noise(self.interface);
+            frame.fill_with_noise(interface);
         }
         self.files.iter_mut().zip(&mut frame.inputs).try_for_each(|(file, bytes)| file.read(bytes))
     }

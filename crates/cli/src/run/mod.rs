@@ -40,9 +40,17 @@ impl Run {
     pub(crate) fn run(self) -> Result<()> {
         let file = ModelFile::open(&self.load.model)?;
         let setup = Setup::new(&file, &self.load, Purpose::Run)?;
+        // Loading clears the whole arena, so arrays that do not fit the model are refused first,
+        // unless the model is itself at fault.
+        let inputs = match Inputs::open(&self.input, setup.model) {
+            Err(error) if setup.with_builder(|builder| builder.load_bytes().is_ok()) => {
+                return Err(error);
+            }
+            inputs => inputs,
+        };
         setup.load(|model, _| {
             let interface = Interface::of(model);
-            let mut inputs = Inputs::open(&self.input, &interface)?;
+            let mut inputs = inputs?;
             let mut outputs = Outputs::create(&self.output, &interface, inputs.sequence())?;
             sequence::run(&setup, model, self.threads, &mut inputs, &mut outputs)?;
             outputs.finish(&setup, model)

@@ -33,7 +33,7 @@ impl<'a> Outputs<'a> {
             paths.len()
         );
         let files = paths.iter().zip(&interface.outputs).map(|(path, info)| {
-            let shape: Vec<_> = sequence.into_iter().chain(shape_of(info)).collect();
+            let shape: Vec<_> = sequence.into_iter().chain(shape_of(info.tensor())).collect();
             npy::create(path, info.tensor().element_type(), &shape)
         });
         Ok(Self {
@@ -62,7 +62,7 @@ impl<'a> Outputs<'a> {
         {
             let step =
                 if self.is_sequence { format!("step {}, ", self.written) } else { String::new() };
-            let (element, shape) = (info.tensor().element_type(), shape_of(info));
+            let (element, shape) = (info.tensor().element_type(), shape_of(info.tensor()));
             writeln!(
                 io::stdout(),
                 "{step}output {position} ({element} {shape:?}): {}",

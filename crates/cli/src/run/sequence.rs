@@ -23,7 +23,7 @@ pub(super) fn run(
     setup: &Setup<'_>,
     model: &mut Loaded<'_>,
     threads: Option<NonZeroUsize>,
-    inputs: &mut Inputs<'_>,
+    inputs: &mut Inputs,
     outputs: &mut Outputs<'_>,
 ) -> Result<()> {
     let (interface, count) = (Interface::of(model), inputs.sequence().unwrap_or(1));
@@ -43,7 +43,7 @@ pub(super) fn run(
     } else {
         let mut frame = Frame::new(&interface)?;
         (0..count).try_for_each(|_| {
-            inputs.read(&mut frame)?;
+            inputs.read(&mut frame, &interface)?;
             frame.infer(model, &interface, None)?;
             write(&frame)
         })
@@ -57,7 +57,7 @@ fn in_parallel(
     setup: &Setup<'_>,
     interface: &Interface<'_>,
     (threads, count): (u64, u64),
-    inputs: &mut Inputs<'_>,
+    inputs: &mut Inputs,
     write: &mut dyn FnMut(&Frame) -> Result<()>,
 ) -> Result<()> {
     let frame_bytes: usize =
@@ -99,7 +99,7 @@ fn in_parallel(
                 while frames.len() < length {
                     frames.push(Frame::new(interface)?);
                 }
-                frames.iter_mut().try_for_each(|frame| inputs.read(frame))?;
+                frames.iter_mut().try_for_each(|frame| inputs.read(frame, interface))?;
                 // A thread that has failed says why when its answer is due.
                 _ = give.send(frames);
             }

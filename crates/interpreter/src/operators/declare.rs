@@ -74,11 +74,14 @@ pub(super) fn map<A: Pod, R: Pod>(
     band.each_run(|[input], output, _| elementwise::map(input, output, &function))
 }
 
+/// Reads the first bytes and writes the second.
+pub(super) type Stage<'f> = &'f dyn Fn(&[u8], &mut [u8]) -> Result<(), Fault>;
+
 /// Calls `line` for each stretch of the first input and of the output, which have the given bytes.
 pub(super) fn each_line(
     band: &mut Band<'_>,
     (input_bytes, output_bytes): (u32, u32),
-    line: &dyn Fn(&[u8], &mut [u8]) -> Result<(), Fault>,
+    line: Stage<'_>,
 ) -> Result<(), Fault> {
     band.each_run(|[input], output, _| {
         let mut lines =

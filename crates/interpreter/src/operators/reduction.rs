@@ -14,7 +14,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::broadcast::Spread;
 use super::checks::{self, affine};
-use super::declare::kernels;
+use super::declare::{Stage, kernels};
 use super::{Kernel, weighted};
 use crate::compile::{Lowered, Lowering};
 use crate::execute::Band;
@@ -92,8 +92,6 @@ fn reduce<T: Pod, A: Pod>(
     let finish = |totals: &[u8], output: &mut [u8]| elementwise::map(totals, output, &finish);
     fold_rows(band, (spans_rows(axes), inputs), bytemuck::bytes_of(&start), [&fold, &finish])
 }
-
-type Stage<'f> = &'f dyn Fn(&[u8], &mut [u8]) -> Result<(), Fault>;
 
 fn fold_rows(
     band: &mut Band<'_>,
