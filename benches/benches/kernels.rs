@@ -151,7 +151,7 @@ fn chunks() {
     const LIMIT: usize = 128 << 10;
     let fastest = AnyBackend::fastest();
     println!(
-        "\n| Layer | Gemm | Whole image | Chunked | Gain | Scratch, whole | Scratch, chunked |"
+        "\n| Layer | Gemm | Whole image | Chunked | Gain | Scratch, whole | Scratch, chunked |\n|---|---|--:|--:|--:|--:|--:|"
     );
     for precision in [Precision::Int8, Precision::Float32] {
         for (size, channels) in [(320, [16, 16]), (160, [64, 64])] {
@@ -180,7 +180,7 @@ fn chunks() {
 fn shares_of_peak() {
     const SIZE: [usize; 3] = [256, 128, 576];
     let [rows, columns, depth] = SIZE;
-    println!("\n| Type | Kernel | G multiply-adds/s | Share of peak |");
+    println!("\n| Type | Kernel | G multiply-adds/s | Share of peak |\n|---|---|--:|--:|");
     for precision in [Precision::Int8, Precision::Float32] {
         let report = |name: &str, run: &mut dyn FnMut()| {
             let mut peak = || peak::multiply(precision == Precision::Float32);

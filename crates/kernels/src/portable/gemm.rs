@@ -25,20 +25,25 @@ pub(crate) fn cover<T: Copy, S: Copy, K: Tile<T, S>, const C: usize>(
     mut product: Product<'_, T, S>,
     kernel: K,
 ) {
+    // A block of inputs stays in the cache while the weights pass by.
+    const BLOCK: usize = 32;
     let (rows, columns) = (product.inputs().rows(), product.weights().rows());
-    let (paired_rows, tiled_columns) =
-        (if K::PAIRS { rows & !1 } else { 0 }, columns - columns % C);
-    for column in (0..tiled_columns).step_by(C) {
-        for row in (0..paired_rows).step_by(2) {
-            tile::<T, S, K, 2, C>(&mut product, kernel, row, column);
+    let tiled_columns = columns - columns % C;
+    for first in (0..rows).step_by(BLOCK) {
+        let end = rows.min(first + BLOCK);
+        let paired_end = if K::PAIRS { end & !1 } else { first };
+        for column in (0..tiled_columns).step_by(C) {
+            for row in (first..paired_end).step_by(2) {
+                tile::<T, S, K, 2, C>(&mut product, kernel, row, column);
+            }
+            for row in paired_end..end {
+                tile::<T, S, K, 1, C>(&mut product, kernel, row, column);
+            }
         }
-        for row in paired_rows..rows {
-            tile::<T, S, K, 1, C>(&mut product, kernel, row, column);
-        }
-    }
-    for column in tiled_columns..columns {
-        for row in 0..rows {
-            tile::<T, S, K, 1, 1>(&mut product, kernel, row, column);
+        for column in tiled_columns..columns {
+            for row in first..end {
+                tile::<T, S, K, 1, 1>(&mut product, kernel, row, column);
+            }
         }
     }
 }
@@ -63,17 +68,17 @@ fn tile<T: Copy, S: Copy, K: Tile<T, S>, const R: usize, const C: usize>(
     }
 }
 
-/// With `OFFSET` false, the addition leaves the inner loop.
+/// The offset of the inputs.
 #[derive(Clone, Copy)]
-struct Integers<const OFFSET: bool>(i16);
+struct Integers(i16);
 
-impl<const OFFSET: bool> Tile<i8, i32> for Integers<OFFSET> {
+impl Tile<i8, i32> for Integers {
     // The compiler gives up vectorising a larger tile.
     const PAIRS: bool = !VECTORS;
 
     #[inline(always)]
     fn dots<const R: usize, const C: usize>(self, a: [&[i8]; R], b: [&[i8]; C]) -> [[i32; C]; R] {
-        let offset = if OFFSET { self.0 } else { 0 };
+        let offset = self.0;
         let (mut sums, mut done) = ([[0; C]; R], 0);
         if VECTORS {
             // Left to itself, the compiler would take four values at a time, not eight.
@@ -109,11 +114,7 @@ impl<const OFFSET: bool> Tile<i8, i32> for Integers<OFFSET> {
 }
 
 pub(crate) fn int8(product: Product<'_, i8, i32>, input_offset: i16) {
-    if input_offset == 0 && !VECTORS {
-        cover::<_, _, _, COLUMNS>(product, Integers::<false>(0));
-    } else {
-        cover::<_, _, _, COLUMNS>(product, Integers::<true>(input_offset));
-    }
+    cover::<_, _, _, COLUMNS>(product, Integers(input_offset));
 }
 
 #[derive(Clone, Copy)]

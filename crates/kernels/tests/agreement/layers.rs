@@ -42,6 +42,7 @@ fn prepare(
     [Budget::GENEROUS, Budget::FRUGAL, Budget::GENEROUS.with_scratch_limit(limit)].map(|budget| {
         let needs = backend.needs(layer, budget);
         assert!(needs.scratch <= budget.scratch_limit(), "{} {layer:?}", backend.name());
+        assert!(backend.name() != "portable" || needs.derived <= 5 * layer.channels());
         let mut constants = constants;
         if budget.is_frugal() {
             assert!(needs.derived <= 5 * layer.channels() && needs.scratch <= 4 * patch);
@@ -152,7 +153,7 @@ fn dense_layers() {
             arithmetic,
         };
         let stored = Stored::new(rng, precision, units, depth);
-        let (constants, rows) = (stored.constants(), [1, 1, 2, 7, 19][rng.usize(..5)]);
+        let (constants, rows) = (stored.constants(), [1, 1, 2, 7, 37][rng.usize(..5)]);
         let input = draw::values(rng, rows * depth, value_bytes);
         let mut want = vec![0; rows * units * value_bytes];
         dense(&Reference, DenseJob::new(spec, constants, &[], &input, &mut want, &mut [])).unwrap();
