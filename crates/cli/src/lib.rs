@@ -8,21 +8,27 @@ pub mod backends;
 mod bench;
 pub mod c_array;
 pub mod frame;
+pub mod input;
+mod inspect;
+mod layers;
+mod markup;
 pub mod model_file;
-mod names;
+pub mod names;
 pub mod npy;
 pub mod options;
 pub mod output_file;
 mod pack;
 mod prepare;
-mod run;
+pub mod run;
 pub mod setup;
 pub mod size;
+mod text_file;
+mod values;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Runs, audits and prepares .tflite models for microcontrollers.
 #[derive(Debug, Parser)]
@@ -38,7 +44,14 @@ enum Command {
     Audit(audit::Audit),
     Bench(bench::Bench),
     Prepare(prepare::Prepare),
+    Inspect(inspect::Inspect),
+    Dump(layers::Dump),
+    Compare(layers::Compare),
     Pack(pack::Pack),
+    /// Prints a script that completes the command in a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Command {
@@ -47,10 +60,23 @@ impl Command {
             Self::Run(run) => run.run(),
             Self::Audit(audit) => audit.run(),
             Self::Bench(bench) => bench.run(),
+            Self::Inspect(inspect) => inspect.run(),
+            Self::Dump(dump) => dump.run(),
+            Self::Compare(compare) => compare.run(),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut command(), "arenite", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
             Self::Prepare(prepare) => prepare.run(),
             Self::Pack(pack) => pack.run(),
         }
     }
+}
+
+/// Every subcommand and flag.
+pub fn command() -> clap::Command {
+    Arguments::command()
 }
 
 /// Runs the command line. The status is 0 on success, 1 for a refusal and 2 for a wrong call.

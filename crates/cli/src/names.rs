@@ -1,20 +1,25 @@
 //! What a program's steps are called in the model.
 
 use arenite::audit::Step;
-use arenite::model::Tensor;
+use arenite::model::{Operator, Tensor};
 use arenite::{Builtin, Model};
 
-/// The name of a step's operator, as the schema spells it.
-pub(crate) fn operator_of(model: Model<'_>, step: Step<'_>) -> String {
+/// An operator's name as the schema spells it, or its custom code.
+pub(crate) fn of(operator: &Operator<'_>) -> String {
+    match operator.builtin() {
+        Builtin::CUSTOM => operator.custom_code().to_string(),
+        builtin => builtin.to_string(),
+    }
+}
+
+/// The name of a step's operator.
+pub fn operator_of(model: Model<'_>, step: Step<'_>) -> String {
     match model
         .subgraph(step.subgraph())
         .zip(step.operator())
         .and_then(|(graph, index)| graph.operator(index))
     {
-        Some(operator) if operator.builtin() == Builtin::CUSTOM => {
-            operator.custom_code().to_string()
-        }
-        Some(operator) => operator.builtin().to_string(),
+        Some(operator) => of(&operator),
         None => "(input or output)".into(),
     }
 }

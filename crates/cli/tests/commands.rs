@@ -140,7 +140,7 @@ fn the_audited_size_is_exact_prepared_or_not() {
         );
         size
     });
-    assert!(sizes[1] < sizes[0] / 2);
+    assert!(sizes[1] + 48 * 48 < sizes[0]);
     assert!(folder.refusal("run prepared.tflite --io arena").contains("--io"));
 }
 

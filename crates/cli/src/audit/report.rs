@@ -73,6 +73,17 @@ pub(super) struct Segment {
     pub model_traffic: u64,
 }
 
+impl Segment {
+    pub(super) fn steps(&self) -> String {
+        let Self { first_step, last_step, .. } = self;
+        if first_step == last_step {
+            first_step.to_string()
+        } else {
+            format!("{first_step}-{last_step}")
+        }
+    }
+}
+
 #[derive(Serialize)]
 pub(super) struct Step {
     pub subgraph: usize,

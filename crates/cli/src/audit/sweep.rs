@@ -3,7 +3,7 @@
 use anyhow::Result;
 use arenite::{Model, Tier};
 use arenite_prepare::Preparation;
-use arenite_prepare::settings::{Goal, Settings};
+use arenite_prepare::settings::{Goal, Memory, Settings};
 use serde::Serialize;
 
 use crate::setup::{Loaded, Setup};
@@ -17,13 +17,18 @@ pub(super) struct Point {
     pub cost: u64,
 }
 
-/// Compiles again for a quarter to eight times the first memory. Sizes that do not load are left out.
-pub(super) fn fast_memory(setup: &Setup<'_>) -> Result<Vec<Point>> {
-    let Some(size) = setup.settings.memories.first().and_then(|memory| memory.size) else {
-        return Ok(Vec::new());
+/// Compiles again for a quarter to eight times the first memory. If that is the only one, a slow
+/// one is added, and the sizes go up to the `arena`. Sizes that do not load are left out.
+pub(super) fn fast_memory(setup: &Setup<'_>, arena: u64) -> Vec<Point> {
+    let mut setup = setup.clone();
+    let largest = match &setup.settings.memories[..] {
+        [fast, _, ..] => fast.size.unwrap_or(arena).saturating_mul(8),
+        _ => {
+            setup.settings.memories = vec![Memory::unbounded(); 2];
+            arena
+        }
     };
-    let sizes = [1, 2, 4, 8, 16, 32].map(|quarters| size.saturating_mul(quarters) / 4);
-    Ok(sizes.into_iter().filter_map(|size| point(setup, size).ok()).collect())
+    (0..6).rev().filter_map(|halvings| point(&setup, largest >> halvings).ok()).collect()
 }
 
 fn point(setup: &Setup<'_>, size: u64) -> Result<Point> {

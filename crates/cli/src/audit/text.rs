@@ -119,8 +119,7 @@ fn segments(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out, "{:>12}", "model")?;
     for segment in &report.segments {
-        let (first, last) = (segment.first_step, segment.last_step);
-        let steps = if first == last { first.to_string() } else { format!("{first}-{last}") };
+        let (first, steps) = (segment.first_step, segment.steps());
         write!(out, "{steps:<12}{:<24}{:>6}", report.steps[first].name, segment.bands)?;
         for (used, traffic) in segment.used.iter().zip(&segment.traffic) {
             write!(out, "{used:>14}{traffic:>12}")?;

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::table::Table;
+use crate::markup::escaped;
 
 const WIDTH: f64 = 1200.0;
 const HEIGHT: f64 = 700.0;
@@ -11,13 +12,6 @@ const MARGIN: f64 = 40.0;
 const FONT_SIZE: f64 = 12.0;
 const GLYPH_WIDTH: f64 = 0.6 * FONT_SIZE;
 const TICKS: u8 = 4;
-
-/// The text as XML content. XML cannot hold most control characters, even escaped.
-fn escaped(text: &str) -> String {
-    let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}');
-    let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    text.replace(is_forbidden, "\u{FFFD}")
-}
 
 /// Each distinct time gets the same width, so that short lifetimes stay visible.
 pub(super) fn draw(

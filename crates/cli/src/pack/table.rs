@@ -102,11 +102,7 @@ fn find_header(text: &str) -> Result<(u8, usize, Header)> {
 
 impl Table {
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-        if is_malformed {
-            let line = 1 + text.lines().take_while(|line| !line.contains('\u{FFFD}')).count();
-            bail!("line {line} is not UTF-8; save the file as \"CSV UTF-8\"");
-        }
+        let text = crate::text_file::decode(bytes)?;
         let (delimiter, header_line, header) = find_header(&text)?;
         for name in REQUIRED.into_iter().chain(OPTIONAL) {
             let count = header.0.iter().filter(|column| *column == name).count();

@@ -1,6 +1,6 @@
 //! `arenite run`.
 
-mod inputs;
+mod labels;
 mod outputs;
 mod sequence;
 
@@ -9,9 +9,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use self::inputs::Inputs;
-use self::outputs::Outputs;
+pub use self::outputs::Outputs;
 use crate::frame::Interface;
+use crate::input::InputOptions;
 use crate::model_file::ModelFile;
 use crate::options::LoadOptions;
 use crate::setup::{Purpose, Setup};
@@ -19,14 +19,20 @@ use crate::setup::{Purpose, Setup};
 /// Runs a model on one input, or on a sequence
 #[derive(Debug, clap::Args)]
 pub(crate) struct Run {
-    /// One for each of the model's inputs. An array with one more leading axis is a sequence
-    /// [default: seeded noise]
-    #[arg(short, long, value_name = "FILE")]
-    input: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: InputOptions,
 
     /// One .npy file for each of the model's outputs [default: print a summary]
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
+
+    /// Names of the classes, one on each line: prints the best for each inference
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
+
+    /// How many classes --labels prints
+    #[arg(long, value_name = "N", default_value = "3", requires = "labels")]
+    top: NonZeroUsize,
 
     /// Threads for a sequence, if the model has no state [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -42,7 +48,7 @@ impl Run {
         let setup = Setup::new(&file, &self.load, Purpose::Run)?;
         // Loading clears the whole arena, so arrays that do not fit the model are refused first,
         // unless the model is itself at fault.
-        let inputs = match Inputs::open(&self.input, setup.model) {
+        let inputs = match self.inputs.open(setup.model) {
             Err(error) if setup.with_builder(|builder| builder.load_bytes().is_ok()) => {
                 return Err(error);
             }
@@ -52,6 +58,10 @@ impl Run {
             let interface = Interface::of(model);
             let mut inputs = inputs?;
             let mut outputs = Outputs::create(&self.output, &interface, inputs.sequence())?;
+            if let Some(path) = &self.labels {
+                let classes: Vec<_> = interface.outputs.iter().map(outputs::classes).collect();
+                outputs.name_classes(labels::read(path, &classes)?, self.top.get());
+            }
             sequence::run(&setup, model, self.threads, &mut inputs, &mut outputs)?;
             outputs.finish(&setup, model)
         })

@@ -4,24 +4,31 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use arenite::model::Vector;
-use arenite::{TensorInfo, TensorType};
+use arenite::TensorInfo;
 
 use crate::frame::{Frame, Interface, shape_of};
-use crate::npy;
 use crate::output_file::OutputFile;
 use crate::setup::{Loaded, Setup};
+use crate::{npy, values};
 
-pub(super) struct Outputs<'a> {
+/// Output files that are being written.
+#[derive(Debug)]
+pub struct Outputs<'a> {
     interface: &'a Interface<'a>,
     /// None for a summary.
     files: Vec<OutputFile>,
     is_sequence: bool,
     written: u64,
+    labels: Vec<String>,
+    top: usize,
 }
 
 impl<'a> Outputs<'a> {
-    pub(super) fn create(
+    /// Starts one file for each output, or none for a summary.
+    ///
+    /// # Errors
+    /// If a file cannot be written.
+    pub fn create(
         paths: &[PathBuf],
         interface: &'a Interface<'a>,
         sequence: Option<u64>,
@@ -41,40 +48,58 @@ impl<'a> Outputs<'a> {
             files: files.collect::<Result<_>>()?,
             is_sequence: sequence.is_some(),
             written: 0,
+            labels: Vec::new(),
+            top: 0,
         })
     }
 
-    pub(super) fn is_summary(&self) -> bool {
-        self.files.is_empty()
+    pub(super) fn name_classes(&mut self, labels: Vec<String>, top: usize) {
+        (self.labels, self.top) = (labels, top);
     }
 
-    pub(super) fn write(&mut self, frame: &Frame) -> Result<()> {
+    /// Whether each inference writes to standard output.
+    pub(super) fn prints(&self) -> bool {
+        self.files.is_empty() || !self.labels.is_empty()
+    }
+
+    /// Adds the outputs of one inference.
+    ///
+    /// # Errors
+    /// If a file cannot be written.
+    pub fn write(&mut self, frame: &Frame) -> Result<()> {
         for (file, bytes) in self.files.iter_mut().zip(&frame.outputs) {
             file.write_all(bytes)?;
         }
-        for (position, (info, bytes)) in self
-            .interface
-            .outputs
-            .iter()
-            .zip(&frame.outputs)
-            .enumerate()
-            .filter(|_| self.is_summary())
+        for (position, (info, bytes)) in
+            self.interface.outputs.iter().zip(&frame.outputs).enumerate()
         {
+            let text = match self.labels.len() {
+                count @ 1.. if count == classes(info) => {
+                    ranking(info, bytes, &self.labels, self.top)
+                }
+                _ if self.files.is_empty() => summary(info, bytes),
+                _ => continue,
+            };
             let step =
                 if self.is_sequence { format!("step {}, ", self.written) } else { String::new() };
             let (element, shape) = (info.tensor().element_type(), shape_of(info.tensor()));
-            writeln!(
-                io::stdout(),
-                "{step}output {position} ({element} {shape:?}): {}",
-                summary(info, bytes)
-            )?;
+            let printed =
+                writeln!(io::stdout(), "{step}output {position} ({element} {shape:?}): {text}");
+            // Files are still wanted when whoever reads the text has left.
+            if self.files.is_empty() {
+                printed?;
+            }
         }
         self.written += 1;
         Ok(())
     }
 
-    pub(super) fn finish(self, setup: &Setup<'_>, model: &Loaded<'_>) -> Result<()> {
-        if self.is_summary() {
+    /// Puts the files in their places, or ends the summary.
+    ///
+    /// # Errors
+    /// If a file cannot be written.
+    pub fn finish(self, setup: &Setup<'_>, model: &Loaded<'_>) -> Result<()> {
+        if self.files.is_empty() {
             writeln!(
                 io::stdout(),
                 "arena: {} bytes, with backend {}",
@@ -86,25 +111,34 @@ impl<'a> Outputs<'a> {
     }
 }
 
-fn values(element: TensorType, bytes: &[u8]) -> Vec<f64> {
-    match element {
-        TensorType::Int8 => Vector::<i8>::new(bytes).iter().map(f64::from).collect(),
-        TensorType::Int16 => Vector::<i16>::new(bytes).iter().map(f64::from).collect(),
-        TensorType::Int32 => Vector::<i32>::new(bytes).iter().map(f64::from).collect(),
-        TensorType::Uint32 => Vector::<u32>::new(bytes).iter().map(f64::from).collect(),
-        TensorType::Int64 => Vector::<i64>::new(bytes).iter().map(|value| value as f64).collect(),
-        TensorType::Float32 => Vector::<f32>::new(bytes).iter().map(f64::from).collect(),
-        _ => bytes.iter().copied().map(f64::from).collect(),
-    }
+/// The length of an output's last axis.
+pub(super) fn classes(info: &TensorInfo<'_>) -> usize {
+    info.tensor().shape().iter().next_back().unwrap_or(1) as usize
+}
+
+/// The best classes of each of an output's first few vectors.
+fn ranking(info: &TensorInfo<'_>, bytes: &[u8], labels: &[String], top: usize) -> String {
+    const MOST_VECTORS: usize = 16;
+    let stored = values::decode(info.tensor().element_type(), bytes);
+    let real =
+        |score: f64| info.quantizer().map_or(score, |map| map.dequantize(score as i32).into());
+    let best = |scores: &[f64]| {
+        let mut ranked: Vec<_> = labels.iter().zip(scores).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(a.1));
+        let named =
+            ranked.iter().take(top).map(|&(label, &score)| format!("{label} {:.3}", real(score)));
+        named.collect::<Vec<_>>().join(", ")
+    };
+    let mut vectors: Vec<_> = stored.chunks(labels.len()).take(MOST_VECTORS).map(best).collect();
+    vectors.extend((stored.len() > MOST_VECTORS * labels.len()).then(|| "...".into()));
+    vectors.join(" | ")
 }
 
 fn summary(info: &TensorInfo<'_>, bytes: &[u8]) -> String {
     const MOST_SHOWN: usize = 12;
     let element = info.tensor().element_type();
-    let values = values(element, bytes);
-    let text = |value: f64| {
-        if element == TensorType::Float32 { (value as f32).to_string() } else { value.to_string() }
-    };
+    let values = values::decode(element, bytes);
+    let text = |value: f64| values::text(element, value);
     let mut shown: Vec<_> = values.iter().take(MOST_SHOWN).map(|&value| text(value)).collect();
     shown.extend((values.len() > MOST_SHOWN).then(|| "...".into()));
     let largest = values

@@ -7,9 +7,9 @@ use std::thread;
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
-use super::inputs::Inputs;
 use super::outputs::Outputs;
 use crate::frame::{Frame, Interface};
+use crate::input::Inputs;
 use crate::setup::{Loaded, Setup};
 
 /// Each thread loads the model anew, which pays only for this many inferences.
@@ -23,12 +23,12 @@ pub(super) fn run(
     setup: &Setup<'_>,
     model: &mut Loaded<'_>,
     threads: Option<NonZeroUsize>,
-    inputs: &mut Inputs,
+    inputs: &mut Inputs<'_>,
     outputs: &mut Outputs<'_>,
 ) -> Result<()> {
     let (interface, count) = (Interface::of(model), inputs.sequence().unwrap_or(1));
     // The bar draws only on a terminal, where a summary would run through it.
-    let progress = if count > 1 && !outputs.is_summary() {
+    let progress = if count > 1 && !outputs.prints() {
         ProgressBar::new(count)
     } else {
         ProgressBar::hidden()
@@ -57,7 +57,7 @@ fn in_parallel(
     setup: &Setup<'_>,
     interface: &Interface<'_>,
     (threads, count): (u64, u64),
-    inputs: &mut Inputs,
+    inputs: &mut Inputs<'_>,
     write: &mut dyn FnMut(&Frame) -> Result<()>,
 ) -> Result<()> {
     let frame_bytes: usize =

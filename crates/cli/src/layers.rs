@@ -1,0 +1,197 @@
+//! `arenite dump` and `arenite compare`: the inner tensors of one inference.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use arenite::Model;
+use arenite::model::Tensor;
+
+use crate::frame::{Frame, Interface};
+use crate::input::InputOptions;
+use crate::model_file::ModelFile;
+use crate::npy::{self, NpyReader};
+use crate::options::LoadOptions;
+use crate::setup::{Purpose, Setup};
+use crate::{backends, values};
+
+/// Writes every operator's outputs for the first input, as INDEX.npy
+#[derive(Debug, clap::Args)]
+pub(crate) struct Dump {
+    /// The folder to write into
+    #[arg(short, long, value_name = "FOLDER")]
+    output: PathBuf,
+
+    #[command(flatten)]
+    inputs: InputOptions,
+
+    #[command(flatten)]
+    load: LoadOptions,
+}
+
+/// Finds the first operator whose output differs from another backend's, or from a dump
+#[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("other").required(true))]
+pub(crate) struct Compare {
+    /// The other backend
+    #[arg(long, value_name = "BACKEND", value_parser = backends::NAMES, group = "other")]
+    with: Option<String>,
+
+    /// A folder of INDEX.npy files, one for each tensor that it has
+    #[arg(long, value_name = "FOLDER", group = "other")]
+    with_dump: Option<PathBuf>,
+
+    /// Floats may differ by this much, times 1 plus their size. Integers must be equal
+    #[arg(long, value_name = "T", default_value_t = 1e-4)]
+    tolerance: f64,
+
+    #[command(flatten)]
+    inputs: InputOptions,
+
+    #[command(flatten)]
+    load: LoadOptions,
+}
+
+/// One output of an operator of the main subgraph.
+struct Layer<'a> {
+    operator: usize,
+    index: usize,
+    tensor: Tensor<'a>,
+    bytes: Vec<u8>,
+}
+
+impl Layer<'_> {
+    fn path_in(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("{}.npy", self.index))
+    }
+}
+
+/// Runs the first inference with every tensor kept, and so with nothing fused.
+fn layers<'a>(setup: &Setup<'a>, inputs: &InputOptions) -> Result<Vec<Layer<'a>>> {
+    let mut setup = setup.clone();
+    setup.model = setup.original.map_or(Ok(setup.model), Model::new)?;
+    let (main, mut layers) = (setup.model.main(), Vec::new());
+    for (operator, outputs) in main.operators().map(|operator| operator.outputs()).enumerate() {
+        let tensors =
+            outputs.iter().filter_map(|index| Some((index as usize, main.tensor(index as usize)?)));
+        let plain = tensors.filter(|(_, tensor)| tensor.element_type().bits() >= 8);
+        layers.extend(plain.map(|(index, tensor)| Layer {
+            operator,
+            index,
+            tensor,
+            bytes: Vec::new(),
+        }));
+    }
+    setup.settings.kept = layers.iter().map(|layer| layer.index).collect();
+    (setup.settings.memories, setup.settings.hints) = Default::default();
+    setup.load(|model, _| {
+        let interface = Interface::of(model);
+        let mut frame = Frame::new(&interface)?;
+        inputs.open(setup.model)?.read(&mut frame, &interface)?;
+        frame.infer(model, &interface, None)?;
+        layers.iter_mut().try_for_each(|layer| {
+            Ok(model.kept_bytes(layer.index).map(|bytes| layer.bytes = bytes.into())?)
+        })
+    })?;
+    Ok(layers)
+}
+
+impl Dump {
+    pub(crate) fn run(self) -> Result<()> {
+        let file = ModelFile::open(&self.load.model)?;
+        let layers = layers(&Setup::new(&file, &self.load, Purpose::Run)?, &self.inputs)?;
+        fs::create_dir_all(&self.output)
+            .with_context(|| format!("cannot make {}", self.output.display()))?;
+        for layer in &layers {
+            let shape: Vec<_> = layer.tensor.shape().iter().map(u64::from).collect();
+            let mut file =
+                npy::create(&layer.path_in(&self.output), layer.tensor.element_type(), &shape)?;
+            file.write_all(&layer.bytes)?;
+            file.commit()?;
+        }
+        Ok(writeln!(io::stdout(), "wrote {} tensors to {}", layers.len(), self.output.display())?)
+    }
+}
+
+impl Compare {
+    pub(crate) fn run(self) -> Result<()> {
+        let file = ModelFile::open(&self.load.model)?;
+        let mut setup = Setup::new(&file, &self.load, Purpose::Run)?;
+        let own = layers(&setup, &self.inputs)?;
+        let others: Vec<_> = match (&self.with, &self.with_dump) {
+            (Some(backend), _) => {
+                setup.backend = backends::named(backend, true)?;
+                layers(&setup, &self.inputs)?.into_iter().map(|layer| Some(layer.bytes)).collect()
+            }
+            (_, folder) => own
+                .iter()
+                .map(|layer| dumped(layer, folder.as_deref().unwrap_or(Path::new("."))))
+                .collect::<Result<_>>()?,
+        };
+        let pairs: Vec<_> =
+            own.iter().zip(others).filter_map(|(layer, other)| Some((layer, other?))).collect();
+        ensure!(
+            !pairs.is_empty() || own.is_empty(),
+            "the dump has none of the model's tensors; name each file by its index, as 12.npy"
+        );
+        for (layer, other) in &pairs {
+            self.compare(setup.model, layer, other)?;
+        }
+        Ok(writeln!(
+            io::stdout(),
+            "{} of {} tensors were compared, and none differs",
+            pairs.len(),
+            own.len()
+        )?)
+    }
+
+    fn compare(&self, model: Model<'_>, layer: &Layer<'_>, other: &[u8]) -> Result<()> {
+        let element = layer.tensor.element_type();
+        let tolerance = if element == arenite::TensorType::Float32 { self.tolerance } else { 0.0 };
+        let is_close = |own: f64, other: f64| {
+            own == other
+                || (own.is_nan() && other.is_nan())
+                || (own - other).abs() / (1.0 + other.abs()) <= tolerance
+        };
+        let pairs = values::decode(element, &layer.bytes)
+            .into_iter()
+            .zip(values::decode(element, other))
+            .enumerate();
+        let mut wrong = pairs.filter(|&(_, (own, other))| !is_close(own, other));
+        let Some((position, (own, other))) = wrong.next() else { return Ok(()) };
+        let builtin =
+            model.main().operator(layer.operator).map(|operator| operator.builtin().to_string());
+        bail!(
+            "operator {} ({}) is the first to differ: in tensor {} {:?}, {} of {} values; [{position}] is {} here and {} there",
+            layer.operator,
+            builtin.unwrap_or_default(),
+            layer.index,
+            layer.tensor.name(),
+            1 + wrong.count(),
+            layer.tensor.element_count(),
+            values::text(element, own),
+            values::text(element, other)
+        )
+    }
+}
+
+fn dumped(layer: &Layer<'_>, folder: &Path) -> Result<Option<Vec<u8>>> {
+    let (path, element, count) =
+        (layer.path_in(folder), layer.tensor.element_type(), layer.tensor.element_count());
+    if !path.exists() {
+        return Ok(None);
+    }
+    let mut file = NpyReader::open(&path)?;
+    let fits = file.element_type() == element
+        && file.shape().iter().try_fold(1u64, |product, &size| product.checked_mul(size))
+            == Some(count as u64);
+    ensure!(
+        fits,
+        "{file:?} is not the {count} values of {element} that tensor {} has; dump the same model",
+        layer.index
+    );
+    let mut bytes = vec![0; layer.bytes.len()];
+    file.read(&mut bytes)?;
+    Ok(Some(bytes))
+}
