@@ -1,10 +1,13 @@
 //! Operators that must be refused at load, each for the right reason.
 
-use arenite_interpreter::Error;
 use arenite_interpreter::ProblemKind::{self, Damaged, Form, Quantization, Types};
-use arenite_testkit::Builtin as B;
+use arenite_interpreter::{Error, Goal, Io};
+use arenite_kernels::Portable;
 use arenite_testkit::TensorType::{Float32, Int8, Int16, Int32, Uint8};
-use arenite_testkit::catalog::{Recipe, Spec, absent, constant, custom, list, op, random, tensor};
+use arenite_testkit::catalog::{
+    Case, Recipe, Spec, absent, constant, custom, list, op, random, tensor,
+};
+use arenite_testkit::{ABSENT, Builtin as B, Graph, Id, Operator, Tensor, Value};
 
 fn x(shape: &[i32]) -> Spec {
     tensor(Int8, shape)
@@ -113,4 +116,30 @@ fn shapes_and_constants_that_contradict_each_other() {
             (op(B::SOFTMAX, [x(&[2]), x(&[2])], x(&[2])), "wrong number"),
         ],
     );
+}
+
+#[test]
+fn state_that_is_also_another_input() {
+    let lstm = |[x, w, state]: [Id; 3]| {
+        [&[x][..], &[w; 8], &[ABSENT; 3], &[w + 1; 4], &[ABSENT; 2], &[state; 2]].concat()
+    };
+    let svdf = |[_, w, state]: [Id; 3]| vec![state, w, w, ABSENT, state];
+    let mut graph = Graph::new();
+    let ids = [
+        graph.input(Tensor::new(Float32, &[1, 1, 1])),
+        graph.tensor(Tensor::constant(&[1, 1], &[1.0f32])),
+    ];
+    graph.tensor(Tensor::list(&[0.0f32]));
+    let ids = [ids[0], ids[1], graph.tensor(Tensor::new(Float32, &[1, 1]).variable())];
+    for (builtin, inputs, shape, option) in [
+        (B::UNIDIRECTIONAL_SEQUENCE_LSTM, lstm(ids), &[1, 1, 1][..], Value::Byte(4)),
+        (B::SVDF, svdf(ids), &[1, 1], Value::Int(1)),
+    ] {
+        let mut graph = graph.clone();
+        let output = graph.output(Tensor::new(Float32, shape));
+        graph.operator(Operator::new(builtin, &inputs, &[output]).option(0, option));
+        let case = Case { name: String::new(), model: graph.build(), steps: Vec::new() };
+        let error = crate::run_with(&case, &Portable, Goal::Ram, Io::Arena).unwrap_err();
+        assert!(error.to_string().contains("also another of its inputs"), "{error}");
+    }
 }

@@ -216,6 +216,12 @@ impl<'a> StepBuilder<'_, 'a> {
             let refusal = Refusal::damaged("the operator's state is not marked as a variable");
             self.outcome = self.outcome.and(Err(Refusal { tensor: Some(slot.tensor), ..refusal }));
         }
+        let mentions =
+            self.cx.operator.inputs().iter().filter(|&index| index == slot.tensor.into());
+        if mentions.count() > 1 {
+            let refusal = Refusal::damaged("the operator's state is also another of its inputs");
+            self.outcome = self.outcome.and(Err(Refusal { tensor: Some(slot.tensor), ..refusal }));
+        }
         self.node.flags.set(Node::EFFECT, true);
         self.input(slot, Role::STATE, None)
     }
