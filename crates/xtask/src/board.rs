@@ -1,0 +1,122 @@
+//! The emulated boards, and the tools that build for them and run them.
+
+use std::env;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Board {
+    /// Cortex-M0 code on mps2-an385, which is told to fault on unaligned accesses
+    M0,
+    /// Cortex-M4F on mps2-an386
+    M4,
+    /// Cortex-M55 on mps3-an547
+    M55,
+    /// RV32IMAC on virt
+    Rv32,
+}
+
+pub(crate) fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+impl Board {
+    pub(crate) fn target(self) -> &'static str {
+        match self {
+            Self::M0 => "thumbv6m-none-eabi",
+            Self::M4 => "thumbv7em-none-eabihf",
+            Self::M55 => "thumbv8m.main-none-eabihf",
+            Self::Rv32 => "riscv32imac-unknown-none-elf",
+        }
+    }
+
+    /// The backends that it runs, the best first, each with its type in `arenite::kernels`.
+    pub(crate) fn backends(self) -> &'static [(&'static str, &'static str)] {
+        const ALL: &[(&str, &str)] = &[
+            ("portable", "Portable"),
+            ("reference", "Reference"),
+        ];
+        ALL
+    }
+
+    /// The RAM that `firmware/board/memory` leaves free, the fastest first.
+    pub(crate) fn banks(self) -> Vec<Range<u32>> {
+        match self {
+            Self::M0 | Self::M4 => vec![0x2004_0000..0x2040_0000, 0x2100_0000..0x2200_0000],
+            Self::M55 => vec![0x2004_0000..0x2008_0000, 0x6000_0000..0x7000_0000],
+            Self::Rv32 => vec![0x8044_0000..0x8080_0000, 0x8080_0000..0x9000_0000],
+        }
+    }
+
+    /// A Cargo command in `firmware/`. It builds `core` too, unless rustup has the target.
+    pub(crate) fn cargo(self, subcommand: &str) -> Result<Command> {
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo.current_dir(repository().join("firmware"));
+        // These would replace the flags in firmware/.cargo/config.toml.
+        cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
+        cargo.args([subcommand, "--release", "--target", self.target()]);
+        let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output();
+        let sysroot = String::from_utf8(sysroot.context("cannot run rustc")?.stdout)?;
+        let libraries = Path::new(sysroot.trim()).join("lib/rustlib");
+        if !libraries.join(self.target()).is_dir() {
+            let has_sources = || libraries.join("src/rust/library/core").is_dir();
+            ensure!(
+                has_sources() || install_tools() && has_sources(),
+                "Rust has no `core` for this board; run `rustup target add {}`",
+                self.target()
+            );
+            cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std=core");
+        }
+        Ok(cargo)
+    }
+
+    /// A command that runs an ELF file until it exits through semihosting.
+    pub(crate) fn qemu(self, image: &Path) -> Result<Command> {
+        let (program, machine): (_, &[_]) = match self {
+            Self::M0 => ("qemu-system-arm", &["mps2-an385"]),
+            Self::M4 => ("qemu-system-arm", &["mps2-an386"]),
+            Self::M55 => ("qemu-system-arm", &["mps3-an547"]),
+            Self::Rv32 => ("qemu-system-riscv32", &["virt", "-bios", "none", "-m", "256M"]),
+        };
+        let found = find(program).or_else(|| install_tools().then(|| find(program))?);
+        let mut qemu = Command::new(found.with_context(|| {
+            format!("{program} is missing; install QEMU 7.2 or later (on Debian: qemu-system-arm and qemu-system-misc)")
+        })?);
+        qemu.arg("-M").args(machine).stdin(Stdio::null());
+        for device in ["-display", "-serial", "-monitor", "-nic"] {
+            qemu.args([device, "none"]);
+        }
+        // Time advances with each instruction, so that the board's counters count them.
+        let pace = if self == Self::Rv32 { "shift=0,sleep=off" } else { "shift=7,sleep=off" };
+        qemu.args(["-icount", pace, "-semihosting", "-kernel"]).arg(image);
+        Ok(qemu)
+    }
+}
+
+/// A program on the path, or one that `.ci/tools` has unpacked.
+fn find(program: &str) -> Option<PathBuf> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
+    let tools = env::var_os("ARENITE_TOOLS").map(PathBuf::from);
+    let tools = tools.or_else(|| Some(cache?.join("arenite")));
+    let unpacked = tools.map(|tools| tools.join("qemu/usr/bin").join(program));
+    let runs = |path: &PathBuf| {
+        Command::new(path).arg("--version").output().is_ok_and(|output| output.status.success())
+    };
+    [program.into()].into_iter().chain(unpacked).find(runs)
+}
+
+/// Runs `.ci/tools` where that asks for no password: as root, on a system that has apt.
+fn install_tools() -> bool {
+    let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+    if !(is_root && Path::new("/usr/bin/apt-get").exists()) {
+        eprintln!("On Debian, .ci/tools installs what bare-metal builds need.");
+        return false;
+    }
+    eprintln!("Installing what bare-metal builds need, with .ci/tools");
+    let mut script = Command::new(repository().join(".ci/tools"));
+    script.stdout(std::io::stderr()).status().is_ok_and(|status| status.success())
+}

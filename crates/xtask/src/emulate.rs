@@ -1,0 +1,202 @@
+//! `cargo xtask emulate`.
+
+use std::fs::{self, File};
+use std::io::{BufReader, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use arenite::{TensorInfo, Tier};
+use arenite_cli::frame::{Frame, Interface};
+use arenite_cli::model_file::ModelFile;
+use arenite_cli::options::LoadOptions;
+use arenite_cli::run::{Inputs, Outputs};
+use arenite_cli::setup::{Loaded, Purpose, Setup};
+use arenite_prepare::settings::{Goal, Io, Settings};
+use bytemuck::Zeroable;
+use serde_json::{Value, json};
+
+use crate::board::Board;
+use crate::image::{Choices, flash_bytes};
+use crate::layout::Layout;
+use crate::protocol::{Job, OVERRUN, PORTS, REFUSED, Report, Span};
+
+/// Runs a model in firmware under QEMU, and prints what it took as JSON
+#[derive(Debug, clap::Args)]
+pub(crate) struct Emulate {
+    board: Board,
+
+    /// One for each of the model's inputs. An array with one more leading axis is a sequence
+    /// [default: seeded noise]
+    #[arg(short, long, value_name = "FILE")]
+    input: Vec<PathBuf>,
+
+    /// One .npy file for each of the model's outputs
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+
+    /// Prints the JSON on one line
+    #[arg(long)]
+    json: bool,
+
+    /// Also counts each step of the program, which adds to `invoke_instructions`
+    #[arg(long)]
+    layers: bool,
+
+    /// Also links the operators of another model, so that one build serves several
+    #[arg(long, value_name = "MODEL")]
+    link: Vec<PathBuf>,
+
+    /// Links every operator
+    #[arg(long, conflicts_with = "link")]
+    link_all: bool,
+
+    #[command(flatten)]
+    load: LoadOptions,
+}
+
+impl Emulate {
+    pub(crate) fn run(mut self) -> Result<()> {
+        let file = ModelFile::open(&self.load.model)?;
+        let backends = self.board.backends();
+        if Settings::stored_in(file.model()?)?.is_none() {
+            self.load.backend.take_if(|name| name == "auto");
+            self.load.backend.get_or_insert(backends[0].0.into());
+        }
+        let setup = Setup::new(&file, &self.load, Purpose::Measure)?;
+        let name = setup.backend.name();
+        let (_, backend) = backends.iter().find(|(known, _)| *known == name).with_context(|| {
+            format!("this board cannot run the backend {name}; use --backend {}", backends[0].0)
+        })?;
+        let others = self.link.iter().map(|path| ModelFile::open(path));
+        let others = others.collect::<Result<Vec<_>>>()?;
+        let models = others.iter().chain([&file]).filter(|_| !self.link_all).map(ModelFile::model);
+        let choices =
+            Choices::new(&setup, &self.load, backend, &models.collect::<Result<Vec<_>>>()?)?;
+
+        // The host loads the model too: it knows the interface, and words any refusal.
+        let report = setup.load(|model, _| self.emulate(&setup, model, &choices))?;
+        let text = if self.json { report.to_string() } else { format!("{report:#}") };
+        Ok(writeln!(std::io::stdout(), "{text}")?)
+    }
+
+    fn emulate(&self, setup: &Setup<'_>, model: &mut Loaded<'_>, choices: &Choices) -> Result<Value> {
+        let interface = Interface::of(model);
+        let mut inputs = Inputs::open(&self.input, &interface)?;
+        let mut outputs = Outputs::create(&self.output, &interface, inputs.sequence())?;
+        let job = self.job(setup, model, &interface, inputs.sequence().unwrap_or(1))?;
+        let (folder, mut frame) = (tempfile::tempdir()?, Frame::new(&interface)?);
+        let path = |name: &str| folder.path().join(name);
+
+        let mut stream = BufWriter::new(File::create(path("inputs"))?);
+        for _ in 0..job.inferences {
+            inputs.read(&mut frame)?;
+            frame.inputs.iter().try_for_each(|bytes| stream.write_all(bytes))?;
+        }
+        stream.flush()?;
+        let baseline = flash_bytes(&Choices::baseline().build(self.board)?)?;
+        let image = choices.build(self.board)?;
+        fs::write(path("image"), &image)?;
+        fs::write(path("model"), setup.model.bytes())?;
+        fs::write(path("job"), bytemuck::bytes_of(&job))?;
+
+        let ended = self.board.qemu(Path::new("image"))?.current_dir(&folder).output()?;
+        match ended.status.code() {
+            Some(0) => {}
+            Some(REFUSED) => {
+                let mut stream = BufReader::new(File::open(path("inputs"))?);
+                for _ in 0..job.inferences {
+                    frame.inputs.iter_mut().try_for_each(|bytes| stream.read_exact(bytes))?;
+                    frame.infer(model, &interface, None)?;
+                }
+                bail!("the firmware refused what the host runs; please report this");
+            }
+            Some(OVERRUN) => bail!("the firmware wrote past a memory; please report this"),
+            _ => bail!(
+                "the firmware ended with {} (101 is a panic, 102 a processor fault)\n{}",
+                ended.status,
+                String::from_utf8_lossy(&ended.stderr)
+            ),
+        }
+
+        if !self.output.is_empty() {
+            let mut stream = BufReader::new(File::open(path("outputs"))?);
+            for _ in 0..job.inferences {
+                frame.outputs.iter_mut().try_for_each(|bytes| stream.read_exact(bytes))?;
+                outputs.write(&frame)?;
+            }
+            outputs.finish(setup, model)?;
+        }
+        let report = bytemuck::try_pod_read_unaligned(&fs::read(path("report"))?);
+        let report = report.map_err(|_| anyhow!("the firmware's report is cut short"))?;
+        Ok(self.describe(&report, model, flash_bytes(&image)? - baseline))
+    }
+
+    fn job(
+        &self,
+        setup: &Setup<'_>,
+        model: &Loaded<'_>,
+        interface: &Interface<'_>,
+        inferences: u64,
+    ) -> Result<Job> {
+        let (mut job, mut layout) = (Job::zeroed(), Layout(self.board.banks()));
+        for (index, memory) in setup.settings.memories().iter().enumerate() {
+            // A memory that is as large as needed gets exactly what the host's audit says.
+            let bytes = memory.size.unwrap_or(model.needs().memory(Tier::new(index as u8)) as u64);
+            job.memories[index] = layout.take(&format!("memory {:?}", memory.name), bytes)?;
+            job.costs[index] = memory.cost.unwrap_or(0);
+        }
+        if let Some(bytes) = self.load.planning_memory {
+            job.planning = layout.take("the planning memory", bytes)?;
+        }
+        job.model = layout.take("the model", setup.model.bytes().len() as u64)?;
+        let mut place = |spans: &mut [Span], tensors: &[TensorInfo<'_>]| {
+            ensure!(tensors.len() <= PORTS, "the runner takes at most {PORTS} inputs and outputs");
+            for (index, span) in spans.iter_mut().enumerate() {
+                let bytes = tensors.get(index).map_or(0, TensorInfo::bytes);
+                *span = layout.take("an input or output", bytes as u64)?;
+            }
+            Ok(tensors.len() as u32)
+        };
+        job.input_count = place(&mut job.inputs, &interface.inputs)?;
+        job.output_count = place(&mut job.outputs, &interface.outputs)?;
+        job.inferences = inferences.try_into().context("the sequence is too long")?;
+        job.goal = (setup.settings.goal == Some(Goal::Ram)).into();
+        job.io = match setup.settings.io {
+            Some(Io::Arena) | None => 0,
+            Some(Io::Caller) => 1,
+            Some(Io::Rows) => 2,
+        };
+        job.by_step = self.layers.into();
+        Ok(job)
+    }
+
+    fn describe(&self, report: &Report, model: &Loaded<'_>, code: u64) -> Value {
+        let mut object = json!({
+            "backend": model.backend().name(),
+            "invoke_instructions": report.invoke_instructions,
+            "load_instructions": report.load_instructions,
+            "arena": report.arena,
+            "host_arena": model.needs().total(),
+            "stack": report.load_stack.max(report.invoke_stack),
+            "load_stack": report.load_stack,
+            "invoke_stack": report.invoke_stack,
+            "interpreter": report.interpreter,
+            "code": code,
+        });
+        if self.layers {
+            let mut layers = Vec::new();
+            for segment in model.audit().segments() {
+                layers.extend(segment.steps().map(|step| {
+                    json!({
+                        "operator": arenite_cli::names::operator_of(model.model(), step),
+                        "instructions": report.steps.get(step.index()),
+                        "work": step.work(),
+                        "bands": step.bands().count(),
+                    })
+                }));
+            }
+            object["layers"] = layers.into();
+        }
+        object
+    }
+}
