@@ -7,7 +7,8 @@ use arenite::Backend;
 use arenite::kernels::AnyBackend as Builtin;
 
 /// What `--backend` accepts.
-pub const NAMES: [&str; 6] = ["auto", "reference", "portable", "avx2", "avx512", "neon"];
+pub const NAMES: [&str; 8] =
+    ["auto", "reference", "portable", "avx2", "avx512", "neon", "cortex-m-dsp", "cortex-m-mve"];
 
 /// A backend that threads can share.
 pub type AnyBackend = &'static (dyn Backend + Sync);

@@ -151,6 +151,12 @@ pub trait Backend: Gemm {
         function.apply(inputs, output)
     }
 
+    /// Adds pixels of `i8` values to the aligned `i32` sums of a global pool. Not a promised interface.
+    #[doc(hidden)]
+    fn sum_pixels_int8(&self, carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
+        pool::accumulate::<i8, pool::Average>(carry, pixels)
+    }
+
     /// Replaces each byte `b` of `values` with `table[b]`.
     fn lookup(&self, table: &[u8; 256], values: &mut [u8]) {
         portable::lookup(table, values);

@@ -25,6 +25,8 @@ enum Choice {
     Avx2(Avx2),
     Avx512(Avx512),
     Neon(Neon),
+    CortexMDsp,
+    CortexMMve,
 }
 
 impl AnyBackend {
@@ -47,6 +49,8 @@ impl AnyBackend {
             or_emulated(Avx2::new().map(Choice::Avx2), Choice::Avx2(Avx2::emulated())),
             or_emulated(Avx512::new().map(Choice::Avx512), Choice::Avx512(Avx512::emulated())),
             or_emulated(Neon::new().map(Choice::Neon), Choice::Neon(Neon::emulated())),
+            or_emulated(None, Choice::CortexMDsp),
+            or_emulated(None, Choice::CortexMMve),
         ]
         .into_iter()
     }
@@ -69,6 +73,8 @@ impl AnyBackend {
             Choice::Avx2(backend) => backend,
             Choice::Avx512(backend) => backend,
             Choice::Neon(backend) => backend,
+            Choice::CortexMDsp => &crate::CortexMDsp,
+            Choice::CortexMMve => &crate::CortexMMve,
         }
     }
 }

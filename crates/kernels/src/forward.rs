@@ -30,6 +30,7 @@ macro_rules! forward {
             combine_int8(
                 function: crate::ops::binary::Pairing, inputs: [&[u8]; 2], output: &mut [u8]
             ) -> Result<(), Fault>;
+            sum_pixels_int8(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault>;
             lookup(table: &[u8; 256], values: &mut [u8]) -> ();
         }
     };

@@ -9,6 +9,8 @@ mod array;
 mod backend;
 #[cfg(not(target_os = "none"))]
 mod choice;
+#[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp", feature = "cortex-m-mve"))]
+mod cortex_m;
 mod fault;
 mod forward;
 mod gemm;
@@ -28,6 +30,10 @@ pub use add::{AddJob, AddSpec};
 pub use backend::Backend;
 #[cfg(not(target_os = "none"))]
 pub use choice::AnyBackend;
+#[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp"))]
+pub use cortex_m::CortexMDsp;
+#[cfg(any(not(target_os = "none"), feature = "cortex-m-mve"))]
+pub use cortex_m::CortexMMve;
 pub use fault::Fault;
 pub use gemm::{FloatProduct, Gemm, Matrix, Product};
 pub use job::{Constants, ConvJob, DenseJob, PoolJob};

@@ -36,10 +36,16 @@ impl Board {
     /// The backends that it runs, the best first, each with its type in `arenite::kernels`.
     pub(crate) fn backends(self) -> &'static [(&'static str, &'static str)] {
         const ALL: &[(&str, &str)] = &[
+            ("cortex-m-mve", "CortexMMve"),
+            ("cortex-m-dsp", "CortexMDsp"),
             ("portable", "Portable"),
             ("reference", "Reference"),
         ];
-        ALL
+        match self {
+            Self::M55 => ALL,
+            Self::M4 => &ALL[1..],
+            Self::M0 | Self::Rv32 => &ALL[2..],
+        }
     }
 
     /// The RAM that `firmware/board/memory` leaves free, the fastest first.

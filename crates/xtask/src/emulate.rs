@@ -64,9 +64,10 @@ impl Emulate {
         }
         let setup = Setup::new(&file, &self.load, Purpose::Measure)?;
         let name = setup.backend.name();
-        let (_, backend) = backends.iter().find(|(known, _)| *known == name).with_context(|| {
-            format!("this board cannot run the backend {name}; use --backend {}", backends[0].0)
-        })?;
+        let (_, backend) =
+            backends.iter().find(|(known, _)| *known == name).with_context(|| {
+                format!("this board cannot run the backend {name}; use --backend {}", backends[0].0)
+            })?;
         let others = self.link.iter().map(|path| ModelFile::open(path));
         let others = others.collect::<Result<Vec<_>>>()?;
         let models = others.iter().chain([&file]).filter(|_| !self.link_all).map(ModelFile::model);
@@ -79,7 +80,12 @@ impl Emulate {
         Ok(writeln!(std::io::stdout(), "{text}")?)
     }
 
-    fn emulate(&self, setup: &Setup<'_>, model: &mut Loaded<'_>, choices: &Choices) -> Result<Value> {
+    fn emulate(
+        &self,
+        setup: &Setup<'_>,
+        model: &mut Loaded<'_>,
+        choices: &Choices,
+    ) -> Result<Value> {
         let interface = Interface::of(model);
         let mut inputs = Inputs::open(&self.input, &interface)?;
         let mut outputs = Outputs::create(&self.output, &interface, inputs.sequence())?;

@@ -34,12 +34,14 @@ impl Choices {
         backend: &str,
         models: &[Model<'_>],
     ) -> Result<Self> {
-        let operators: BTreeSet<_> = (models.iter().flat_map(|&model| arenite::operators_of(model)))
+        let operators: BTreeSet<_> = (models.iter().flat_map(|&model| model.operator_types()))
             .filter_map(|(builtin, element)| Some(format!("{}: {element:?},", builtin.name()?)))
             .collect();
         let mut source = match models {
             [] => "type Operators = arenite::AllOperators;\n".into(),
-            _ => format!("arenite::operator_set!(Operators = [{}]);\n", String::from_iter(operators)),
+            _ => {
+                format!("arenite::operator_set!(Operators = [{}]);\n", String::from_iter(operators))
+            }
         };
         let prepared = setup.original.is_some();
         writeln!(source, "use arenite::kernels::{backend} as Kernels;")?;

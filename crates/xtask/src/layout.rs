@@ -13,10 +13,13 @@ impl Layout {
     pub(crate) fn take(&mut self, what: &str, bytes: u64) -> Result<Span> {
         let needed = bytes.saturating_add(u64::from(GUARD) + 15) & !15;
         let most = self.0.iter().map(|bank| bank.len()).max().unwrap_or(0);
-        let bank = self.0.iter_mut().find(|bank| bank.len() as u64 >= needed).with_context(|| {
-            let most = most.saturating_sub(GUARD as usize);
-            format!("{what} takes {bytes} bytes, and the board has at most {most} left in one piece")
-        })?;
+        let bank =
+            self.0.iter_mut().find(|bank| bank.len() as u64 >= needed).with_context(|| {
+                let most = most.saturating_sub(GUARD as usize);
+                format!(
+                    "{what} takes {bytes} bytes, and the board has at most {most} left in one piece"
+                )
+            })?;
         let address = bank.start;
         bank.start += needed as u32;
         Ok(Span { address, bytes: bytes as u32 })

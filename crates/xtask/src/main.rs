@@ -32,7 +32,10 @@ enum Task {
         arguments: Vec<OsString>,
     },
     /// Runs an ELF file on a board, with semihosting
-    Boot { board: Board, image: PathBuf },
+    Boot {
+        board: Board,
+        image: PathBuf,
+    },
 }
 
 impl Task {

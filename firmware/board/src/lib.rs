@@ -10,6 +10,13 @@ mod measure;
 pub use chip::{Instant, entry, start};
 pub use measure::{Cost, measure};
 
+#[cfg(board = "m4")]
+pub use arenite_kernels::CortexMDsp as Best;
+#[cfg(board = "m55")]
+pub use arenite_kernels::CortexMMve as Best;
+#[cfg(any(board = "m0", board = "rv32"))]
+pub use arenite_kernels::Portable as Best;
+
 /// The exit status after a panic.
 const PANICKED: i32 = 101;
 /// The exit status after a fault of the processor.

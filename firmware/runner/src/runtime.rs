@@ -48,7 +48,8 @@ impl Runtime {
             let builder = builder.goal(goal).io([Io::Arena, Io::Caller, Io::Rows][job.io as usize]);
             match PLANS_APART {
                 // SAFETY: it is lent once.
-                true => builder.build_with_planning(arena, &mut Single::new(unsafe { lend(job.planning) })),
+                true => builder
+                    .build_with_planning(arena, &mut Single::new(unsafe { lend(job.planning) })),
                 false => builder.build(arena),
             }
         };
@@ -81,14 +82,17 @@ impl Runtime {
         for index in 0..input_count {
             if in_arena {
                 copy(sources[index], or_exit(model.input_bytes_mut(index)));
-            } else if let Some(bytes) = BY_ROWS.then(|| or_exit(model.input_info(index)).row_bytes()).flatten() {
+            } else if let Some(bytes) =
+                BY_ROWS.then(|| or_exit(model.input_info(index)).row_bytes()).flatten()
+            {
                 row_bytes[index] = bytes;
             } else {
                 inputs[index] = Input::bytes(sources[index]);
             }
         }
         let mut infer = || -> Result<(), Error> {
-            let mut inference = model.start(&inputs[..input_count], &mut outputs[..output_count])?;
+            let mut inference =
+                model.start(&inputs[..input_count], &mut outputs[..output_count])?;
             if let Some(stopwatch) = &mut stopwatch {
                 inference = inference.observed_by(stopwatch);
             }

@@ -12,7 +12,7 @@ use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
 use crate::execute::Band;
 
 macro_rules! kernels {
-    ($($name:ident = $id:literal, $type:ident, $value:ty, $reduction:ty, $kernel:expr;)*) => {$(
+    ($($name:ident = $id:literal, $type:ident, $value:ty, $reduction:ty, $kernel:expr $(, $sum:expr)?;)*) => {$(
         pub(crate) struct $name;
 
         impl Kernel for $name {
@@ -21,14 +21,20 @@ macro_rules! kernels {
             type Params = PoolSpec;
 
             fn run<B: Backend>(spec: &PoolSpec, band: &mut Band<'_>, backend: &B) -> Result<(), Fault> {
-                run::<$value, $reduction>(spec, band, |job| $kernel(backend, job))
+                let accumulate = ($($sum,)? accumulate::<$value, $reduction, B>,).0;
+                run::<$value, $reduction>(
+                    spec,
+                    band,
+                    |job| $kernel(backend, job),
+                    |carry, pixels| accumulate(backend, carry, pixels),
+                )
             }
         }
     )*};
 }
 
 kernels! {
-    AverageInt8 = 25, Int8, i8, Average, B::average_pool_int8;
+    AverageInt8 = 25, Int8, i8, Average, B::average_pool_int8, B::sum_pixels_int8;
     AverageInt16 = 26, Int16, i16, Average, portable::<i16, Average, B>;
     AverageFloat = 27, Float32, f32, Average, portable::<f32, Average, B>;
     MaxInt8 = 28, Int8, i8, Max, B::max_pool_int8;
@@ -41,12 +47,21 @@ fn portable<T: Pod, R: Reduction<T>, B>(_: &B, job: PoolJob<'_>) -> Result<(), F
     pool::pool::<T, R>(job)
 }
 
+fn accumulate<T: Pod, R: Reduction<T>, B>(
+    _: &B,
+    carry: &mut [u8],
+    pixels: &[u8],
+) -> Result<(), Fault> {
+    pool::accumulate::<T, R>(carry, pixels)
+}
+
 /// A step with a carry is a global pool whose rows are those of its input.
 #[inline(always)]
 fn run<T: Pod, R: Reduction<T>>(
     spec: &PoolSpec,
     band: &mut Band<'_>,
     kernel: impl Fn(PoolJob<'_>) -> Result<(), Fault>,
+    accumulate: impl Fn(&mut [u8], &[u8]) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let channels = spec.channels as usize;
     if band.carry.is_empty() {
@@ -63,7 +78,7 @@ fn run<T: Pod, R: Reduction<T>>(
     }
     while !rows.is_empty() {
         let (pixels, count) = input.run(rows.clone())?;
-        pool::accumulate::<T, R>(carry, pixels)?;
+        accumulate(carry, pixels)?;
         rows.start += count;
     }
     if band.rows.contains(&band.last_row) {

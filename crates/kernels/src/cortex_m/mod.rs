@@ -1,0 +1,114 @@
+//! Backends for Cortex-M. Their sizes are known everywhere; their kernels exist only on the chip.
+//!
+//! The drivers in [`native`] walk a band and call a few loops, which each instruction set has in
+//! assembly. Weights are always read where the model has them.
+
+#[cfg(target_os = "none")]
+mod native;
+mod plan;
+
+use crate::{Backend, Budget, Constants, ConvJob, DenseJob, Fault, Gemm, Layer, Needs, portable};
+#[cfg(not(target_os = "none"))]
+use crate::{Reference, forward::forward};
+use plan::Traits;
+
+const REVISION: u16 = 1 << 8 | portable::REVISION;
+
+macro_rules! backend {
+    ($(#[$doc:meta])* $type:ident, $name:literal, $traits:expr, $core:ident) => {
+        $(#[$doc])*
+        ///
+        /// On a host it has the same sizes, for preparing models, and computes as `Reference` does.
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct $type;
+
+        impl $type {
+            const TRAITS: Traits = $traits;
+        }
+
+        impl Gemm for $type {
+            #[cfg(target_os = "none")]
+            #[inline]
+            fn multiply_int8(
+                &self,
+                product: crate::Product<'_, i8, i32>,
+                input_offset: i16,
+            ) -> Result<(), Fault> {
+                native::dense::multiply::<native::$core>(product, input_offset)
+            }
+        }
+
+        impl Backend for $type {
+            fn name(&self) -> &'static str {
+                $name
+            }
+
+            fn revision(&self) -> u16 {
+                REVISION
+            }
+
+            #[inline]
+            fn needs(&self, layer: Layer<'_>, budget: Budget) -> Needs {
+                Self::TRAITS.needs(layer, budget)
+            }
+
+            #[inline]
+            fn derive(
+                &self,
+                layer: Layer<'_>,
+                constants: Constants<'_>,
+                derived: &mut [u8],
+            ) -> Result<(), Fault> {
+                Self::TRAITS.derive(layer, constants, derived)
+            }
+
+            #[cfg(not(target_os = "none"))]
+            forward! { |_this| Reference; ConvJob: conv_int8, depthwise_int8, conv_int16 }
+            #[cfg(not(target_os = "none"))]
+            forward! { |_this| Reference; DenseJob: dense_int8, dense_int16 }
+
+            #[cfg(target_os = "none")]
+            backend! { $core:
+                conv_int8(ConvJob) = conv::int8;
+                conv_int16(ConvJob) = conv::int16;
+                depthwise_int8(ConvJob) = depthwise::int8;
+                dense_int8(DenseJob) = dense::int8;
+                dense_int16(DenseJob) = dense::int16;
+                max_pool_int8(PoolJob) = pool::max;
+                average_pool_int8(PoolJob) = pool::average;
+                add_int8(AddJob) = add::int8;
+            }
+
+            #[cfg(target_os = "none")]
+            #[inline]
+            fn sum_pixels_int8(&self, carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
+                native::pool::sum_pixels::<native::$core>(carry, pixels)
+            }
+        }
+    };
+    ($core:ident: $($method:ident($job:ident) = $module:ident::$function:ident;)*) => {$(
+        #[inline]
+        fn $method(&self, job: $job<'_>) -> Result<(), Fault> {
+            native::$module::$function::<native::$core>(job)
+        }
+    )*};
+}
+
+#[cfg(target_os = "none")]
+use crate::{AddJob, PoolJob};
+
+#[cfg(any(feature = "cortex-m-dsp", not(target_os = "none")))]
+backend! {
+    /// Kernels for the DSP extension of the Cortex-M4, M7 and M33.
+    ///
+    /// Firmware needs the feature `cortex-m-dsp`, and on Armv8-M also `-C target-cpu`.
+    CortexMDsp, "cortex-m-dsp", Traits { widens: true, folds: false, lanes: 4 }, Dsp
+}
+
+#[cfg(any(feature = "cortex-m-mve", not(target_os = "none")))]
+backend! {
+    /// Kernels for Helium, the vector extension of the Cortex-M52, M55 and M85.
+    ///
+    /// Firmware needs the feature `cortex-m-mve`, and a `-C target-cpu` that has the extension.
+    CortexMMve, "cortex-m-mve", Traits { widens: false, folds: true, lanes: 8 }, Mve
+}

@@ -1,0 +1,86 @@
+//! Helium: sixteen 8-bit products in one instruction, and loops that mask their own tails.
+//!
+//! Words from the model are loaded as bytes, since only loads of bytes may be unaligned.
+
+use super::add::Addition;
+use super::operands::{Dots, Lines, Scaling, Strip, Tile};
+use super::{Core, checked, routines, unchecked};
+use crate::CortexMMve;
+use crate::cortex_m::plan::Traits;
+
+pub(in crate::cortex_m) struct Mve;
+
+/// The text of a routine that finishes sums, and has all vector registers.
+macro_rules! finishing {
+    ($file:literal) => {
+        concat!(
+            "vpush {d8-d15}\n",
+            include_str!("finish.s"),
+            include_str!($file),
+            ".purgem split\n.purgem finish\nvpop {d8-d15}"
+        )
+    };
+}
+
+routines! {
+    fn greatest(bytes: *const u8 = "r0", len: usize = "r1", result: &mut i32 = "r3") {
+        "movs r2, #0",
+        "wlstp.8 lr, r1, 3f",
+        "2: vldrb.8 q0, [r0], #16",
+        "vmaxv.s8 r2, q0",
+        "letp lr, 2b",
+        "3: str r2, [r3]",
+    }
+    fn fill(bytes: *mut u8 = "r0", len: usize = "r1", value: u32 = "r2") {
+        "vdup.8 q0, r2",
+        "wlstp.8 lr, r1, 3f",
+        "2: vstrb.8 q0, [r0], #16",
+        "letp lr, 2b",
+        "3:",
+    }
+    fn copy(lines: &Lines<'_> = "r0") { ".set .Lraises, 0", include_str!("lines.s") }
+    fn raise(lines: &Lines<'_> = "r0") { ".set .Lraises, 1", include_str!("lines.s") }
+    fn sum(lines: &Lines<'_> = "r0") { include_str!("sum.s") }
+    fn dots(dots: &Dots<'_> = "r0") { ".set .Lbytes, 1", include_str!("dots.s") }
+    fn wide_dots(dots: &Dots<'_> = "r0") { ".set .Lbytes, 2", include_str!("dots.s") }
+    fn rescale(scaling: &Scaling<'_> = "r0", sums: *const i32 = "r1", count: usize = "r2", output: *mut u8 = "r3") {
+        finishing!("rescale.s")
+    }
+    fn project(tile: &Tile<'_> = "r0") { finishing!("project.s") }
+    fn depthwise(strip: &Strip<'_> = "r0") { finishing!("depthwise.s") }
+    fn add(addition: &Addition = "r0") { include_str!("add.s") }
+}
+
+impl Core for Mve {
+    const TRAITS: Traits = CortexMMve::TRAITS;
+    const CLAMPS: bool = true;
+
+    #[inline(always)]
+    fn has_plain_loops_for(shifts: &[u8]) -> bool {
+        let mut leftmost = 0;
+        // SAFETY: it reads the slice.
+        unsafe { greatest(shifts.as_ptr(), shifts.len(), &mut leftmost) };
+        leftmost == 0
+    }
+
+    #[inline(always)]
+    fn fill(bytes: &mut [u8], value: u8) {
+        // SAFETY: it writes the slice.
+        unsafe { fill(bytes.as_mut_ptr(), bytes.len(), value.into()) }
+    }
+
+    checked! { copy(Lines), raise(Lines), dots(Dots) }
+    unchecked! { sum(Lines<'_>), wide_dots(Dots<'_>), depthwise(Strip<'_>), add(Addition) }
+
+    #[inline(always)]
+    unsafe fn rescale(scaling: &Scaling<'_>, sums: &[i32], output: *mut u8) {
+        // SAFETY: the caller's promise is the routine's need.
+        unsafe { rescale(scaling, sums.as_ptr(), sums.len(), output) }
+    }
+
+    #[inline(always)]
+    unsafe fn project(tile: &mut Tile<'_>, _: &mut [u32]) {
+        // SAFETY: the same.
+        unsafe { project(tile) }
+    }
+}

@@ -1,0 +1,53 @@
+//! Walking the windows of a band, with no test for padding in any inner loop.
+
+use core::ops::Range;
+
+use crate::{Axis, Fault, Rows};
+
+/// The taps of output `at` that read no padding, and how many outputs from there, below `end`, have
+/// the same. The axis has passed its check.
+#[inline]
+pub(super) fn alike(axis: &Axis, at: usize, end: usize) -> (Range<usize>, usize) {
+    let taps = axis.taps(at);
+    if taps.end - taps.start < axis.filter.into() {
+        return (taps, 1);
+    }
+    let ahead = axis.input as usize - axis.origin(at) - axis.span();
+    (taps, (end - at).min(ahead / usize::from(axis.stride.max(1)) + 1))
+}
+
+/// The input that a tap of an output reads, if that is not padding.
+#[inline(always)]
+pub(super) fn source(axis: &Axis, output: usize, tap: usize) -> usize {
+    axis.origin(output).wrapping_add(tap.wrapping_mul(axis.dilation.into()))
+}
+
+/// Finds input rows, and remembers the last stretch of them that lay back to back.
+pub(super) struct Finder<'a> {
+    rows: &'a Rows<'a>,
+    first: usize,
+    count: usize,
+    bytes: &'a [u8],
+}
+
+impl<'a> Finder<'a> {
+    pub(super) fn new(rows: &'a Rows<'a>) -> Self {
+        Self { rows, first: 0, count: 0, bytes: &[] }
+    }
+
+    /// Bytes that start with the whole of `row`.
+    #[inline(always)]
+    pub(super) fn find(&mut self, row: usize) -> Result<&'a [u8], Fault> {
+        if row.wrapping_sub(self.first) >= self.count {
+            self.seek(row)?;
+        }
+        self.bytes.get((row - self.first) * self.rows.row_bytes()..).ok_or(Fault::Shape)
+    }
+
+    #[inline(never)]
+    fn seek(&mut self, row: usize) -> Result<(), Fault> {
+        (self.bytes, self.count) = self.rows.run(row..self.rows.range().end)?;
+        self.first = row;
+        Ok(())
+    }
+}

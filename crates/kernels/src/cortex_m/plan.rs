@@ -1,0 +1,167 @@
+//! The memory of the Cortex-M backends, which is the same on every host.
+//!
+//! Derived bytes are the portable multipliers, and then perhaps biases with the input's zero point
+//! folded in. Scratch holds, each if needed: widened patches, patches, and staged filters.
+
+use crate::job::element;
+use crate::portable::{self, conv::patch_bytes};
+use crate::spec::require;
+use crate::{Budget, Constants, ConvSpec, Fault, Layer, Needs, Precision, Unaligned};
+
+/// The most pixels that share a load of weights, where patches are widened.
+pub(super) const TILE: usize = 4;
+/// The most taps of a depthwise layer that is computed in place.
+pub(super) const TAPS: usize = 64;
+/// The most filters that are staged at once.
+pub(super) const STAGED: usize = 8;
+/// Gathering more bytes of patches at once gains little.
+const GATHERED: usize = 2048;
+
+/// What sets the two instruction sets apart.
+#[derive(Clone, Copy)]
+pub(super) struct Traits {
+    /// Whether patches are widened to 16 bits, which takes in the zero point at no cost.
+    pub widens: bool,
+    /// Whether folded biases save time.
+    pub folds: bool,
+    /// The channels that a depthwise loop takes at once.
+    pub lanes: usize,
+}
+
+/// The bytes of a widened patch.
+#[inline]
+pub(super) fn wide_bytes(depth: usize) -> usize {
+    depth.div_ceil(4).saturating_mul(8)
+}
+
+/// Whether a layer's weights must be rearranged to be rows of bytes.
+#[inline]
+pub(super) fn stages(layer: Layer<'_>) -> bool {
+    matches!(layer, Layer::Depthwise(_)) || layer.arithmetic().precision() != Precision::Int8
+}
+
+/// The bytes of a layer's multipliers.
+#[inline]
+pub(super) fn multipliers(layer: Layer<'_>) -> usize {
+    portable::derived::size(layer, Budget::FRUGAL)
+}
+
+#[inline]
+fn is_tuned(layer: Layer<'_>) -> bool {
+    layer.arithmetic().precision().value_bytes() == 1 && !matches!(layer, Layer::TransposedConv(_))
+}
+
+impl Traits {
+    /// Whether a depthwise layer is computed in place, and not as a grouped convolution.
+    #[inline]
+    pub(super) fn is_direct(self, spec: &ConvSpec) -> bool {
+        spec.arithmetic.precision() == Precision::Int8
+            && spec.input_channels == spec.output_channels
+            && usize::from(spec.output_channels) >= self.lanes
+            && usize::from(spec.y.filter) * usize::from(spec.x.filter) <= TAPS
+    }
+
+    /// The bytes of a layer's folded biases, if it has any.
+    #[inline]
+    pub(super) fn folded(self, layer: Layer<'_>) -> usize {
+        let arithmetic = layer.arithmetic();
+        let folds = self.folds && !stages(layer) && arithmetic.input_zero_point != 0;
+        if folds && arithmetic.weight_zero_point == 0 {
+            layer.channels().saturating_mul(4)
+        } else {
+            0
+        }
+    }
+
+    #[inline]
+    pub(super) fn needs(self, layer: Layer<'_>, budget: Budget) -> Needs {
+        if !is_tuned(layer) {
+            return portable::needs(layer, budget, 0);
+        }
+        let folded = if budget.is_frugal() { 0 } else { self.folded(layer) };
+        Needs::new(self.scratch(layer, budget), multipliers(layer).saturating_add(folded))
+    }
+
+    #[inline]
+    fn scratch(self, layer: Layer<'_>, budget: Budget) -> usize {
+        let (pixels, patch, filters) = match layer {
+            Layer::Depthwise(spec) if self.is_direct(spec) => return 0,
+            Layer::Conv(spec) | Layer::Depthwise(spec) | Layer::TransposedConv(spec) => {
+                let pixels = (spec.y.output as usize).saturating_mul(spec.x.output as usize);
+                (pixels, patch_bytes(spec), if stages(layer) { spec.group_channels().1 } else { 0 })
+            }
+            Layer::Dense(spec) => (spec.rows as usize, 0, 0),
+        };
+        let (tile, gathered) = match budget.is_frugal() {
+            true => (2, 2),
+            false => (TILE, (GATHERED / patch.max(1) / TILE * TILE).clamp(TILE, 8 * TILE)),
+        };
+        // A lone pixel is widened in registers.
+        let widened = if self.widens && pixels > 1 { tile.min(pixels) } else { 0 };
+        let wide = wide_bytes(layer.depth()).saturating_mul(widened);
+        let patches = wide.saturating_add(patch.saturating_mul(gathered.min(pixels)));
+        // Staged filters take at most half of the scratch.
+        let staged = layer.depth().saturating_mul(filters.min(STAGED));
+        patches.max(staged).saturating_add(staged).min(budget.scratch_limit()).max(patch)
+    }
+
+    #[inline]
+    pub(super) fn derive(
+        self,
+        layer: Layer<'_>,
+        constants: Constants<'_>,
+        derived: &mut [u8],
+    ) -> Result<(), Fault> {
+        let own = is_tuned(layer) && self.folds && derived.len() > multipliers(layer);
+        let portable = if own { multipliers(layer) } else { derived.len() };
+        let (front, biases) = derived.split_at_mut_checked(portable).ok_or(Fault::Shape)?;
+        portable::derived::derive(layer, constants, front)?;
+        if own { fold(layer, &constants, biases) } else { Ok(()) }
+    }
+}
+
+fn fold(layer: Layer<'_>, constants: &Constants<'_>, biases: &mut [u8]) -> Result<(), Fault> {
+    constants.check(Precision::Int8, layer.channels(), layer.depth())?;
+    require(biases.len() / 4 == layer.channels())?;
+    let zero_point = i32::from(layer.arithmetic().input_zero_point);
+    let mut weights = constants.weights;
+    for (channel, bias) in Unaligned::slice_mut(biases).iter_mut().enumerate() {
+        let filter = weights.split_off(..layer.depth()).ok_or(Fault::Shape)?;
+        let total =
+            filter.iter().fold(0, |sum: i32, &weight| sum.wrapping_add((weight as i8).into()));
+        bias.set(
+            element::<i32>(constants.bias, channel).wrapping_sub(total.wrapping_mul(zero_point)),
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Arithmetic, Axis, Backend, CortexMDsp, CortexMMve, DenseSpec};
+
+    use super::*;
+
+    #[test]
+    fn sizes_are_those_that_prepared_programs_rely_on() {
+        let mut arithmetic = Arithmetic::new(Precision::Int8, true);
+        arithmetic.input_zero_point = -128;
+        let axis = Axis::same(8, 3, 1);
+        let conv = ConvSpec::new(axis, axis, [16, 16], arithmetic);
+        let (direct, fanned) = (conv.grouped(16), ConvSpec::new(axis, axis, [1, 8], arithmetic));
+        let dense = DenseSpec { rows: 1, depth: 640, units: 128, arithmetic };
+        let (generous, frugal) = (Budget::GENEROUS, Budget::FRUGAL);
+        for (layer, budget, dsp, mve) in [
+            (Layer::Conv(&conv), generous, (4 * 288 + 12 * 144, 80), (12 * 144, 144)),
+            (Layer::Conv(&conv), frugal, (2 * 288 + 2 * 144, 80), (2 * 144, 80)),
+            (Layer::Conv(&conv), generous.with_scratch_limit(1), (144, 80), (144, 144)),
+            (Layer::Depthwise(&direct), generous, (0, 80), (0, 80)),
+            (Layer::Depthwise(&fanned), frugal, (2 * 72, 40), (2 * 72, 40)),
+            (Layer::Dense(&dense), generous, (0, 640), (0, 640 + 512)),
+        ] {
+            let sizes = |needs: Needs| (needs.scratch, needs.derived);
+            assert_eq!(sizes(CortexMDsp.needs(layer, budget)), dsp, "{layer:?}");
+            assert_eq!(sizes(CortexMMve.needs(layer, budget)), mve, "{layer:?}");
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Each case draws a layer, and gives `None` if that is too large for the store.
+
+use core::fmt::Debug;
+
+use arenite_kernels::{AddJob, AddSpec, Axis, Backend, Budget, Constants, ConvJob, ConvSpec};
+use arenite_kernels::{DenseJob, DenseSpec, Fault, Layer, Matrix, PoolJob, PoolSpec, Product};
+use arenite_kernels::{Reference, Ring, Rows, RowsMut};
+
+use crate::draw::{self, Store};
+
+pub(crate) type Case = fn(&dyn Backend, &mut Store<'_>) -> Option<()>;
+
+pub(crate) const ALL: [(&str, Case); 6] = [
+    ("convolutions", |backend, store| convolution(backend, store, false)),
+    ("depthwise convolutions", |backend, store| convolution(backend, store, true)),
+    ("dense layers", dense),
+    ("products", product),
+    ("pools", pool),
+    ("additions", add),
+];
+
+/// The bytes after an output and after scratch, which must stay as they are.
+const GUARD: usize = 16;
+
+/// Calls `run` with the backend and with the reference, on outputs that start alike.
+fn compare(
+    backend: &dyn Backend,
+    store: &mut Store<'_>,
+    (layer, len): (&dyn Debug, usize),
+    run: &mut dyn FnMut(&dyn Backend, &mut [u8]) -> Result<(), Fault>,
+) -> Option<()> {
+    let (got, want) = (store.bytes(len + GUARD)?, store.bytes(len + GUARD)?);
+    want.copy_from_slice(got);
+    let outcomes = (run(backend, &mut got[..len]), run(&Reference, &mut want[..len]));
+    let wrong = got.iter().zip(&*want).position(|(got, want)| got != want);
+    if outcomes != (Ok(()), Ok(())) || wrong.is_some() {
+        let values = wrong.map(|at| (at, got[at], want[at]));
+        crate::fail(format_args!(
+            "{outcomes:?}; byte, got, wanted: {values:?} of {len}; {layer:?}"
+        ));
+    }
+    Some(())
+}
+
+/// As `compare`, with derived bytes and guarded scratch under a random budget.
+fn compare_weighted(
+    backend: &dyn Backend,
+    store: &mut Store<'_>,
+    (layer, len): (Layer<'_>, usize),
+    run: &mut dyn FnMut(
+        &dyn Backend,
+        Constants<'_>,
+        &[u8],
+        &mut [u8],
+        &mut [u8],
+    ) -> Result<(), Fault>,
+) -> Option<()> {
+    let constants = store.constants(layer.arithmetic(), layer.channels(), layer.depth())?;
+    let limited = Budget::GENEROUS.with_scratch_limit(store.rng.usize(..16 * layer.depth()));
+    let needs =
+        backend.needs(layer, [Budget::GENEROUS, Budget::FRUGAL, limited][store.rng.usize(..3)]);
+    let derived = store.bytes(needs.derived)?;
+    let (scratch, guard) = store.bytes(needs.scratch + GUARD)?.split_at_mut(needs.scratch);
+    let before = <[u8; GUARD]>::try_from(&*guard).ok()?;
+    let outcome = backend.derive(layer, constants, derived);
+    compare(backend, store, (&(layer, needs), len), &mut |backend, output| {
+        outcome.and_then(|()| run(backend, constants, derived, output, scratch))
+    })?;
+    if *guard != before {
+        crate::fail(format_args!("it wrote past its scratch: {layer:?}"));
+    }
+    Some(())
+}
+
+/// A batch of images, in a ring that may have gaps. One that starts past row 0 also wraps.
+struct Image {
+    ring: Ring,
+    bytes: usize,
+}
+
+impl Image {
+    fn pair(store: &mut Store<'_>, y: &Axis, row_bytes: [usize; 2]) -> [Self; 2] {
+        let (skipped, batch) = (store.rng.usize(..2), 1 + store.rng.usize(..4) / 3);
+        [(y.input, row_bytes[0]), (y.output, row_bytes[1])].map(|(height, row_bytes)| {
+            let rows = skipped * height as usize..(skipped + batch) * height as usize;
+            let (slots, stride) =
+                (rows.len() + store.rng.usize(..3), row_bytes + store.rng.usize(..4) / 3 * 5);
+            Self {
+                ring: Ring::wrapping(rows, row_bytes, slots).stride(stride),
+                bytes: slots * stride,
+            }
+        })
+    }
+}
+
+fn convolution(backend: &dyn Backend, store: &mut Store<'_>, depthwise: bool) -> Option<()> {
+    let rng = &mut *store.rng;
+    let (mut y, mut x) = (draw::axis(rng, 4, true), draw::axis(rng, 11, true));
+    if rng.u8(..4) == 0 {
+        (y, x) = (Axis::same(y.input, 1, y.stride), Axis::same(x.input, 1, x.stride));
+    }
+    let factor = [1, 1, 1, 1, 1, 2, 3, 9][rng.usize(..8)];
+    let [inputs, outputs] = [(); 2].map(|()| draw::channels(rng).div_ceil(factor));
+    let (channels, groups) = match depthwise {
+        true => ([inputs, inputs * factor], inputs),
+        false => ([inputs * factor, outputs * factor], factor),
+    };
+    let spec = &ConvSpec::new(y, x, channels, draw::arithmetic(rng)).grouped(groups);
+    let layer = if depthwise { Layer::Depthwise(spec) } else { Layer::Conv(spec) };
+    let bytes = spec.arithmetic.precision().value_bytes();
+    let row = |width: u32, channels: u16| width as usize * usize::from(channels) * bytes;
+    let [from, to] =
+        Image::pair(store, &y, [row(x.input, channels[0]), row(x.output, channels[1])]);
+    let input = store.bytes(from.bytes)?;
+    compare_weighted(
+        backend,
+        store,
+        (layer, to.bytes),
+        &mut |backend, constants, derived, output, scratch| {
+            let (input, output) =
+                (Rows::new(input, from.ring.clone())?, RowsMut::new(output, to.ring.clone())?);
+            let job = ConvJob::new(spec, constants, derived, input, output, scratch);
+            match (depthwise, bytes) {
+                (false, 1) => backend.conv_int8(job),
+                (false, _) => backend.conv_int16(job),
+                (true, 1) => backend.depthwise_int8(job),
+                (true, _) => backend.depthwise_int16(job),
+            }
+        },
+    )
+}
+
+fn dense(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
+    let rng = &mut *store.rng;
+    let mut arithmetic = draw::arithmetic(rng);
+    let bytes = arithmetic.precision().value_bytes();
+    if bytes == 1 && rng.u8(..5) == 0 {
+        arithmetic.weight_zero_point = rng.i8(..);
+    }
+    let (depth, units) = (rng.usize(1..26) * rng.usize(1..26), usize::from(draw::channels(rng)));
+    let (rows, first) =
+        (rng.usize(..8).saturating_sub(2).max(1), rng.usize(..units) * rng.usize(..2));
+    let spec =
+        &DenseSpec { rows: rows as u32, depth: depth as u32, units: units as u32, arithmetic };
+    let (input, len) = (store.bytes(rows * depth * bytes)?, rows * (units - first) * bytes);
+    compare_weighted(
+        backend,
+        store,
+        (Layer::Dense(spec), len),
+        &mut |backend, constants, derived, output, scratch| {
+            let mut job = DenseJob::new(spec, constants, derived, input, output, scratch);
+            job.units.start = first;
+            if bytes == 1 { backend.dense_int8(job) } else { backend.dense_int16(job) }
+        },
+    )
+}
+
+fn product(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
+    let rng = &mut *store.rng;
+    let (rows, units, depth) = (rng.usize(1..4), rng.usize(1..12), rng.usize(1..200));
+    let (stride, offset) = (depth + rng.usize(..3), [0, 128, rng.i16(-127..128)][rng.usize(..3)]);
+    let (inputs, weights) = (store.bytes(rows * stride)?, store.bytes(units * stride)?);
+    let matrix = |bytes, rows| Matrix::new(bytemuck::cast_slice(bytes), rows, depth, stride);
+    let (inputs, weights) = (matrix(&*inputs, rows).ok()?, matrix(&*weights, units).ok()?);
+    let mut sums = [0i32; 3 * 12];
+    compare(
+        backend,
+        store,
+        (&(rows, units, depth, offset), size_of_val(&sums)),
+        &mut |backend, bytes| {
+            bytemuck::bytes_of_mut(&mut sums).copy_from_slice(bytes);
+            backend.multiply_int8(Product::new(inputs, weights, &mut sums, 12)?, offset)?;
+            bytes.copy_from_slice(bytemuck::bytes_of(&sums));
+            Ok(())
+        },
+    )
+}
+
+fn pool(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
+    let rng = &mut *store.rng;
+    let (y, x, kind) = (draw::axis(rng, 6, false), draw::axis(rng, 11, false), rng.u8(..3));
+    let spec = &PoolSpec { y, x, channels: draw::channels(rng).into(), clamp: draw::clamp(rng) };
+    let row = |width: u32| (width * spec.channels) as usize;
+    let [from, to] = Image::pair(store, &y, [row(x.input), row(x.output)]);
+    let input = store.bytes(from.bytes)?;
+    let mut carry = [0i32; 67];
+    let carry: &mut [u8] = bytemuck::cast_slice_mut(&mut carry[..row(1)]);
+    let len = if kind == 2 { carry.len() } else { to.bytes };
+    compare(backend, store, (&(kind, spec), len), &mut |backend, output| {
+        if kind == 2 {
+            carry.copy_from_slice(output);
+            backend.sum_pixels_int8(carry, &input[..row(x.input)])?;
+            output.copy_from_slice(carry);
+            return Ok(());
+        }
+        let (input, output) =
+            (Rows::new(input, from.ring.clone())?, RowsMut::new(output, to.ring.clone())?);
+        let job = PoolJob::new(spec, input, output);
+        if kind == 0 { backend.max_pool_int8(job) } else { backend.average_pool_int8(job) }
+    })
+}
+
+fn add(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
+    let rng = &mut *store.rng;
+    let scales =
+        [(); 3].map(|()| [0.25, 0.5, 1e-7, rng.f32() + 0.01, rng.f32() + 0.5][rng.usize(..5)]);
+    let zero_points = [(); 3].map(|()| [-128, 127, rng.i8(..).into()][rng.usize(..3)]);
+    let make = if rng.bool() { AddSpec::add } else { AddSpec::sub };
+    let (spec, len, in_place) =
+        (&make(1, scales, zero_points, draw::clamp(rng)), rng.usize(..300), rng.u8(..3));
+    let (left, right) = (&*store.bytes(len)?, &*store.bytes(len)?);
+    compare(backend, store, (spec, len), &mut |backend, output| {
+        let (left, right) = ((in_place != 0).then_some(left), (in_place != 1).then_some(right));
+        backend.add_int8(AddJob::new(spec, left, right, output))
+    })
+}

@@ -1,0 +1,91 @@
+//! Random layers and data, without a heap.
+
+use arenite_kernels::{Arithmetic, Axis, Clamp, Constants, Precision};
+use fastrand::Rng;
+
+/// Hands out bytes at odd addresses, with junk between them.
+pub(crate) struct Store<'a> {
+    pub free: &'a mut [u8],
+    pub rng: &'a mut Rng,
+}
+
+impl<'a> Store<'a> {
+    /// Random bytes; in one draw of four they are at the ends of `i8`. `None` if too few are left.
+    pub(crate) fn bytes(&mut self, len: usize) -> Option<&'a mut [u8]> {
+        let gap = self.rng.usize(1..5);
+        let bytes = &mut self.free.split_off_mut(..gap + len)?[gap..];
+        self.rng.fill(bytes);
+        match self.rng.u8(..8) {
+            0 => bytes.fill(0x80),
+            1 => bytes.iter_mut().for_each(|byte| *byte = 0x7f + *byte % 2),
+            _ => {}
+        }
+        Some(bytes)
+    }
+
+    pub(crate) fn constants(
+        &mut self,
+        arithmetic: &Arithmetic,
+        channels: usize,
+        depth: usize,
+    ) -> Option<Constants<'a>> {
+        let bias_bytes = if arithmetic.precision() == Precision::Int16 { 8 } else { 4 };
+        let (mode, biased) = (self.rng.u8(..8), self.rng.u8(..5) > 0);
+        let bias = self.bytes(if biased { channels * bias_bytes } else { 0 })?;
+        for bias in bias.chunks_mut(bias_bytes) {
+            let value = if mode == 0 { self.rng.i32(..) } else { self.rng.i32(-9000..9000) };
+            bias.copy_from_slice(&i64::from(value).to_le_bytes()[..bias_bytes]);
+        }
+        let scales = self.bytes(4 * channels)?;
+        for scale in scales.as_chunks_mut().0 {
+            // Powers of two make ties; the widest of them shift left, or everything out.
+            let power = |exponent: i32| f32::from_bits(((127 + exponent) as u32) << 23);
+            let value = match mode {
+                0 | 1 => power(self.rng.i32(-34..4)),
+                2 => power(self.rng.i32(-11..-5)),
+                3 => self.rng.f32() * power(self.rng.i32(-8..2)),
+                _ => (0.5 + self.rng.f32()) / 150.0 / depth.isqrt() as f32,
+            };
+            *scale = value.to_le_bytes();
+        }
+        // Small weights keep large multipliers from saturating every output.
+        let weights = self.bytes(channels * depth)?;
+        if mode == 3 {
+            weights.iter_mut().for_each(|weight| *weight = (*weight as i8 / 126) as u8);
+            bias.fill(0);
+        }
+        Some(Constants::new(weights, bias, scales))
+    }
+}
+
+pub(crate) fn channels(rng: &mut Rng) -> u16 {
+    if rng.u8(..3) > 0 { rng.u16(1..20) } else { [4, 8, 16, 24, 32, 40, 67][rng.usize(..7)] }
+}
+
+pub(crate) fn axis(rng: &mut Rng, widest: u32, dilates: bool) -> Axis {
+    let filter = [1, 1, 1, 2, 3, 3, 3, 5, 9][rng.usize(..9)];
+    let mut axis = Axis::same(rng.u32(1..=widest), filter, [1, 1, 1, 2, 2, 3][rng.usize(..6)]);
+    if rng.u8(..4) == 0 {
+        axis.dilation = if dilates { rng.u16(1..4) } else { 1 };
+        axis.padding = rng.u16(..5);
+        axis.output = rng.u32(1..=axis.output + 2);
+    }
+    axis
+}
+
+pub(crate) fn clamp(rng: &mut Rng) -> Clamp {
+    if rng.bool() { Clamp::INT8 } else { Clamp { min: rng.i16(-128..0), max: rng.i16(0..128) } }
+}
+
+pub(crate) fn arithmetic(rng: &mut Rng) -> Arithmetic {
+    let rare = [Precision::Int8Weights4, Precision::Int16, Precision::Int16Bias32];
+    let precision = rare.get(rng.usize(..12)).copied().unwrap_or(Precision::Int8);
+    let mut arithmetic = Arithmetic::new(precision, rng.bool());
+    if precision.value_bytes() == 1 {
+        arithmetic.clamp = clamp(rng);
+        arithmetic.input_zero_point = [-128, 0, 127, rng.i8(..)][rng.usize(..4)];
+        arithmetic.output_zero_point =
+            if rng.bool() { arithmetic.clamp.min as i8 } else { rng.i8(..) };
+    }
+    arithmetic
+}

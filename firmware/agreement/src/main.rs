@@ -1,0 +1,39 @@
+//! Compares a board's kernels with the reference: random shapes, extreme values, every budget, rings
+//! with gaps, and operands at odd addresses.
+
+#![no_std]
+#![no_main]
+
+mod cases;
+mod draw;
+
+use arenite_kernels::Backend;
+use semihosting::{println, process::exit};
+
+const ROUNDS: u64 = 500;
+
+fn fail(message: core::fmt::Arguments<'_>) -> ! {
+    println!("\nwrong: {message}");
+    exit(1)
+}
+
+#[board::entry]
+fn main() -> ! {
+    board::start();
+    let bytes = &mut [0; 128 << 10];
+    let backend: &dyn Backend = &board::Best::default();
+    for (name, case) in cases::ALL {
+        let fitted = (0..ROUNDS).filter_map(|seed| {
+            case(
+                backend,
+                &mut draw::Store { free: bytes, rng: &mut fastrand::Rng::with_seed(seed) },
+            )
+        });
+        let count = fitted.count() as u64;
+        if count < ROUNDS * 9 / 10 {
+            fail(format_args!("only {count} {name} fit in memory"));
+        }
+        println!("{}: {count} {name} agree", backend.name());
+    }
+    exit(0)
+}
