@@ -53,6 +53,36 @@ impl Image<'_, '_> {
     pub(crate) fn program(&self) -> Program<'_> {
         Program::new(&self.header, |table| self.table(table))
     }
+
+    /// Puts all state as it is after loading.
+    #[inline(never)]
+    pub(crate) fn reset(&self, extensions: &Extensions<'_>, variables: &mut [u8]) {
+        let program = self.program();
+        for port in program.variables() {
+            variables.get_mut(port.range()).unwrap_or_default().fill(port.detail);
+        }
+        for step in program.steps.iter().filter(|step| step.kernel == Custom::ID) {
+            let state =
+                program.operands_of(step).iter().find(|operand| operand.role == Role::STATE);
+            let state =
+                state.and_then(|state| variables.get_mut(state.range())).unwrap_or_default();
+            if let Ok((operator, signature)) = extensions.custom_operator(self.model, step) {
+                operator.reset(&signature, state);
+            }
+        }
+    }
+}
+
+/// Releases a model's blocks, newest first, and says whether the arena took them all.
+pub(crate) fn give_back<'buf>(
+    image: &mut Image<'_, 'buf>,
+    variables: &mut Held<'buf>,
+    activations: &mut Activations<'buf>,
+    arena: &mut dyn Arena<'buf>,
+) -> bool {
+    activations.give_back(arena)
+        && release(arena, variables)
+        && image.tables.iter_mut().rev().all(|table| release(arena, table))
 }
 
 #[derive(Clone, Debug)]
@@ -238,21 +268,7 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
             return;
         }
         self.phase = Phase::Idle;
-        let (program, variables) = (self.image.program(), bytes_of(&mut self.variables));
-        for port in program.variables() {
-            variables.get_mut(port.range()).unwrap_or_default().fill(port.detail);
-        }
-        for step in program.steps.iter().filter(|step| step.kernel == Custom::ID) {
-            let state =
-                program.operands_of(step).iter().find(|operand| operand.role == Role::STATE);
-            let state =
-                state.and_then(|state| variables.get_mut(state.range())).unwrap_or_default();
-            if let Ok((operator, signature)) =
-                self.extensions.custom_operator(self.image.model, step)
-            {
-                operator.reset(&signature, state);
-            }
-        }
+        self.image.reset(&self.extensions, bytes_of(&mut self.variables));
     }
 
     /// Gives it activations to work in, and returns those that it had.
@@ -274,14 +290,9 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
     /// block yet: release newer models first.
     #[expect(clippy::result_large_err, reason = "there is no heap to box it in")]
     pub fn release(mut self, arena: &mut dyn Arena<'buf>) -> Result<(), Self> {
-        if self.give_back(arena) { Ok(()) } else { Err(self) }
-    }
-
-    pub(crate) fn give_back(&mut self, arena: &mut dyn Arena<'buf>) -> bool {
         self.phase = Phase::Released;
-        self.activations.give_back(arena)
-            && release(arena, &mut self.variables)
-            && self.image.tables.iter_mut().rev().all(|table| release(arena, table))
+        let is_gone = give_back(&mut self.image, &mut self.variables, &mut self.activations, arena);
+        if is_gone { Ok(()) } else { Err(self) }
     }
 
     pub(crate) fn forget_results(&mut self) {

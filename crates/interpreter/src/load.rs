@@ -15,6 +15,7 @@ pub(crate) type Held<'buf> = Option<Slice<'buf, u8>>;
 /// The `load_memory` of a model that loaded in none of its own.
 const ELSEWHERE: u8 = u8::MAX;
 
+#[inline(never)]
 pub(crate) fn allocate<'buf>(
     arena: &mut dyn Arena<'buf>,
     span: Span,
@@ -54,7 +55,18 @@ fn usable(memory: &MemoryInfo) -> u64 {
 
 /// The memories as the compiler sees them, and the goal that suits them.
 pub(crate) fn rooms(arena: &dyn Arena<'_>, options: &Options<'_>) -> Result<(Rooms, Goal), Error> {
-    let (mut rooms, mut goal) = (Rooms::default(), options.goal.unwrap_or_default());
+    let mut rooms = Rooms::default();
+    fill_rooms(arena, options, &mut rooms).map(|goal| (rooms, goal))
+}
+
+/// The same in place, which spares the stack a copy.
+#[inline(never)]
+pub(crate) fn fill_rooms(
+    arena: &dyn Arena<'_>,
+    options: &Options<'_>,
+    rooms: &mut Rooms,
+) -> Result<Goal, Error> {
+    let mut goal = options.goal.unwrap_or_default();
     for (index, memory) in (0u32..).zip(arena.memories()) {
         let budget = *options.budgets.get(index as usize).ok_or(Error::Memories)?;
         if memory.capacity().is_none() && budget == u32::MAX {
@@ -71,15 +83,17 @@ pub(crate) fn rooms(arena: &dyn Arena<'_>, options: &Options<'_>) -> Result<(Roo
         });
     }
     let is_complete = rooms.homes().next().is_some() && rooms.for_activations().next().is_some();
-    if is_complete { Ok((rooms, goal)) } else { Err(Error::Memories) }
+    if is_complete { Ok(goal) } else { Err(Error::Memories) }
 }
 
 /// Refuses an arena that a prepared program does not fit.
+#[inline(never)]
 pub(crate) fn require_room(
     arena: &dyn Arena<'_>,
     options: &Options<'_>,
-    needs: &Needs,
+    header: &Header,
 ) -> Result<(), Error> {
+    let needs = Needs::of(header);
     for (memory, &budget) in options.budgets.iter().enumerate().take(needs.memories()) {
         let tier = Tier::new(memory as u8);
         let activations = if options.detached { 0 } else { needs.activations(tier) };
@@ -97,6 +111,7 @@ pub(crate) fn require_room(
 }
 
 /// The memory that loading works in: the one that a hint names, or the dearest with room.
+#[inline(never)]
 pub(crate) fn load_memory(
     arena: &dyn Arena<'_>,
     options: &Options<'_>,
@@ -167,13 +182,14 @@ pub(crate) struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    /// Compiles, and writes the program into `tables` if there are any. Those that it allocates
+    /// Compiles into `header`, and into `tables` if there are any. Those that it allocates
     /// stay allocated even if it fails.
     pub(crate) fn run<'work, 'buf>(
         &self,
         site: &mut dyn Site<'work, 'buf>,
+        header: &mut Header,
         tables: Option<&mut PerTable<Held<'buf>>>,
-    ) -> Result<Header, Error> {
+    ) -> Result<(), Error> {
         let memory = self.borrowed.filter(|_| self.is_target).map(|(memory, _)| memory);
         if memory.is_none() {
             let workspace: &dyn Arena<'_> = site.workspace();
@@ -191,38 +207,38 @@ impl Loader<'_> {
                 allocate(site.workspace(), Span::Temporary, Category::Planning, memory, bytes)?;
             Ok(())
         });
-        let header = allocated.and_then(|()| self.compile(site, &mut blocks, tables));
+        let outcome = allocated.and_then(|()| self.compile(site, &mut blocks, header, tables));
         blocks.iter_mut().rev().for_each(|block| _ = release(site.workspace(), block));
-        header
+        outcome
     }
 
     fn compile<'work, 'buf>(
         &self,
         site: &mut dyn Site<'work, 'buf>,
         [graph, data, work]: &mut [Held<'work>; 3],
+        header: &mut Header,
         tables: Option<&mut PerTable<Held<'buf>>>,
-    ) -> Result<Header, Error> {
+    ) -> Result<(), Error> {
         let blocks = (bytes_of(graph), bytes_of(data), bytes_of(work));
         let mut compiled: Compiled<'_> =
-            self.job.compile(self.survey, (self.rooms, self.goal), blocks)?;
+            self.job.compile(self.survey, (self.rooms, self.goal), blocks, header)?;
         let (memory, bytes) =
             self.borrowed.map_or((ELSEWHERE, self.survey.planning_bytes()), |(m, bytes)| {
                 (m.index() as u8, bytes)
             });
-        compiled.header.load_memory = memory;
-        compiled.header.load_bytes = if self.job.stored { 0 } else { bytes as u32 };
-        let header = compiled.header;
-        let Some([params, lookups, steps, tensors, ..]) = tables else { return Ok(header) };
+        header.load_memory = memory;
+        header.load_bytes = if self.job.stored { 0 } else { bytes as u32 };
+        let Some([params, lookups, steps, tensors, ..]) = tables else { return Ok(()) };
 
         release(site.workspace(), work);
-        *params = allocate_table(site.home(), &header, Table::Params, self.is_target)?;
-        *lookups = allocate_table(site.home(), &header, Table::Lookups, self.is_target)?;
+        *params = allocate_table(site.home(), header, Table::Params, self.is_target)?;
+        *lookups = allocate_table(site.home(), header, Table::Lookups, self.is_target)?;
         compiled.write_data(bytes_of(data), bytes_of(params), bytes_of(lookups));
         release(site.workspace(), data);
-        *steps = allocate_table(site.home(), &header, Table::Steps, self.is_target)?;
-        *tensors = allocate_table(site.home(), &header, Table::Tensors, self.is_target)?;
+        *steps = allocate_table(site.home(), header, Table::Steps, self.is_target)?;
+        *tensors = allocate_table(site.home(), header, Table::Tensors, self.is_target)?;
         compiled.write_records(bytes_of(steps), bytes_of(tensors));
-        Ok(header)
+        Ok(())
     }
 }
 

@@ -231,6 +231,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
         Ok(region.and_then(|region| region.get(info.port.range())).unwrap_or_default())
     }
 
+    #[inline(never)]
     pub(crate) fn check_buffers(
         &self,
         inputs: &[Input<'_>],
@@ -265,6 +266,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
     }
 
     /// Brings in the inputs that lie in the arena, and makes sure that none holds junk.
+    #[inline(never)]
     pub(crate) fn copy_inputs(&mut self, inputs: &[Input<'_>]) -> Result<(), Error> {
         for input in 0..self.input_count() {
             let info = self.input_info(input)?;
@@ -281,6 +283,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(crate) fn copy_outputs(&self, outputs: &mut [Output<'_>]) {
         for (index, output) in outputs.iter_mut().enumerate() {
             if let Ok(bytes) = self.output_bytes(index) {

@@ -21,6 +21,7 @@ impl<'a> Model<'a> {
     ///
     /// # Errors
     /// If it is no model, is damaged, or exceeds the [`limits`](crate::limits).
+    #[inline(never)]
     pub fn new(file: &'a [u8]) -> Result<Self, Error> {
         let model = Self { root: verify::header(file)? };
         verify::body(model, &model.root)?;

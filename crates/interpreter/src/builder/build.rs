@@ -5,15 +5,15 @@ use arenite_kernels::{Backend, Fault};
 use bytemuck::Zeroable;
 
 use super::Builder;
-use crate::compile::{Catalog, Job};
+use super::parts::Parts;
+use crate::compile::{Catalog, Job, Rooms, Survey};
 use crate::execute::Kernels;
 use crate::interpreter::{Image, Linked, Phase};
-use crate::load::{self, Loader, Site, allocate_table, bytes_of};
-use crate::operators::custom::Custom;
-use crate::operators::{Allowance, Kernel, KernelNeeds, Lower, Task, registry};
+use crate::load::{self, Loader, Site};
+use crate::operators::{Allowance, KernelNeeds, Lower, Task, registry};
 use crate::program::stored::{self, Stored};
-use crate::program::{Header, LOOKUP_BYTES, Port, Role, Table, control, verify};
-use crate::{Activations, Builtin, Error, Interpreter, Needs, OperatorSet, Problem, Stale};
+use crate::program::{Header, LOOKUP_BYTES};
+use crate::{Builtin, Error, Interpreter, Needs, OperatorSet, Problem};
 
 impl<B: Backend, S: OperatorSet> Catalog for Builder<'_, '_, B, S> {
     fn lowering(&self, builtin: Builtin) -> Option<Lower> {
@@ -46,11 +46,12 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
     /// # Errors
     /// If the model is unsupported or does not fit, or an option cannot be kept. The arena is then
     /// as it was.
+    #[inline(always)]
     pub fn build<'buf>(
         self,
         mut arena: &mut dyn Arena<'buf>,
     ) -> Result<Interpreter<'model, 'buf, B>, Error> {
-        self.load(&mut arena, true)
+        self.load(|builder, parts| builder.fill(parts, &mut arena, true))
     }
 
     /// The same, but compiling works in `planning`, which has all its bytes back afterwards and
@@ -58,12 +59,13 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
     ///
     /// # Errors
     /// As [`build`](Self::build).
+    #[inline(always)]
     pub fn build_with_planning<'buf>(
         self,
         arena: &mut dyn Arena<'buf>,
         planning: &mut dyn Arena<'_>,
     ) -> Result<Interpreter<'model, 'buf, B>, Error> {
-        self.load(&mut (planning, arena), false)
+        self.load(|builder, parts| builder.fill(parts, &mut (planning, arena), false))
     }
 
     /// Loads a prepared model. Firmware that loads in no other way links no compiler.
@@ -71,12 +73,12 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
     /// # Errors
     /// If the model is not prepared, its program is stale or damaged, an option conflicts with it,
     /// or it does not fit. The arena is then as it was.
+    #[inline(always)]
     pub fn build_prepared<'buf>(
         self,
         arena: &mut dyn Arena<'buf>,
     ) -> Result<Interpreter<'model, 'buf, B>, Error> {
-        let stored = self.open()?;
-        self.load_stored(stored, arena)
+        self.load(|builder, parts| builder.fill_prepared(parts, arena))
     }
 
     /// Calls `report` with everything that keeps the model from loading, as far as that shows
@@ -120,7 +122,8 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
             borrowed: borrowed.ok(),
             is_target: false,
         };
-        let header = loader.run(&mut workspace, None);
+        let mut header = Header::zeroed();
+        let header = loader.run(&mut workspace, &mut header, None).map(|()| header);
         // With a workspace, "at least" can become the exact size.
         match (header, borrowed) {
             (
@@ -158,11 +161,10 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
             borrowed: None,
             is_target: false,
         };
-        let mut tables = Default::default();
-        let header = loader.run(&mut workspace, Some(&mut tables));
-        let mut image =
-            Image { header: header.unwrap_or(Header::zeroed()), tables, ..self.blank_image() };
-        let written = header.and_then(|header| {
+        let mut image = Parts::new(self.model).image;
+        let compiled = loader.run(&mut workspace, &mut image.header, Some(&mut image.tables));
+        let written = compiled.and_then(|()| {
+            let header = image.header;
             image.complete(workspace, self, false)?;
             let out = room(usize::try_from(stored::length(&header)).unwrap_or(usize::MAX));
             stored::write(
@@ -199,162 +201,68 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         }
     }
 
-    fn blank_image<'buf>(&self) -> Image<'model, 'buf> {
-        let (model, tables) = (self.model, Default::default());
-        Image { model, header: Header::zeroed(), original: model.bytes(), stored: &[], tables }
-    }
-
-    #[inline]
+    /// The frames of loading hold the parts once, and the interpreter is put together last.
+    #[inline(always)]
     fn load<'buf>(
         self,
-        site: &mut dyn Site<'_, 'buf>,
-        borrows: bool,
+        fill: impl FnOnce(&Self, &mut Parts<'model, 'buf>) -> Result<(), Error>,
     ) -> Result<Interpreter<'model, 'buf, B>, Error> {
-        if let Some(stored) = self.usable_program()? {
-            return self.load_stored(stored, site.home());
-        }
-        let mut image = self.blank_image();
-        let compiled = self.compile(site, borrows, &mut image);
-        self.assemble(image, site.home(), |interpreter, arena| {
-            compiled?;
-            interpreter.image.complete(arena, &interpreter.kernels, true)
+        let mut parts = Parts::new(self.model);
+        fill(&self, &mut parts)?;
+        Ok(Interpreter {
+            image: parts.image,
+            variables: parts.variables,
+            activations: parts.activations,
+            kernels: Linked { backend: self.backend, perform: registry::perform::<S, B> },
+            extensions: self.extensions,
+            loop_limit: self.loop_limit,
+            phase: Phase::Idle,
+            inputs_set: 0,
         })
     }
 
     #[inline(never)]
+    fn fill<'buf>(
+        &self,
+        parts: &mut Parts<'model, 'buf>,
+        site: &mut dyn Site<'_, 'buf>,
+        borrows: bool,
+    ) -> Result<(), Error> {
+        match self.fill_prepared(parts, site.home()) {
+            Err(Error::NotPrepared) => {}
+            Err(Error::Stale(_)) if self.options.recompiles && !parts.is_stored() => {}
+            outcome => return outcome,
+        }
+        self.compile(site, borrows, &mut parts.image)
+            .and_then(|()| parts.image.complete(site.home(), self, true))
+            .and_then(|()| parts.furnish(site.home(), &self.extensions, self.options.detached))
+            .inspect_err(|_| parts.give_back(site.home()))
+    }
+
+    #[inline(always)]
     fn compile<'buf>(
         &self,
         site: &mut dyn Site<'_, 'buf>,
         borrows: bool,
         image: &mut Image<'_, 'buf>,
     ) -> Result<(), Error> {
-        let job = self.job(false);
-        let (survey, (rooms, goal)) = (job.survey()?, load::rooms(site.home(), &self.options)?);
+        let (job, mut survey, mut rooms) = (self.job(false), Survey::default(), Rooms::default());
+        job.survey_into(&mut survey)?;
+        let goal = load::fill_rooms(site.home(), &self.options, &mut rooms)?;
         let borrowed =
             borrows.then(|| load::load_memory(site.home(), &self.options, &survey)).transpose()?;
         let loader =
             Loader { job: &job, survey: &survey, rooms: &rooms, goal, borrowed, is_target: true };
-        image.header = loader.run(site, Some(&mut image.tables))?;
-        Ok(())
+        loader.run(site, &mut image.header, Some(&mut image.tables))
     }
 
-    #[inline]
-    fn load_stored<'buf>(
-        self,
-        stored: Stored<'model>,
+    #[inline(always)]
+    fn fill_prepared<'buf>(
+        &self,
+        parts: &mut Parts<'model, 'buf>,
         arena: &mut dyn Arena<'buf>,
-    ) -> Result<Interpreter<'model, 'buf, B>, Error> {
-        let fits = load::require_room(arena, &self.options, &Needs::of(&stored.header));
-        let image = Image {
-            header: stored.header,
-            original: stored.original,
-            stored: stored.tables,
-            ..self.blank_image()
-        };
-        self.assemble(image, arena, |interpreter, _| interpreter.check_stored().and(fits))
-    }
-
-    /// Adds the variables and the activations once `check` passes, or gives everything back.
-    #[inline]
-    fn assemble<'buf>(
-        self,
-        image: Image<'model, 'buf>,
-        arena: &mut dyn Arena<'buf>,
-        check: impl FnOnce(&mut Interpreter<'model, 'buf, B>, &mut dyn Arena<'buf>) -> Result<(), Error>,
-    ) -> Result<Interpreter<'model, 'buf, B>, Error> {
-        let mut interpreter = Interpreter {
-            image,
-            variables: None,
-            activations: Activations::default(),
-            kernels: Linked { backend: self.backend, perform: registry::perform::<S, B> },
-            extensions: self.extensions,
-            loop_limit: self.loop_limit,
-            phase: Phase::Idle,
-            inputs_set: 0,
-        };
-        match check(&mut interpreter, arena)
-            .and_then(|()| interpreter.furnish(arena, self.options.detached))
-        {
-            Ok(()) => Ok(interpreter),
-            Err(error) => {
-                interpreter.give_back(arena);
-                Err(error)
-            }
-        }
-    }
-}
-
-impl<'buf> Image<'_, 'buf> {
-    /// Verifies a program that has just been compiled, and makes its derived data.
-    fn complete(
-        &mut self,
-        arena: &mut dyn Arena<'buf>,
-        kernels: &dyn Kernels,
-        at_home: bool,
     ) -> Result<(), Error> {
-        verify(&self.program(), self.original.len()).map_err(Error::Internal)?;
-        let mut derived = allocate_table(arena, &self.header, Table::Derived, at_home)?;
-        let made = self.program().derive_into(bytes_of(&mut derived), self.original, kernels);
-        self.tables[Table::Derived as usize] = derived;
-        made
-    }
-}
-
-impl<'buf, B: Backend> Interpreter<'_, 'buf, B> {
-    #[inline(never)]
-    fn furnish(&mut self, arena: &mut dyn Arena<'buf>, detached: bool) -> Result<(), Error> {
-        self.variables = allocate_table(arena, &self.image.header, Table::Variables, true)?;
-        if !detached {
-            self.activations.fill(arena, &[Needs::of(&self.image.header)])?;
-        }
-        self.reset();
-        Ok(())
-    }
-
-    /// Verifies a program from a file, and that this firmware has all that it runs.
-    #[inline(never)]
-    fn check_stored(&self) -> Result<(), Error> {
-        let (program, model) = (self.image.program(), self.image.model);
-        verify(&program, self.image.original.len()).map_err(Error::Damaged)?;
-        let main = model.main();
-        let matches = |ports: &[Port], tensors: arenite_model::Vector<'_, i32>| {
-            ports.len() == tensors.len()
-                && ports.iter().zip(tensors.iter()).all(|(port, index)| {
-                    port.tensor == index as u32
-                        && main
-                            .tensor(index as usize)
-                            .is_some_and(|t| t.byte_count() == port.bytes as usize)
-                })
-        };
-        if !(matches(program.inputs(), main.inputs()) && matches(program.outputs(), main.outputs()))
-        {
-            return Err(Error::Stale(Stale::Model));
-        }
-        for step in program.steps.iter().filter(|step| !control::is_control(step.kernel)) {
-            let (subgraph, operator) = step.origin.indices();
-            let exists = self.kernels.perform(step.kernel, program.params_of(step), Task::Exist);
-            exists
-                .ok_or(Error::NotLinked { subgraph, operator })?
-                .map_err(|_| Error::Damaged("a step has no parameters"))?;
-            if step.kernel == Custom::ID {
-                let (custom, signature) = self.extensions.custom_operator(model, step)?;
-                let needs = custom.prepare(&signature).map_err(|message| Error::Custom {
-                    subgraph,
-                    operator,
-                    message,
-                })?;
-                let bytes = |role| {
-                    program
-                        .operands_of(step)
-                        .iter()
-                        .find(|o| o.role == role)
-                        .map_or(0, |o| o.bytes as usize)
-                };
-                if (needs.state, needs.scratch) != (bytes(Role::STATE), bytes(Role::SCRATCH)) {
-                    return Err(Error::Stale(Stale::CustomOperator));
-                }
-            }
-        }
-        Ok(())
+        let backend = (self.backend.name(), self.backend.revision().into());
+        parts.open(arena, &self.options, backend, (self, &self.extensions))
     }
 }

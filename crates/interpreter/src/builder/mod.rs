@@ -12,6 +12,7 @@ use crate::options::Options;
 use crate::{AllOperators, CustomOperator, Feedback, Goal, Hint, Io, OperatorSet, Stager};
 
 mod build;
+mod parts;
 
 /// Enough for any real loop, and few enough that a small endless one ends within seconds.
 const DEFAULT_LOOP_LIMIT: u32 = 100_000;

@@ -22,7 +22,7 @@ use self::emit::Counts;
 use self::graph::{Graph, Node};
 pub(crate) use self::lower::{Call, Lowered, Lowering, Slot, StepBuilder, Tensor};
 use self::lower::{Census, Draft, OfflinePlan};
-use self::place::Terms;
+use self::place::{Placement, Terms};
 pub(crate) use self::place::{Room, Rooms};
 use self::search::{Search, Thrift};
 use crate::operators::{Allowance, KernelNeeds, Lower};
@@ -54,6 +54,7 @@ pub(crate) struct Job<'a> {
 }
 
 /// The sizes of compiling, known before it starts.
+#[derive(Default)]
 pub(crate) struct Survey {
     census: Census,
     /// The graph, the parameters and lookup tables, and what each stage works in.
@@ -85,6 +86,13 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn survey(&self) -> Result<Survey, Error> {
+        let mut survey = Survey::default();
+        self.survey_into(&mut survey).map(|()| survey)
+    }
+
+    /// The same in place, which spares the stack a copy.
+    #[inline(never)]
+    pub(crate) fn survey_into(&self, survey: &mut Survey) -> Result<(), Error> {
         self.check_options()?;
         let (mut first, mut count) = (None, 0);
         let census =
@@ -95,9 +103,12 @@ impl<'a> Job<'a> {
         let offline = OfflinePlan::of(self.model).map_or(0, |plan| plan.work_bytes());
         let work =
             search::work_bytes(&census, self.planner()).max(census.name_bytes()).max(offline);
-        Ok(Survey { census, blocks: [census.graph_bytes(), census.data_bytes(), padded(work)] })
+        *survey =
+            Survey { census, blocks: [census.graph_bytes(), census.data_bytes(), padded(work)] };
+        Ok(())
     }
 
+    #[inline(never)]
     fn check_options(&self) -> Result<(), Error> {
         let main = self.model.main();
         if let Some(&index) = self.options.kept.iter().find(|&&index| index >= main.tensor_count())
@@ -127,12 +138,10 @@ impl<'a> Job<'a> {
         survey: &Survey,
         (rooms, goal): (&Rooms, Goal),
         (graph, data, work): (&'g mut [u8], &mut [u8], &mut [u8]),
+        header: &mut Header,
     ) -> Result<Compiled<'g>, Error> {
         let census = &survey.census;
-        if let Some(Err(refusal)) = OfflinePlan::of(self.model).map(|plan| plan.check(work)) {
-            let first = Problem { refusal, subgraph: Origin::NONE.subgraph, operator: None };
-            return Err(Error::Unsupported { first, count: 1 });
-        }
+        self.check_offline_plan(work)?;
         let (filled, pins) = self.lower(census, rooms, [&mut *graph, data, work])?;
         let mut graph = Draft::graph(census, &filled, graph);
         simplify::simplify(&mut graph);
@@ -152,18 +161,41 @@ impl<'a> Job<'a> {
             terms: Terms { rooms, model_price, stored: self.stored, pins: Some(&pins) },
             size_kernels: &|graph, frugal| self.size_kernels(graph, params, frugal),
             thrift: None,
+            placement: Placement::default(),
         };
-        let placement = search.run(goal)?;
-        let frugal = search.thrift != Some(Thrift::Generous);
+        search.run(goal)?;
+        let Search { placement, thrift, .. } = &search;
+        let frugal = *thrift != Some(Thrift::Generous);
+        let counts = self.describe(search.graph, (placement, rooms), (params, frugal), header);
+        Ok(Compiled { graph, counts, lookup_bytes })
+    }
 
-        let counts = Counts::of(&graph);
+    #[inline(never)]
+    fn check_offline_plan(&self, work: &mut [u8]) -> Result<(), Error> {
+        if let Some(Err(refusal)) = OfflinePlan::of(self.model).map(|plan| plan.check(work)) {
+            let first = Problem { refusal, subgraph: Origin::NONE.subgraph, operator: None };
+            return Err(Error::Unsupported { first, count: 1 });
+        }
+        Ok(())
+    }
+
+    /// Writes the header of a graph that is scheduled and placed.
+    #[inline(never)]
+    fn describe(
+        &self,
+        graph: &Graph<'_>,
+        (placement, rooms): (&Placement, &Rooms),
+        (params, frugal): (&[u8], bool),
+        header: &mut Header,
+    ) -> Counts {
+        let counts = Counts::of(graph);
         let fit = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX);
         let (main, packs) = (self.model.main(), |node| {
             self.needs_of(node, params, frugal).is_ok_and(|n| n.packs_weights)
         });
-        let header = Header {
+        *header = Header {
             activations: placement.activations.map(fit),
-            table_bytes: emit::table_sizes(&graph).map(fit),
+            table_bytes: emit::table_sizes(graph).map(fit),
             steps: counts.steps as u32,
             operands: counts.operands as u32,
             windows: counts.windows as u32,
@@ -181,7 +213,7 @@ impl<'a> Job<'a> {
             io: self.options.io() as u8,
             ..Header::zeroed()
         };
-        Ok(Compiled { graph, header, counts, lookup_bytes })
+        counts
     }
 
     #[inline(never)]
@@ -214,6 +246,7 @@ impl<'a> Job<'a> {
         needs.unwrap_or(Ok(KernelNeeds::default()))
     }
 
+    #[inline(never)]
     fn check_scratch(&self, graph: &Graph<'_>, params: &[u8]) -> Result<(), Error> {
         let limit = self.options.scratch_limit as usize;
         let refusals = graph
@@ -237,13 +270,13 @@ impl<'a> Job<'a> {
 /// A program that only has to be written out.
 pub(crate) struct Compiled<'g> {
     graph: Graph<'g>,
-    pub header: Header,
     counts: Counts,
     lookup_bytes: usize,
 }
 
 impl Compiled<'_> {
     /// Writes the two tables that are made from the planning block of `data`.
+    #[inline(never)]
     pub(crate) fn write_data(&mut self, data: &[u8], params: &mut [u8], lookups: &mut [u8]) {
         let (lowered_lookups, lowered_params) =
             data.split_at_checked(self.lookup_bytes).unwrap_or_default();
@@ -252,6 +285,7 @@ impl Compiled<'_> {
     }
 
     /// Then the other two.
+    #[inline(never)]
     pub(crate) fn write_records(&self, steps: &mut [u8], tensors: &mut [u8]) {
         emit::write_records(&self.graph, &self.counts, steps, tensors);
     }

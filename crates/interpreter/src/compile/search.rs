@@ -54,6 +54,8 @@ pub(crate) struct Search<'s, 'g> {
     /// Sets each node's scratch and derived bytes, frugally or not.
     pub size_kernels: &'s dyn Fn(&mut Graph<'_>, bool),
     pub thrift: Option<Thrift>,
+    /// That of the graph as it was last placed.
+    pub placement: Placement,
 }
 
 /// The bytes that the stages need, one after another, to work in.
@@ -73,19 +75,16 @@ const TRIES: u32 = 4;
 
 impl Search<'_, '_> {
     /// Leaves the graph scheduled and placed.
-    pub(crate) fn run(&mut self, goal: Goal) -> Result<Placement, Error> {
+    #[inline(never)]
+    pub(crate) fn run(&mut self, goal: Goal) -> Result<(), Error> {
         let is_fed = self.graph.nodes.iter().any(|node| node.kernel == control::FEED);
-        if goal == Goal::Speed
-            && !is_fed
-            && let Some(placement) = self.plainly()?
-        {
-            return Ok(placement);
+        if goal == Goal::Speed && !is_fed && self.plainly()? {
+            return Ok(());
         }
 
         self.choose_order();
         let mut best = Best::default();
-        let smallest = self.smallest()?;
-        self.require_fit(&smallest, &mut best)?;
+        self.require_fit(&mut best)?;
         if goal == Goal::Speed {
             let mut cheapest = Best::default();
             for &thrift in self.thrifts(Thrift::Generous) {
@@ -93,14 +92,19 @@ impl Search<'_, '_> {
                     self.cheapest(thrift, &mut cheapest)?;
                 }
             }
-            best.0 = [cheapest.0, best.0].into_iter().flatten().min_by_key(|&(cost, recipe)| {
-                // Generous kernels move more bytes, and are faster all the same.
-                (self.terms.rooms.len() == 1 && recipe.thrift != Thrift::Generous, cost)
-            });
+            // Generous kernels move more bytes, and are faster all the same.
+            let rank = |(cost, recipe): &(u64, Recipe)| {
+                (self.terms.rooms.len() == 1 && recipe.thrift != Thrift::Generous, *cost)
+            };
+            if let Some(found) = &cheapest.0
+                && best.0.as_ref().is_none_or(|smallest| rank(found) <= rank(smallest))
+            {
+                best = cheapest;
+            }
         }
         let terms = self.terms;
-        let recipe = best.0.ok_or(Error::Internal("no schedule fits"))?.1;
-        self.follow(&recipe, &terms)?.ok_or(Error::Internal("a schedule cannot be repeated"))
+        let (_, recipe) = best.0.as_ref().ok_or(Error::Internal("no schedule fits"))?;
+        self.repeat(recipe, &terms)
     }
 
     fn thrifts(&self, first: Thrift) -> &'static [Thrift] {
@@ -109,25 +113,27 @@ impl Search<'_, '_> {
     }
 
     /// Layer by layer with generous kernels, if that fits the cheapest memory: nothing costs less.
-    fn plainly(&mut self) -> Result<Option<Placement>, Error> {
+    #[inline(never)]
+    fn plainly(&mut self) -> Result<bool, Error> {
         let terms = self.terms;
-        let Some(home) = terms.rooms.homes().last() else { return Ok(None) };
+        let Some(home) = terms.rooms.homes().last() else { return Ok(false) };
         let recipe = Recipe::layers(Thrift::Generous, home);
         let mut lowest = (u64::MAX, Order::File);
         let orders = Order::choices(self.graph);
         for &order in orders.iter().filter(|_| orders.len() > 1) {
             self.arrange(order);
-            let used = self.follow(&recipe, &terms)?.map(|placement| placement.used.iter().sum());
+            let used = self.follow(&recipe, &terms)?.then(|| self.placement.used.iter().sum());
             if let Some(used) = used.filter(|&used| used < lowest.0) {
                 lowest = (used, order);
             }
         }
         self.arrange(lowest.1);
         let cheapest = terms.rooms.for_activations().next();
-        Ok(self.follow(&recipe, &terms)?.filter(|placement| {
-            let elsewhere = |memory| Some(memory) != cheapest && placement.activations[memory] > 0;
-            placement.shortfall(terms.rooms).is_none() && !(0..terms.rooms.len()).any(elsewhere)
-        }))
+        let (placed, placement) = (self.follow(&recipe, &terms)?, &self.placement);
+        let elsewhere = |memory| Some(memory) != cheapest && placement.activations[memory] > 0;
+        Ok(placed
+            && placement.shortfall(terms.rooms).is_none()
+            && !(0..terms.rooms.len()).any(elsewhere))
     }
 
     fn arrange(&mut self, order: Order) {
@@ -151,6 +157,7 @@ impl Search<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn least_budget(&mut self) -> u64 {
         let (nodes, windows) = (self.graph.nodes.len(), self.graph.windows.len());
         let mut scheduler = Scheduler::carve(&mut Carver::new(self.work), nodes, windows);
@@ -168,22 +175,34 @@ impl Search<'_, '_> {
     }
 
     /// Schedules and places the graph, unless the recipe's budget allows no schedule.
-    fn follow(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<Option<Placement>, Error> {
-        self.economize(recipe.thrift);
-        if let Some(policy) = &recipe.policy {
-            let (nodes, windows) = (self.graph.nodes.len(), self.graph.windows.len());
-            let mut scheduler = Scheduler::carve(&mut Carver::new(self.work), nodes, windows);
-            if !scheduler.cheapest(self.graph, policy) {
-                return Ok(None);
-            }
-        } else {
-            schedule::layer_by_layer(self.graph);
+    fn follow(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<bool, Error> {
+        if !self.schedule(recipe) {
+            return Ok(false);
         }
-        self.place(recipe, terms).map(Some)
+        self.place(recipe, terms).map(|()| true)
+    }
+
+    /// Follows a recipe that has given a schedule before.
+    fn repeat(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<(), Error> {
+        self.follow(recipe, terms)?
+            .then_some(())
+            .ok_or(Error::Internal("a schedule cannot be repeated"))
+    }
+
+    #[inline(never)]
+    fn schedule(&mut self, recipe: &Recipe) -> bool {
+        self.economize(recipe.thrift);
+        let Some(policy) = &recipe.policy else {
+            schedule::layer_by_layer(self.graph);
+            return true;
+        };
+        let (nodes, windows) = (self.graph.nodes.len(), self.graph.windows.len());
+        Scheduler::carve(&mut Carver::new(self.work), nodes, windows).cheapest(self.graph, policy)
     }
 
     /// Places the schedule that the graph has.
-    fn place(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<Placement, Error> {
+    #[inline(never)]
+    fn place(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<(), Error> {
         let mut carver = Carver::new(self.work);
         let mut placer = Placer::carve(&mut carver, self.planner, self.census);
         Ok(placer.place(
@@ -191,23 +210,24 @@ impl Search<'_, '_> {
             terms,
             recipe.policy.as_ref(),
             (recipe.home, recipe.sharing),
+            &mut self.placement,
         )?)
     }
 
     /// The smallest schedule of each frugal kind, the smaller of the two first.
-    fn smallest(&mut self) -> Result<[Option<Recipe>; 2], Error> {
+    fn smallest(&mut self, found: &mut [Option<((u64, u64), Recipe)>; 2]) -> Result<(), Error> {
         let rooms = Rooms::only(Room::unlimited(1));
         let terms = Terms { rooms: &rooms, model_price: 1, pins: None, ..self.terms };
-        let mut found = [None; 2];
         for (slot, &thrift) in found.iter_mut().zip(self.thrifts(Thrift::Frugal)) {
             let layers = Recipe::layers(thrift, 0);
-            let mut offer = |placement: Placement, recipe| {
+            let mut offer = |placement: &Placement, recipe: &Recipe| {
                 let size = (placement.used[0], placement.cost);
-                if slot.is_none_or(|(least, _)| size < least) {
-                    *slot = Some((size, recipe));
+                if slot.as_ref().is_none_or(|(least, _)| size < *least) {
+                    *slot = Some((size, *recipe));
                 }
             };
-            self.follow(&layers, &terms)?.inspect(|&placement| offer(placement, layers));
+            self.repeat(&layers, &terms)?;
+            offer(&self.placement, &layers);
             if !self.graph.streams {
                 continue;
             }
@@ -219,9 +239,11 @@ impl Search<'_, '_> {
                     ..Policy::within(budget, terms.prices(0))
                 };
                 let recipe = Recipe { policy: Some(policy), ..layers };
-                let Some(placement) = self.follow(&recipe, &terms)? else { break };
-                offer(placement, recipe);
-                if placement.activations[0] <= budget + budget / 128 {
+                if !self.follow(&recipe, &terms)? {
+                    break;
+                }
+                offer(&self.placement, &recipe);
+                if self.placement.activations[0] <= budget + budget / 128 {
                     break;
                 }
             }
@@ -231,28 +253,29 @@ impl Search<'_, '_> {
         {
             found.swap(0, 1);
         }
-        Ok(found.map(|found| found.map(|(_, recipe)| recipe)))
+        Ok(())
     }
 
     /// Finds the first of the smallest schedules that fits, or says what is missing.
-    fn require_fit(&mut self, smallest: &[Option<Recipe>], best: &mut Best) -> Result<(), Error> {
-        let terms = self.terms;
-        let mut nearest = None;
-        for recipe in smallest.iter().flatten() {
+    #[inline(never)]
+    fn require_fit(&mut self, best: &mut Best) -> Result<(), Error> {
+        let (terms, mut smallest, mut nearest) = (self.terms, [None; 2], None);
+        self.smallest(&mut smallest)?;
+        for (_, recipe) in smallest.iter().flatten() {
             for (nth, home) in terms.rooms.homes().enumerate() {
                 let cut = Recipe { home, sharing: Sharing::Cut, ..*recipe };
-                let placed = if nth == 0 {
-                    self.follow(&cut, &terms)?
+                if nth == 0 {
+                    self.repeat(&cut, &terms)?
                 } else {
-                    Some(self.place(&cut, &terms)?)
-                };
-                let placement = placed.ok_or(Error::Internal("a schedule cannot be repeated"))?;
+                    self.place(&cut, &terms)?
+                }
+                let placement = &self.placement;
                 let Some((memory, missing)) = placement.shortfall(terms.rooms) else {
-                    self.offer(&placement, &cut, best);
+                    self.offer(&cut, best);
                     if terms.rooms.len() > 1 {
                         let shared = Recipe { sharing: Sharing::BusiestFirst, ..cut };
-                        let placement = self.place(&shared, &terms)?;
-                        self.offer(&placement, &shared, best);
+                        self.place(&shared, &terms)?;
+                        self.offer(&shared, best);
                     }
                     return Ok(());
                 };
@@ -271,7 +294,8 @@ impl Search<'_, '_> {
     }
 
     /// Keeps a recipe if its placement fits and is the cheapest yet.
-    fn offer(&self, placement: &Placement, recipe: &Recipe, best: &mut Best) -> bool {
+    fn offer(&self, recipe: &Recipe, best: &mut Best) -> bool {
+        let placement = &self.placement;
         let fits = placement.shortfall(self.terms.rooms).is_none();
         if fits && best.0.is_none_or(|(cost, _)| placement.cost < cost) {
             best.0 = Some((placement.cost, *recipe));
@@ -280,6 +304,7 @@ impl Search<'_, '_> {
     }
 
     /// Tries the schedules that could be the cheapest with kernels of one kind.
+    #[inline(never)]
     fn cheapest(&mut self, thrift: Thrift, best: &mut Best) -> Result<(), Error> {
         let (terms, rooms) = (self.terms, self.terms.rooms);
         self.economize(thrift);
@@ -292,8 +317,8 @@ impl Search<'_, '_> {
         for sharing in [Sharing::BusiestFirst, Sharing::SmallestFirst].into_iter().take(rooms.len())
         {
             let recipe = Recipe { sharing, ..layers };
-            let placement = self.place(&recipe, &terms)?;
-            self.offer(&placement, &recipe, best);
+            self.place(&recipe, &terms)?;
+            self.offer(&recipe, best);
         }
         if !self.graph.streams {
             return Ok(());
@@ -360,8 +385,10 @@ impl Search<'_, '_> {
             let Some(policy) = &mut recipe.policy else { break };
             policy.comfortable = policy.budget;
             let budget = policy.budget;
-            let Some(placement) = self.follow(&recipe, &terms)? else { break };
-            let fits = self.offer(&placement, &recipe, best);
+            if !self.follow(&recipe, &terms)? {
+                break;
+            }
+            let (fits, placement) = (self.offer(&recipe, best), &self.placement);
             if fits && placement.displaced == 0 {
                 break;
             }

@@ -8,6 +8,7 @@ use core::mem;
 use super::graph::{Graph, NONE, Node, Value};
 use crate::program::{Region, control};
 
+#[inline(never)]
 pub(crate) fn simplify(graph: &mut Graph<'_>) {
     mark_live(graph);
     drop_dead(graph);

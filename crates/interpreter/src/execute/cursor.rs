@@ -15,6 +15,8 @@ pub(crate) struct Cursor {
     clock: Option<Clock>,
     /// The first step of the segment that comes next.
     next: usize,
+    /// Whether the present segment starts or ends with any copying or deriving.
+    transfers: bool,
     /// What is left of the present band.
     step: usize,
     rows: Range<u32>,
@@ -24,7 +26,15 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     pub(crate) fn new(loop_limit: u32) -> Self {
-        Self { clock: None, next: 0, step: 0, rows: 0..0, turns_left: loop_limit, loop_limit }
+        Self {
+            clock: None,
+            next: 0,
+            transfers: false,
+            step: 0,
+            rows: 0..0,
+            turns_left: loop_limit,
+            loop_limit,
+        }
     }
 
     /// Runs until about `work` multiply-adds are done, and at least one row.
@@ -100,14 +110,19 @@ impl Cursor {
                     (self.step, self.rows) = band;
                     return Ok(true);
                 }
-                machine.transfer(clock.steps(), Role::MOVE_OUT)?;
+                if self.transfers {
+                    machine.transfer(clock.steps(), Role::MOVE_OUT)?;
+                }
             }
             self.clock = Clock::new(steps, self.next);
             let Some(clock) = &self.clock else { return Ok(false) };
             self.next = clock.steps().end;
-            // A tensor moves first, since what follows may take its old place.
-            for role in [Role::MOVE_IN, Role::STAGE, Role::REDERIVED] {
-                machine.transfer(clock.steps(), role)?;
+            self.transfers = machine.has_transfers(clock.steps());
+            if self.transfers {
+                // A tensor moves first, since what follows may take its old place.
+                for role in [Role::MOVE_IN, Role::STAGE, Role::REDERIVED] {
+                    machine.transfer(clock.steps(), role)?;
+                }
             }
         }
     }

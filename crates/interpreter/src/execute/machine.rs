@@ -9,7 +9,7 @@ use super::band::{Band, Inputs, locate};
 use super::memory::{Constants, Memory};
 use super::{Output, Stager};
 use crate::custom::{CustomCall, Signature, find};
-use crate::load::{Held, bytes_of};
+use crate::load::Held;
 use crate::operators::copy::copy;
 use crate::operators::custom::Custom;
 use crate::operators::{Kernel, Task};
@@ -68,14 +68,10 @@ impl Step {
 
 impl Machine<'_, '_, '_> {
     /// Every region. Of the caller's outputs, only `written` can be claimed.
-    #[inline]
+    #[inline(always)]
     pub(super) fn memory(&mut self, written: Region) -> Memory<'_> {
         let mut memory = Memory::new(&self.constants);
-        for (index, block) in self.memories.iter_mut().enumerate() {
-            memory.add(Region::memory(index), bytes_of(block));
-        }
-        memory.add(Region::VARIABLES, self.variables);
-        memory.add_outputs(self.outputs, written);
+        memory.add_all(self.memories, self.variables, self.outputs, written);
         memory
     }
 
@@ -168,6 +164,17 @@ impl Machine<'_, '_, '_> {
         #[cfg(test)]
         super::tracing::count(rows.row(row as usize)?);
         copy(bytes, rows.row(row as usize)?)
+    }
+
+    /// Whether [`transfer`](Self::transfer) has anything to do for some steps.
+    #[inline]
+    pub(super) fn has_transfers(&self, steps: Range<usize>) -> bool {
+        let steps = self.program.steps.get(steps).unwrap_or_default();
+        let (Some(first), Some(last)) = (steps.first(), steps.last()) else { return false };
+        let operands = self.program.operands.get(first.operands().start..last.operands().end);
+        operands.unwrap_or_default().iter().any(|operand| {
+            matches!(operand.role, Role::MOVE_IN | Role::MOVE_OUT | Role::STAGE | Role::REDERIVED)
+        })
     }
 
     /// Does what the operands of one role ask for, in each of some steps.

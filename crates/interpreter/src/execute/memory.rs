@@ -6,6 +6,7 @@ use core::{mem, ops::Range};
 use arenite_kernels::Fault;
 
 use super::buffers::{Input, Output};
+use crate::load::{Held, bytes_of};
 use crate::{limits, program::Region};
 
 /// The regions that an inference only reads.
@@ -62,15 +63,31 @@ impl<'a> Memory<'a> {
         Self { constants, pieces: heapless::Vec::new(), outputs: [&[], &[]] }
     }
 
-    /// Adds a region that may be claimed.
+    /// Adds all that an inference writes. Of the caller's outputs, only `written` may be claimed.
+    #[inline(never)]
+    pub(crate) fn add_all(
+        &mut self,
+        memories: &'a mut [Held<'_>],
+        variables: &'a mut [u8],
+        outputs: &'a mut [Output<'_>],
+        written: Region,
+    ) {
+        for (index, block) in memories.iter_mut().enumerate() {
+            self.add(Region::memory(index), bytes_of(block));
+        }
+        self.add(Region::VARIABLES, variables);
+        if !outputs.is_empty() {
+            self.add_outputs(outputs, written);
+        }
+    }
+
     #[inline]
-    pub(crate) fn add(&mut self, region: Region, bytes: &'a mut [u8]) {
+    fn add(&mut self, region: Region, bytes: &'a mut [u8]) {
         self.add_piece(Piece { region, start: 0, bytes });
     }
 
-    /// Adds the caller's outputs. Only `written` may be claimed.
     #[inline]
-    pub(crate) fn add_outputs(&mut self, outputs: &'a mut [Output<'_>], written: Region) {
+    fn add_outputs(&mut self, outputs: &'a mut [Output<'_>], written: Region) {
         let index = written.as_caller_output().unwrap_or(usize::MAX).min(outputs.len());
         let (before, rest) = outputs.split_at_mut(index);
         self.outputs[0] = before;

@@ -156,6 +156,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Ends the present subgraph, and goes into the operator's next or back to the caller.
+    #[inline(never)]
     pub(super) fn leave_subgraph(&mut self) -> Lowered {
         let Some(mut frame) = self.calls.pop() else { return Ok(()) };
         let caller = self.job.model.subgraph(frame.caller.subgraph.into()).ok_or(MISMATCH)?;

@@ -19,6 +19,7 @@ fn set(pin: &mut Pin, to: Pin) -> Pinned {
 
 impl Lowering<'_> {
     /// Applies every hint, once the whole model is lowered.
+    #[inline(never)]
     pub(crate) fn apply_hints(&mut self, rooms: &Rooms) -> Result<CategoryPins, Error> {
         let mut pins = CategoryPins::default();
         for (hint, wish) in self.job.options.hints.iter().enumerate() {

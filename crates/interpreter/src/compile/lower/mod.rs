@@ -187,6 +187,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    #[inline(never)]
     fn lower_operator(&mut self) -> Lowered {
         let builtin = self.operator.builtin();
         let lower = self.job.catalog.lowering(builtin).ok_or(if registry::is_known(builtin) {

@@ -19,6 +19,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Everything before the first operator.
+    #[inline(never)]
     pub(super) fn begin(&mut self) -> Lowered {
         let (inputs, options) = (self.subgraph.inputs(), self.job.options);
         self.draft.census.hinted = !options.hints.is_empty();
@@ -58,6 +59,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Everything after the last operator.
+    #[inline(never)]
     pub(super) fn end(&mut self) -> Lowered {
         self.origin = Origin::NONE;
         let (outputs, options) = (self.subgraph.outputs(), self.job.options);

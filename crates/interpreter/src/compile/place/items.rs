@@ -61,6 +61,7 @@ fn during(nodes: Range<usize>) -> Range<u32> {
 
 impl Lister<'_, '_, '_> {
     /// Lists the items, and leaves each one's number in the value or node that it belongs to.
+    #[inline(never)]
     pub(super) fn list(&mut self) {
         // Only a joint buffer that is larger than its output is one item more than its values.
         let is_extra = |node: &&Node| {
@@ -243,6 +244,7 @@ impl Lister<'_, '_, '_> {
 }
 
 /// Replaces the item numbers in the graph with the places that the items were given.
+#[inline(never)]
 pub(super) fn settle(graph: &mut Graph<'_>, items: &[Item]) {
     for value in graph.values.iter_mut().filter(|value| value.is_placed()) {
         let item = &items[value.offset as usize];

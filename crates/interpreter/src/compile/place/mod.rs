@@ -45,6 +45,7 @@ impl Terms<'_> {
     }
 
     /// The bytes that each table takes in the arena.
+    #[inline(never)]
     pub(crate) fn resident(&self, graph: &Graph<'_>) -> PerTable<u64> {
         let mut sizes = table_sizes(graph);
         for table in Table::ALL.into_iter().filter(|&t| self.stored && t != Table::Variables) {
@@ -54,7 +55,7 @@ impl Terms<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Placement {
     pub activations: PerMemory,
     /// Activations and persistent data.
@@ -101,7 +102,8 @@ impl<'a> Placer<'a> {
         terms: &Terms<'_>,
         policy: Option<&Policy>,
         (home, sharing): (usize, Sharing),
-    ) -> Result<Placement, arenite_plan::Error> {
+        placement: &mut Placement,
+    ) -> Result<(), arenite_plan::Error> {
         let (rooms, prices) = (terms.rooms, terms.prices(home));
         let (items, default_pin) =
             (Filling::new(self.items), terms.pins.map(|pins| pins.activations));
@@ -123,10 +125,11 @@ impl<'a> Placer<'a> {
         for (bytes, home) in terms.resident(graph).into_iter().zip(homes) {
             room[usize::from(home)] = room[usize::from(home)].saturating_sub(bytes);
         }
-        let activations = self.packer.share(items, rooms, &room, sharing)?;
+        placement.activations = self.packer.share(items, rooms, &room, sharing)?;
         items::settle(graph, items);
 
-        let (mut used, sizes) = (activations, terms.resident(graph));
+        placement.used = placement.activations;
+        let (used, sizes) = (&mut placement.used, terms.resident(graph));
         for (bytes, home) in sizes.into_iter().zip(homes) {
             used[usize::from(home)] += bytes;
         }
@@ -152,10 +155,12 @@ impl<'a> Placer<'a> {
         let displaced = displaced.map(|item| u64::from(item.bytes)).sum();
         let derived_home = homes[Table::Derived as usize].into();
         let cost = cost(graph, items, rooms, &terms.prices(derived_home));
-        Ok(Placement { activations, used, homes, cost, displaced })
+        (placement.homes, placement.cost, placement.displaced) = (homes, cost, displaced);
+        Ok(())
     }
 }
 
+#[inline(never)]
 fn cost(graph: &Graph<'_>, items: &[Item], rooms: &Rooms, prices: &Prices) -> u64 {
     let placed = items.iter().filter(|item| item.memory != NOWHERE);
     let mut cost = placed.fold(0u64, |cost, item| {
