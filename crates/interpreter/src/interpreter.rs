@@ -177,6 +177,7 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
         Ok(Inference { interpreter: self, inputs, outputs, observer: None })
     }
 
+    #[inline(never)]
     pub(crate) fn advance(
         &mut self,
         inputs: &[Input<'_>],
@@ -211,7 +212,7 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
         let program = self.image.program();
         let Program { lookups, derived, .. } = program;
         let mut machine = Machine {
-            program,
+            program: &program,
             model: &self.image.model,
             constants: Constants { model: self.image.original, lookups, derived, inputs },
             memories: self

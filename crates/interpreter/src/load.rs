@@ -184,6 +184,7 @@ pub(crate) struct Loader<'a> {
 impl Loader<'_> {
     /// Compiles into `header`, and into `tables` if there are any. Those that it allocates
     /// stay allocated even if it fails.
+    #[inline(never)]
     pub(crate) fn run<'work, 'buf>(
         &self,
         site: &mut dyn Site<'work, 'buf>,

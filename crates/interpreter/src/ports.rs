@@ -59,9 +59,11 @@ impl<'model> TensorInfo<'model> {
             _ => Ok(()),
         }
     }
+}
 
+impl Port {
     fn is_callers(&self) -> bool {
-        self.port.region.as_caller_input().or(self.port.region.as_caller_output()).is_some()
+        self.region.as_caller_input().or(self.region.as_caller_output()).is_some()
     }
 }
 
@@ -156,7 +158,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
     pub fn input_bytes_mut(&mut self, index: usize) -> Result<&mut [u8], Error> {
         let info = self.input_info(index)?;
         self.require_memory()?;
-        if info.is_callers() {
+        if info.port.is_callers() {
             return Err(Error::NotInArena { tensor: info.index() });
         }
         self.forget_results();
@@ -223,7 +225,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
     }
 
     fn result(&self, info: &TensorInfo<'_>) -> Result<&[u8], Error> {
-        if info.is_callers() {
+        if info.port.is_callers() {
             return Err(Error::NotInArena { tensor: info.index() });
         }
         let Phase::Finished = self.phase else { return Err(Error::NoResult) };
@@ -238,45 +240,60 @@ impl<'model, B> Interpreter<'model, '_, B> {
         outputs: &[Output<'_>],
     ) -> Result<(), Error> {
         let wrong_count =
-            Error::BufferCount { inputs: self.input_count(), outputs: self.output_count() };
-        if ![0, self.input_count()].contains(&inputs.len())
-            || ![0, self.output_count()].contains(&outputs.len())
+            || Error::BufferCount { inputs: self.input_count(), outputs: self.output_count() };
+        let counts = |given: usize, count: usize| given == 0 || given == count;
+        if !(counts(inputs.len(), self.input_count()) && counts(outputs.len(), self.output_count()))
         {
-            return Err(wrong_count);
+            return Err(wrong_count());
         }
-        for index in 0..self.input_count() {
-            let info = self.input_info(index)?;
+        let program = self.image.program();
+        for (index, port) in program.inputs().iter().enumerate() {
             match inputs.get(index).filter(|input| input.given().is_some()) {
-                Some(input) => info.check(input.element, input.data().len(), info.bytes())?,
-                None if info.is_callers() && info.row_bytes().is_none() && info.bytes() != 0 => {
-                    return Err(wrong_count);
+                Some(input) => self.check_buffer(port, index, input.element, input.data().len())?,
+                None if port.is_callers() && port.row_bytes == 0 && port.bytes != 0 => {
+                    return Err(wrong_count());
                 }
                 None => {}
             }
         }
-        for index in 0..self.output_count() {
-            let info = self.output_info(index)?;
+        for (index, port) in program.outputs().iter().enumerate() {
             match outputs.get(index) {
-                Some(output) => info.check(output.element, output.data().len(), info.bytes())?,
-                None if info.is_callers() => return Err(wrong_count),
+                Some(output) => {
+                    self.check_buffer(port, index, output.element, output.data().len())?
+                }
+                None if port.is_callers() => return Err(wrong_count()),
                 None => {}
             }
         }
         Ok(())
     }
 
+    #[inline(never)]
+    fn check_buffer(
+        &self,
+        port: &Port,
+        index: usize,
+        element: Option<TensorType>,
+        bytes: usize,
+    ) -> Result<(), Error> {
+        self.info(Some(port), index)?.check(element, bytes, port.bytes as usize)
+    }
+
     /// Brings in the inputs that lie in the arena, and makes sure that none holds junk.
     #[inline(never)]
     pub(crate) fn copy_inputs(&mut self, inputs: &[Input<'_>]) -> Result<(), Error> {
         for input in 0..self.input_count() {
-            let info = self.input_info(input)?;
-            if info.is_callers() || info.bytes() == 0 {
+            let port = *self
+                .image
+                .program()
+                .inputs()
+                .get(input)
+                .ok_or(Error::NoSuchTensor { index: input })?;
+            if port.is_callers() || port.bytes == 0 {
                 continue;
             } else if let Some(bytes) = inputs.get(input).and_then(Input::given) {
                 let _ = copy(bytes, self.input_bytes_mut(input)?);
-            } else if info.port.region != Region::VARIABLES
-                && self.inputs_set >> (input % 64) & 1 == 0
-            {
+            } else if port.region != Region::VARIABLES && self.inputs_set >> (input % 64) & 1 == 0 {
                 return Err(Error::InputNotSet { input });
             }
         }

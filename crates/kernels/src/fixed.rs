@@ -86,6 +86,7 @@ impl Multiplier {
         Self::normalized(quotient + u32::from(rounds_up), shift, negative)
     }
 
+    #[inline]
     fn normalized(magnitude: u32, shift: i32, negative: bool) -> Self {
         let (mantissa, shift) = match magnitude as i32 {
             mantissa if negative => (mantissa.wrapping_neg(), shift),
@@ -120,6 +121,55 @@ impl Multiplier {
         let mantissa = self.mantissa.saturating_add(1 << 15) >> 16;
         let shift = 15 - self.shift.clamp(-31, 14);
         (x.wrapping_mul(mantissa.into()).wrapping_add(1 << (shift - 1)) >> shift) as i32
+    }
+}
+
+/// [`Multiplier::from_scales`] for many weight scales, with one division in all.
+#[derive(Clone, Copy, Debug)]
+pub struct Ratio {
+    input: f32,
+    output: f32,
+    /// From `2^62` to `2^63`, rounded down; or zero if a scale is not positive.
+    quotient: u64,
+    exponent: i32,
+}
+
+impl Ratio {
+    /// That of an input's scale to an output's.
+    pub fn new(input: f32, output: f32) -> Self {
+        let mut ratio = Self { input, output, quotient: 0, exponent: 0 };
+        if let (Some((a, a_exponent)), Some((divisor, exponent))) = (split(input), split(output))
+            && (input.to_bits() | output.to_bits()) >> 31 == 0
+        {
+            let doubled = u32::from(a < divisor);
+            let mut remainder = (a << doubled) - divisor;
+            ratio.quotient = 1;
+            for bits in [8, 8, 8, 8, 8, 8, 8, 6] {
+                ratio.quotient = ratio.quotient << bits | u64::from((remainder << bits) / divisor);
+                remainder = (remainder << bits) % divisor;
+            }
+            ratio.exponent = a_exponent - exponent - doubled as i32;
+        }
+        ratio
+    }
+
+    /// The multiplier for weights of this scale.
+    #[inline(always)]
+    pub fn times(&self, weight: f32) -> Multiplier {
+        let (exponent, bits) =
+            ((weight.to_bits() >> 23) as i32, u64::from(weight.to_bits() << 8 | 1 << 31));
+        let product = (self.quotient >> 32) * bits + (((self.quotient & 0xffff_ffff) * bits) >> 32);
+        let (product, doubled) = if product < 1 << 62 { (product << 1, 1) } else { (product, 0) };
+        // It is at most 4 too low, which matters only just below where an `f64` would round up.
+        let rounded = product + (1 << 31) + (1 << 9);
+        if self.quotient == 0 || !(1..0xff).contains(&exponent) || rounded as u32 >= u32::MAX - 4 {
+            return Multiplier::from_scales(self.input, weight, self.output);
+        }
+        Multiplier::normalized(
+            (rounded >> 32) as u32,
+            self.exponent + exponent - 125 - doubled,
+            false,
+        )
     }
 }
 
@@ -179,6 +229,7 @@ mod tests {
         let agree = |a: f32, b: f32, c: f32| {
             let real = f64::from(a) * f64::from(b) / f64::from(c);
             assert_eq!(Multiplier::from_scales(a, b, c), Multiplier::new(real), "{a} {b} {c}");
+            assert_eq!(Ratio::new(a, c).times(b), Multiplier::new(real), "{a} {b} {c}");
         };
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..200_000 {

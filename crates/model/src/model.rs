@@ -1,4 +1,4 @@
-use crate::table::{Outside, Table, Tables};
+use crate::table::{Outside, Place, Table, Tables};
 use crate::{Builtin, Error, Operator, Tensor, TensorType, Text, Vector, verify};
 
 /// A `.tflite` file whose structure has been checked.
@@ -87,9 +87,9 @@ impl<'a> Model<'a> {
         let table = self.tables(Self::SUBGRAPHS).at(index).unwrap_or_default();
         Subgraph {
             table,
-            tensors: table.tables(Subgraph::TENSORS).unwrap_or_default(),
-            buffers: self.tables(Self::BUFFERS),
-            codes: self.tables(Self::CODES),
+            tensors: table.tables(Subgraph::TENSORS).unwrap_or_default().place(),
+            buffers: self.tables(Self::BUFFERS).place(),
+            codes: self.tables(Self::CODES).place(),
         }
     }
 }
@@ -108,9 +108,9 @@ pub(crate) fn buffer<'a>(buffers: &Tables<'a>, index: u32) -> Result<Vector<'a, 
 #[derive(Clone, Copy, Debug)]
 pub struct Subgraph<'a> {
     table: Table<'a>,
-    tensors: Tables<'a>,
-    buffers: Tables<'a>,
-    codes: Tables<'a>,
+    tensors: Place,
+    buffers: Place,
+    codes: Place,
 }
 
 impl<'a> Subgraph<'a> {
@@ -137,7 +137,7 @@ impl<'a> Subgraph<'a> {
 
     /// The number of tensors.
     pub fn tensor_count(&self) -> usize {
-        self.tensors.len()
+        self.table.tables_at(self.tensors).len()
     }
 
     /// One tensor. The index of an absent operand, `-1 as usize`, gives `None`.
@@ -174,7 +174,10 @@ impl<'a> Subgraph<'a> {
     }
 
     fn tensor_at(&self, index: usize) -> Tensor<'a> {
-        Tensor { table: self.tensors.at(index).unwrap_or_default(), buffers: self.buffers }
+        Tensor {
+            table: self.table.tables_at(self.tensors).at(index).unwrap_or_default(),
+            buffers: self.buffers,
+        }
     }
 
     fn operator_at(&self, index: usize) -> Operator<'a> {

@@ -1,11 +1,11 @@
-use crate::table::{Table, Tables};
+use crate::table::{Place, Table};
 use crate::{Builtin, Scalar, Text, Vector};
 
 /// One operator of a subgraph. The default has no inputs, outputs or options.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Operator<'a> {
     pub(crate) table: Table<'a>,
-    pub(crate) codes: Tables<'a>,
+    pub(crate) codes: Place,
 }
 
 impl<'a> Operator<'a> {
@@ -73,7 +73,10 @@ impl<'a> Operator<'a> {
     }
 
     fn code(&self) -> Table<'a> {
-        self.codes.at(self.table.get::<u32>(Self::CODE) as usize).unwrap_or_default()
+        self.table
+            .tables_at(self.codes)
+            .at(self.table.get::<u32>(Self::CODE) as usize)
+            .unwrap_or_default()
     }
 
     fn union(&self, slot: u8) -> Options<'a> {

@@ -26,25 +26,25 @@ fn follow(file: &[u8], at: usize) -> Result<(usize, u32), Outside> {
     Ok((target, read(file, target).map_err(|_| Outside(at))?))
 }
 
-/// A table. The default one has no fields.
+/// A table. The default one has no fields. It is small because lowering holds many on the stack.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Table<'a> {
     file: &'a [u8],
     start: usize,
-    field_offsets: &'a [u8],
 }
 
 impl<'a> Table<'a> {
     /// The table to which the offset stored at `at` points.
     pub(crate) fn behind(file: &'a [u8], at: usize) -> Result<Self, Outside> {
-        let (start, back) = follow(file, at)?;
-        let vtable = (start as u32).wrapping_sub(back) as usize;
-        let layout = || {
-            let vtable = file.get(vtable..)?;
-            let field_offsets = vtable.get(4..usize::from(u16::read(vtable)?))?;
-            Some(Self { file, start, field_offsets })
-        };
-        layout().ok_or(Outside(start))
+        let table = Self { file, start: follow(file, at)?.0 };
+        table.field_offsets().map(|_| table).ok_or(table.outside())
+    }
+
+    #[inline(always)]
+    fn field_offsets(&self) -> Option<&'a [u8]> {
+        let back = read::<u32>(self.file, self.start).ok()?;
+        let vtable = self.file.get((self.start as u32).wrapping_sub(back) as usize..)?;
+        vtable.get(4..usize::from(u16::read(vtable)?))
     }
 
     pub(crate) fn file(&self) -> &'a [u8] {
@@ -59,8 +59,9 @@ impl<'a> Table<'a> {
         Outside(self.start)
     }
 
+    #[inline(never)]
     fn field(&self, slot: u8) -> Option<usize> {
-        let offset = u16::read(self.field_offsets.get(2 * usize::from(slot)..)?)?;
+        let offset = u16::read(self.field_offsets()?.get(2 * usize::from(slot)..)?)?;
         (offset != 0).then(|| self.start.saturating_add(offset.into()))
     }
 
@@ -104,6 +105,12 @@ impl<'a> Table<'a> {
         Ok(Tables { file: self.file, start: offsets.range().start, len: offsets.len() })
     }
 
+    /// A vector of tables in the same file.
+    pub(crate) fn tables_at(&self, Place(start): Place) -> Tables<'a> {
+        let len = read::<u32>(self.file, start.wrapping_sub(4)).unwrap_or(0) as usize;
+        Tables { file: self.file, start, len }
+    }
+
     /// A byte vector or, in a file that keeps its data after the flatbuffer, the bytes that the
     /// offset and size in `external` and the next slot name.
     pub(crate) fn payload(&self, inline: u8, external: u8) -> Result<Vector<'a, u8>, Outside> {
@@ -118,6 +125,10 @@ impl<'a> Table<'a> {
     }
 }
 
+/// Where a vector of tables lies in a verified file; 0 if it is absent.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Place(usize);
+
 /// A vector of tables.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Tables<'a> {
@@ -127,6 +138,11 @@ pub(crate) struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
+    /// Its position, from which [`Table::tables_at`] finds it again.
+    pub(crate) fn place(&self) -> Place {
+        Place(self.start)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.len
     }

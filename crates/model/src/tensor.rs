@@ -1,11 +1,11 @@
-use crate::table::{Table, Tables};
+use crate::table::{Place, Table};
 use crate::{TensorType, Text, Vector, model};
 
 /// A tensor's description and, for a constant, its data.
 #[derive(Clone, Copy, Debug)]
 pub struct Tensor<'a> {
     pub(crate) table: Table<'a>,
-    pub(crate) buffers: Tables<'a>,
+    pub(crate) buffers: Place,
 }
 
 impl<'a> Tensor<'a> {
@@ -48,7 +48,8 @@ impl<'a> Tensor<'a> {
     /// The data of a constant: exactly [`byte_count`](Self::byte_count) bytes, unless the tensor
     /// is sparse, the model is compressed, or the type has no fixed size.
     pub fn data(&self) -> Option<Vector<'a, u8>> {
-        let data = model::buffer(&self.buffers, self.table.get(Self::BUFFER)).ok()?;
+        let data = model::buffer(&self.table.tables_at(self.buffers), self.table.get(Self::BUFFER))
+            .ok()?;
         let sized = self.element_type().bits() != 0;
         (!data.is_empty()).then(|| if sized { data.first_bytes(self.byte_count()) } else { data })
     }

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use arenite::{TensorInfo, Tier};
 use arenite_cli::frame::{Frame, Interface};
+use arenite_cli::input::InputOptions;
 use arenite_cli::model_file::ModelFile;
 use arenite_cli::options::LoadOptions;
-use arenite_cli::run::{Inputs, Outputs};
+use arenite_cli::run::Outputs;
 use arenite_cli::setup::{Loaded, Purpose, Setup};
 use arenite_prepare::settings::{Goal, Io, Settings};
 use bytemuck::Zeroable;
@@ -25,10 +26,8 @@ use crate::protocol::{Job, OVERRUN, PORTS, REFUSED, Report, Span};
 pub(crate) struct Emulate {
     board: Board,
 
-    /// One for each of the model's inputs. An array with one more leading axis is a sequence
-    /// [default: seeded noise]
-    #[arg(short, long, value_name = "FILE")]
-    input: Vec<PathBuf>,
+    #[command(flatten)]
+    input: InputOptions,
 
     /// One .npy file for each of the model's outputs
     #[arg(short, long, value_name = "FILE")]
@@ -87,7 +86,7 @@ impl Emulate {
         choices: &Choices,
     ) -> Result<Value> {
         let interface = Interface::of(model);
-        let mut inputs = Inputs::open(&self.input, &interface)?;
+        let mut inputs = self.input.open(setup.model)?;
         let mut outputs = Outputs::create(&self.output, &interface, inputs.sequence())?;
         let job = self.job(setup, model, &interface, inputs.sequence().unwrap_or(1))?;
         let (folder, mut frame) = (tempfile::tempdir()?, Frame::new(&interface)?);
@@ -95,7 +94,7 @@ impl Emulate {
 
         let mut stream = BufWriter::new(File::create(path("inputs"))?);
         for _ in 0..job.inferences {
-            inputs.read(&mut frame)?;
+            inputs.read(&mut frame, &interface)?;
             frame.inputs.iter().try_for_each(|bytes| stream.write_all(bytes))?;
         }
         stream.flush()?;

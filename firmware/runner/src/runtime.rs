@@ -53,7 +53,10 @@ impl Runtime {
                 false => builder.build(arena),
             }
         };
-        self.0 = Some(or_exit(built));
+        match built {
+            Ok(model) => self.0 = Some(model),
+            Err(error) => refuse(&error),
+        }
     }
 
     pub(crate) fn arena(&self) -> usize {
@@ -114,14 +117,16 @@ fn copy(from: &[u8], to: &mut [u8]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }
 
-/// The host words the error: text would count as code here.
 #[inline(always)]
 fn or_exit<T, E>(outcome: Result<T, E>) -> T {
-    // The error stays whole, as in firmware that reports it.
-    outcome.unwrap_or_else(|error| {
-        black_box(&error);
-        semihosting::process::exit(REFUSED)
-    })
+    outcome.unwrap_or_else(|error| refuse(&error))
+}
+
+/// The host words the error: text would count as code here.
+fn refuse<E>(error: &E) -> ! {
+    // It stays whole, as in firmware that reports it.
+    black_box(error);
+    semihosting::process::exit(REFUSED)
 }
 
 struct Stopwatch<'a> {

@@ -357,7 +357,7 @@ impl Search<'_, '_> {
         let (terms, mut tried) = (self.terms, [NONE; PROMOTIONS]);
         for turn in 0..PROMOTIONS {
             let Some((_, recipe @ Recipe { policy: Some(mut policy), .. })) = best.0 else { break };
-            if !policy.has_far_memory() || self.follow(&recipe, &terms)?.is_none() {
+            if !policy.has_far_memory() || !self.follow(&recipe, &terms)? {
                 break;
             }
             let is_far = |value: &Value| {

@@ -2,10 +2,8 @@
 
 use core::ops::Range;
 
-use arenite_kernels::Fault;
-
 use super::{Input, Machine, Observer, Progress};
-use crate::program::{Clock, Region, Role, Step, control};
+use crate::program::{Clock, Role, control};
 use crate::{Error, audit};
 
 /// It holds no pointer, so an inference can stop between any two rows.
@@ -63,7 +61,7 @@ impl Cursor {
             } else if control::is_control(step.kernel) {
                 self.rows = 0..0;
                 work -= 1;
-                if is_taken(machine, step).map_err(|fault| step.failure(fault))? {
+                if machine.is_taken(step).map_err(|fault| step.failure(fault))? {
                     self.jump(step.params as usize)?;
                 }
             } else {
@@ -78,13 +76,16 @@ impl Cursor {
                 self.rows.start = rows.end;
                 if let Some(observer) = &mut observer {
                     observer.begin(
-                        audit::Step::new(&program, self.step, step),
+                        audit::Step::new(program, self.step, step),
                         rows.start as usize..rows.end as usize,
                     );
                 }
-                machine.compute(step, rows)?;
+                let mut refusal = None;
+                machine
+                    .compute(step, rows, &mut refusal)
+                    .map_err(|fault| refusal.unwrap_or(step.failure(fault)))?;
                 if let Some(observer) = &mut observer {
-                    observer.end(audit::Step::new(&program, self.step, step));
+                    observer.end(audit::Step::new(program, self.step, step));
                 }
             }
         }
@@ -102,6 +103,7 @@ impl Cursor {
     }
 
     /// Moves to the next band, through any cuts on the way. False at the end of the program.
+    #[inline(never)]
     fn find_band(&mut self, machine: &mut Machine<'_, '_, '_>) -> Result<bool, Error> {
         let steps = machine.program.steps;
         loop {
@@ -137,17 +139,4 @@ impl Cursor {
         self.next = target;
         Ok(())
     }
-}
-
-fn is_taken(machine: &mut Machine<'_, '_, '_>, step: &Step) -> Result<bool, Fault> {
-    if step.kernel == control::JUMP {
-        return Ok(true);
-    }
-    let flag = machine.program.operands_of(step).get(1).ok_or(Fault::Shape)?;
-    let mut memory = machine.memory(Region::VARIABLES);
-    if step.kernel == control::JUMP_UNLESS {
-        return Ok(memory.read(flag.region, flag.range())? == [0]);
-    }
-    let done = memory.claim(flag.region, flag.range())?.first_mut().ok_or(Fault::Shape)?;
-    Ok(core::mem::replace(done, 1) != 0)
 }

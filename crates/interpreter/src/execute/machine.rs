@@ -13,7 +13,7 @@ use crate::load::Held;
 use crate::operators::copy::copy;
 use crate::operators::custom::Custom;
 use crate::operators::{Kernel, Task};
-use crate::program::{LOOKUP_BYTES, Operand, Program, Region, Role, Step};
+use crate::program::{LOOKUP_BYTES, Operand, Program, Region, Role, Step, control};
 use crate::{CustomOperator, Error};
 
 /// The linked kernels, with their backend.
@@ -49,7 +49,7 @@ impl<'a> Extensions<'a> {
 
 /// A program with all its memory.
 pub(crate) struct Machine<'m, 'buf, 'o> {
-    pub program: Program<'m>,
+    pub program: &'m Program<'m>,
     pub model: &'m Model<'m>,
     pub constants: Constants<'m>,
     pub memories: &'m mut [Held<'buf>],
@@ -66,56 +66,63 @@ impl Step {
     }
 }
 
+/// Declares a [`Memory`] with every region of a machine. Of the caller's outputs, only one can be
+/// claimed. A function that returned it would leave a second copy on the stack, under every kernel.
+macro_rules! memory {
+    (let $memory:ident = $machine:expr, $written:expr) => {
+        let mut $memory = Memory::new(&$machine.constants);
+        $memory.add_all($machine.memories, $machine.variables, $machine.outputs, $written);
+    };
+}
+
 impl Machine<'_, '_, '_> {
-    /// Every region. Of the caller's outputs, only `written` can be claimed.
-    #[inline(always)]
-    pub(super) fn memory(&mut self, written: Region) -> Memory<'_> {
-        let mut memory = Memory::new(&self.constants);
-        memory.add_all(self.memories, self.variables, self.outputs, written);
-        memory
+    /// Whether a jump is taken.
+    #[inline(never)]
+    pub(super) fn is_taken(&mut self, step: &Step) -> Result<bool, Fault> {
+        if step.kernel == control::JUMP {
+            return Ok(true);
+        }
+        let flag = self.program.operands_of(step).get(1).ok_or(Fault::Shape)?;
+        memory!(let memory = self, Region::VARIABLES);
+        if step.kernel == control::JUMP_UNLESS {
+            return Ok(memory.read(flag.region, flag.range())? == [0]);
+        }
+        let done = memory.claim(flag.region, flag.range())?.first_mut().ok_or(Fault::Shape)?;
+        Ok(core::mem::replace(done, 1) != 0)
     }
 
-    /// Computes some rows of a step.
-    pub(super) fn compute(&mut self, step: &Step, rows: Range<u32>) -> Result<(), Error> {
+    /// Computes some rows of a step. A custom operator's error is left in `refusal`.
+    #[inline(never)]
+    pub(super) fn compute(
+        &mut self,
+        step: &Step,
+        rows: Range<u32>,
+        refusal: &mut Option<Error>,
+    ) -> Result<(), Fault> {
         let Self { program, kernels, extensions, model, .. } = *self;
-        let fail = |fault| step.failure(fault);
-        let (target, operands) =
-            program.operands_of(step).split_first().ok_or(fail(Fault::Shape))?;
-        let mut memory = self.memory(target.region);
+        let (target, operands) = program.operands_of(step).split_first().ok_or(Fault::Shape)?;
+        memory!(let memory = self, target.region);
         let (bytes, ring) = match step.row_bytes {
             0 => locate(target, 0..1, 1, target.bytes),
             row_bytes => locate(target, rows.clone(), step.rows, row_bytes),
         };
-        let output = memory
-            .claim(target.region, bytes)
-            .and_then(|bytes| RowsMut::new(bytes, ring))
-            .map_err(fail)?;
-
+        let output = RowsMut::new(memory.claim(target.region, bytes)?, ring)?;
         let (mut scratch, mut carry, mut states): (&mut [u8], &mut [u8], [&mut [u8]; 2]) =
             Default::default();
-        let (mut derived, mut lookup, mut states_seen) = (None, None, 0);
+        let (mut derived, mut lookup, mut free_states) = (None, None, states.iter_mut());
         for operand in operands {
-            let place = match operand.role {
-                Role::SCRATCH => &mut scratch,
-                Role::CARRY => &mut carry,
-                Role::STATE => {
-                    states_seen += 1;
-                    states.get_mut(states_seen - 1).ok_or(fail(Fault::Shape))?
-                }
-                role => {
-                    derived = if role == Role::DERIVED || role == Role::REDERIVED {
-                        Some(operand)
-                    } else {
-                        derived
-                    };
-                    lookup = if role == Role::LOOKUP { Some(operand) } else { lookup };
-                    continue;
-                }
-            };
-            *place = memory.claim(operand.region, operand.range()).map_err(fail)?;
+            let mut claim = || memory.claim(operand.region, operand.range());
+            match operand.role {
+                Role::SCRATCH => scratch = claim()?,
+                Role::CARRY => carry = claim()?,
+                Role::STATE => *free_states.next().ok_or(Fault::Shape)? = claim()?,
+                Role::DERIVED | Role::REDERIVED => derived = Some(operand),
+                Role::LOOKUP => lookup = Some(operand),
+                _ => {}
+            }
         }
         let read = |operand: Option<&Operand>| {
-            operand.map_or(Ok(&[][..]), |o| memory.read(o.region, o.range())).map_err(fail)
+            operand.map_or(Ok(&[][..]), |o| memory.read(o.region, o.range()))
         };
         let mut band = Band {
             rows: rows.start as usize..rows.end as usize,
@@ -137,18 +144,19 @@ impl Machine<'_, '_, '_> {
         #[cfg(test)]
         super::tracing::band(step, &mut band, read(lookup)?);
         if step.kernel == Custom::ID {
-            run_custom(extensions, *model, step, &mut band)?;
+            run_custom(extensions, model, step, &mut band, refusal)?;
         } else {
-            let outcome =
-                kernels.perform(step.kernel, program.params_of(step), Task::Run(&mut band));
-            outcome.unwrap_or(Err(Fault::Backend)).map_err(fail)?;
+            kernels
+                .perform(step.kernel, program.params_of(step), Task::Run(&mut band))
+                .unwrap_or(Err(Fault::Backend))?;
         }
-        if let Ok(table) = read(lookup)?.try_into()
+        if lookup.is_some()
+            && let Ok(table) = read(lookup)?.try_into()
             && (step.row_bytes != 0 || rows.end == step.rows)
         {
             let mut rows = band.output.range();
             while !rows.is_empty() {
-                let (bytes, count) = band.output.run(rows.clone()).map_err(fail)?;
+                let (bytes, count) = band.output.run(rows.clone())?;
                 kernels.look_up(table, bytes);
                 rows.start += count;
             }
@@ -157,10 +165,12 @@ impl Machine<'_, '_, '_> {
     }
 
     /// Writes one row of a step that takes rows from the caller.
+    #[inline(never)]
     pub(super) fn feed(&mut self, step: &Step, row: u32, bytes: &[u8]) -> Result<(), Fault> {
         let target = self.program.operands_of(step).first().ok_or(Fault::Shape)?;
         let (place, ring) = locate(target, row..row + 1, step.rows, step.row_bytes);
-        let mut rows = RowsMut::new(self.memory(target.region).claim(target.region, place)?, ring)?;
+        memory!(let memory = self, target.region);
+        let mut rows = RowsMut::new(memory.claim(target.region, place)?, ring)?;
         #[cfg(test)]
         super::tracing::count(rows.row(row as usize)?);
         copy(bytes, rows.row(row as usize)?)
@@ -178,6 +188,7 @@ impl Machine<'_, '_, '_> {
     }
 
     /// Does what the operands of one role ask for, in each of some steps.
+    #[inline(never)]
     pub(super) fn transfer(&mut self, steps: Range<usize>, role: Role) -> Result<(), Error> {
         let program = self.program;
         for step in program.steps.get(steps).unwrap_or_default() {
@@ -199,6 +210,7 @@ impl Machine<'_, '_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn relocate(
         &mut self,
         from: &Operand,
@@ -206,7 +218,7 @@ impl Machine<'_, '_, '_> {
         stager: Option<&dyn Stager>,
     ) -> Result<(), Fault> {
         let (source, target) = (from.range(), to.range());
-        let mut memory = self.memory(to.region);
+        memory!(let memory = self, to.region);
         if source.len() != target.len() {
             return Err(Fault::Shape);
         } else if from.region == to.region {
@@ -235,11 +247,12 @@ impl Machine<'_, '_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn rederive(&mut self, step: &Step, derived: &Operand) -> Result<(), Fault> {
         let (program, kernels) = (self.program, self.kernels);
-        let mut memory = self.memory(derived.region);
+        memory!(let memory = self, derived.region);
         let derived = memory.claim(derived.region, derived.range())?;
-        derive(&program, kernels, step, &memory, program.operands_of(step), derived)
+        derive(program, kernels, step, &memory, program.operands_of(step), derived)
     }
 }
 
@@ -303,19 +316,18 @@ impl Program<'_> {
 #[inline(never)]
 fn run_custom(
     extensions: &Extensions<'_>,
-    model: Model<'_>,
+    model: &Model<'_>,
     step: &Step,
     band: &mut Band<'_>,
-) -> Result<(), Error> {
-    let (custom, signature) = extensions.custom_operator(model, step)?;
-    let outputs = band.output.row(0).map_err(|fault| step.failure(fault))?;
-    let call = CustomCall {
-        signature,
-        inputs: band.inputs,
-        outputs,
-        state: band.states[0],
-        scratch: band.scratch,
-    };
-    let (subgraph, operator) = step.origin.indices();
-    custom.run(call).map_err(|message| Error::Custom { subgraph, operator, message })
+    refusal: &mut Option<Error>,
+) -> Result<(), Fault> {
+    let (inputs, outputs) = (band.inputs, band.output.row(0)?);
+    let outcome = extensions.custom_operator(*model, step).and_then(|(custom, signature)| {
+        let call =
+            CustomCall { signature, inputs, outputs, state: band.states[0], scratch: band.scratch };
+        let (subgraph, operator) = step.origin.indices();
+        custom.run(call).map_err(|message| Error::Custom { subgraph, operator, message })
+    });
+    *refusal = outcome.err();
+    if refusal.is_some() { Err(Fault::Backend) } else { Ok(()) }
 }

@@ -129,6 +129,9 @@ impl<'a> Memory<'a> {
         if range.is_empty() {
             return Ok(&[]);
         }
+        if region == Region::MODEL {
+            return self.constants.model.get(range).ok_or(Fault::Shape);
+        }
         let whole = self.constants.get(region).or_else(|| self.other_output(region));
         match whole {
             Some(whole) => whole.get(range),

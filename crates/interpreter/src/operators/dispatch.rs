@@ -4,7 +4,7 @@
 //! no compiler.
 
 use arenite_kernels::{Backend, Fault};
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering};
@@ -24,12 +24,13 @@ pub(crate) enum Task<'t, 'a> {
 pub(crate) type Perform<B> = fn(&B, u8, &[u8], Task<'_, '_>) -> Option<Result<(), Fault>>;
 
 /// Parameters that end in a list are stored only as far as it is used, so they may be cut short.
+#[inline(never)]
+fn copy_start(from: &[u8], to: &mut [u8]) {
+    let len = from.len().min(to.len());
+    to[..len].copy_from_slice(&from[..len]);
+}
+
 fn read<T: Pod>(params: &[u8]) -> T {
-    #[inline(never)]
-    fn copy_start(from: &[u8], to: &mut [u8]) {
-        let len = from.len().min(to.len());
-        to[..len].copy_from_slice(&from[..len]);
-    }
     let mut value = T::zeroed();
     copy_start(params, bytemuck::bytes_of_mut(&mut value));
     value
@@ -42,12 +43,13 @@ pub(super) fn perform<K: Kernel, B: Backend>(
     params: &[u8],
     task: Task<'_, '_>,
 ) -> Result<(), Fault> {
-    let params = read(params);
+    let mut value = K::Params::zeroed();
+    copy_start(params, bytemuck::bytes_of_mut(&mut value));
     match task {
         Task::Exist => Ok(()),
-        Task::Run(band) => K::run(&params, band, backend),
+        Task::Run(band) => K::run(&value, band, backend),
         Task::Derive(inputs, derived, allowance) => {
-            K::derive(&params, inputs, derived, allowance, backend)
+            K::derive(&value, inputs, derived, allowance, backend)
         }
     }
 }

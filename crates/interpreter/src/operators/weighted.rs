@@ -168,6 +168,7 @@ macro_rules! kernels {
                 weighted::needs($layer(spec), allowance, backend)
             }
 
+            #[inline(never)]
             fn derive<B: Backend>(
                 spec: &$spec,
                 inputs: Inputs<'_>,

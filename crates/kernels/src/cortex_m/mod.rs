@@ -59,7 +59,11 @@ macro_rules! backend {
                 constants: Constants<'_>,
                 derived: &mut [u8],
             ) -> Result<(), Fault> {
-                Self::TRAITS.derive(layer, constants, derived)
+                #[cfg(target_os = "none")]
+                let sum = <native::$core as native::Core>::total;
+                #[cfg(not(target_os = "none"))]
+                let sum = plan::sum;
+                Self::TRAITS.derive(layer, constants, derived, sum)
             }
 
             #[cfg(not(target_os = "none"))]

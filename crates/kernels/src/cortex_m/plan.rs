@@ -65,7 +65,8 @@ impl Traits {
     #[inline]
     pub(super) fn folded(self, layer: Layer<'_>) -> usize {
         let arithmetic = layer.arithmetic();
-        let folds = self.folds && !stages(layer) && arithmetic.input_zero_point != 0;
+        let folds =
+            self.folds && is_tuned(layer) && !stages(layer) && arithmetic.input_zero_point != 0;
         if folds && arithmetic.weight_zero_point == 0 {
             layer.channels().saturating_mul(4)
         } else {
@@ -93,7 +94,8 @@ impl Traits {
             Layer::Dense(spec) => (spec.rows as usize, 0, 0),
         };
         let (tile, gathered) = match budget.is_frugal() {
-            true => (2, 2),
+            true if self.widens => (2, 2),
+            true => (0, 4),
             false => (TILE, (GATHERED / patch.max(1) / TILE * TILE).clamp(TILE, 8 * TILE)),
         };
         // A lone pixel is widened in registers.
@@ -105,30 +107,39 @@ impl Traits {
         patches.max(staged).saturating_add(staged).min(budget.scratch_limit()).max(patch)
     }
 
+    /// `sum` adds up the `i8` weights of a filter.
     #[inline]
     pub(super) fn derive(
         self,
         layer: Layer<'_>,
         constants: Constants<'_>,
         derived: &mut [u8],
+        sum: impl Fn(&[u8]) -> i32,
     ) -> Result<(), Fault> {
-        let own = is_tuned(layer) && self.folds && derived.len() > multipliers(layer);
-        let portable = if own { multipliers(layer) } else { derived.len() };
-        let (front, biases) = derived.split_at_mut_checked(portable).ok_or(Fault::Shape)?;
+        let (front, biases) =
+            derived.split_at_mut_checked(multipliers(layer)).ok_or(Fault::Shape)?;
         portable::derived::derive(layer, constants, front)?;
-        if own { fold(layer, &constants, biases) } else { Ok(()) }
+        if self.folds && !biases.is_empty() { fold(layer, &constants, biases, sum) } else { Ok(()) }
     }
 }
 
-fn fold(layer: Layer<'_>, constants: &Constants<'_>, biases: &mut [u8]) -> Result<(), Fault> {
+pub(super) fn sum(filter: &[u8]) -> i32 {
+    filter.iter().fold(0, |sum, &weight| sum.wrapping_add((weight as i8).into()))
+}
+
+fn fold(
+    layer: Layer<'_>,
+    constants: &Constants<'_>,
+    biases: &mut [u8],
+    sum: impl Fn(&[u8]) -> i32,
+) -> Result<(), Fault> {
     constants.check(Precision::Int8, layer.channels(), layer.depth())?;
     require(biases.len() / 4 == layer.channels())?;
     let zero_point = i32::from(layer.arithmetic().input_zero_point);
     let mut weights = constants.weights;
     for (channel, bias) in Unaligned::slice_mut(biases).iter_mut().enumerate() {
         let filter = weights.split_off(..layer.depth()).ok_or(Fault::Shape)?;
-        let total =
-            filter.iter().fold(0, |sum: i32, &weight| sum.wrapping_add((weight as i8).into()));
+        let total = sum(filter);
         bias.set(
             element::<i32>(constants.bias, channel).wrapping_sub(total.wrapping_mul(zero_point)),
         );
@@ -153,7 +164,7 @@ mod tests {
         let (generous, frugal) = (Budget::GENEROUS, Budget::FRUGAL);
         for (layer, budget, dsp, mve) in [
             (Layer::Conv(&conv), generous, (4 * 288 + 12 * 144, 80), (12 * 144, 144)),
-            (Layer::Conv(&conv), frugal, (2 * 288 + 2 * 144, 80), (2 * 144, 80)),
+            (Layer::Conv(&conv), frugal, (2 * 288 + 2 * 144, 80), (4 * 144, 80)),
             (Layer::Conv(&conv), generous.with_scratch_limit(1), (144, 80), (144, 144)),
             (Layer::Depthwise(&direct), generous, (0, 80), (0, 80)),
             (Layer::Depthwise(&fanned), frugal, (2 * 72, 40), (2 * 72, 40)),

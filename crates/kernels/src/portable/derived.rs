@@ -3,7 +3,7 @@
 //! A layer that is quantized per channel gets all its mantissas, and then a byte for each shift.
 //! Folding zero points into biases would take the total past TFLM's eight bytes a channel.
 
-use crate::fixed::Multiplier;
+use crate::fixed::{Multiplier, Ratio};
 use crate::number::Number;
 use crate::spec::require;
 use crate::{Arithmetic, Budget, Constants, Fault, Layer, Precision, Unaligned};
@@ -24,12 +24,14 @@ pub(crate) fn derive(
     if derived.is_empty() {
         return Ok(());
     }
-    require(constants.scales.len() / 4 >= layer.channels())?;
-    let (mantissas, shifts) = derived.split_at_mut(layer.channels() * 4);
-    for (channel, (mantissa, shift)) in
-        Unaligned::slice_mut(mantissas).iter_mut().zip(shifts).enumerate()
+    let (arithmetic, channels) = (layer.arithmetic(), layer.channels());
+    let scales = Unaligned::<f32>::slice(constants.scales).get(..channels).ok_or(Fault::Shape)?;
+    let (mantissas, shifts) = derived.split_at_mut_checked(channels * 4).ok_or(Fault::Shape)?;
+    let ratio = Ratio::new(arithmetic.input_scale, arithmetic.output_scale);
+    for ((mantissa, shift), scale) in
+        Unaligned::slice_mut(mantissas).iter_mut().zip(shifts).zip(scales)
     {
-        let multiplier = constants.multiplier(layer.arithmetic(), channel);
+        let multiplier = ratio.times(scale.get());
         mantissa.set(multiplier.mantissa);
         *shift = multiplier.shift.min(31) as u8;
     }

@@ -139,6 +139,7 @@ impl<'a> Draft<'a> {
         }
     }
 
+    #[inline(never)]
     pub(crate) fn count(&self) -> Census {
         Census {
             nodes: self.nodes.len(),

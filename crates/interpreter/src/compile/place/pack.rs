@@ -54,6 +54,7 @@ impl<'a> Packer<'a> {
     }
 
     /// The height that the items reach in each memory. It may exceed `room` where they do not fit.
+    #[inline(never)]
     pub(super) fn share(
         &mut self,
         items: &mut [Item],

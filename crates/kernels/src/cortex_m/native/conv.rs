@@ -2,16 +2,17 @@
 
 use core::ops::Range;
 
-use super::operands::{Lines, Quantization};
-use super::project::{Filters, Projection, Strided, wide_row, words};
+use super::operands::{Copies, Lines, Quantization};
+use super::project::{Filters, Strided, wide_row, words};
 use super::window::{Finder, alike, source};
 use super::{Core, limit};
 use crate::cortex_m::plan::{self, STAGED, TILE, wide_bytes};
 use crate::number::Int16;
 use crate::portable::{conv::patch_bytes, derived::Channels};
 use crate::spec::require;
-use crate::{ConvJob, ConvSpec, Fault, Layer, Rows, RowsMut};
+use crate::{Arithmetic, ConvJob, ConvSpec, Fault, Layer, Precision, Rows, RowsMut};
 
+#[inline(always)]
 pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     job.check(1)?;
     let layer = Layer::Conv(job.spec);
@@ -23,17 +24,18 @@ pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fau
 pub(super) fn grouped<'a, C: Core>(job: &mut ConvJob<'a>, layer: Layer<'a>) -> Result<(), Fault> {
     let (spec, constants) = (job.spec, &job.constants);
     let (depth, patch, outputs) =
-        (spec.patch_len(), patch_bytes(spec), spec.output_channels.into());
-    let quantization = Quantization::new::<C>(layer, constants, job.derived)?;
-    let projection = Projection::new::<C>(&quantization, outputs);
+        (spec.patch_len(), patch_bytes(spec), usize::from(spec.output_channels));
+    let mut copies = Copies::<4>::NONE;
+    let projection = Quantization::new::<C, _>(layer, constants, job.derived, &mut copies)?;
     let (group_outputs, stages) = (spec.group_channels().1, plan::stages(layer));
 
     let staged = (job.scratch.len() / 2 / depth.max(1)).min(group_outputs).min(STAGED);
     let staged = if stages { staged } else { 0 };
-    let (scratch, stage) = job.scratch.split_at_mut(job.scratch.len() - staged * depth);
+    let (scratch, stage) =
+        job.scratch.split_at_mut_checked(job.scratch.len() - staged * depth).ok_or(Fault::Shape)?;
     let wide = if C::TRAITS.widens { wide_bytes(depth) } else { 0 };
     let widened = (scratch.len() / (wide + patch).max(1)).min(TILE);
-    let (wide, patches) = scratch.split_at_mut(wide * widened);
+    let (wide, patches) = scratch.split_at_mut_checked(wide * widened).ok_or(Fault::Shape)?;
     let wide = words(wide);
     let chunk = match patches.len().checked_div(patch) {
         Some(fitting) => fitting - if C::TRAITS.widens { fitting % widened.max(1) } else { 0 },
@@ -50,11 +52,7 @@ pub(super) fn grouped<'a, C: Core>(job: &mut ConvJob<'a>, layer: Layer<'a>) -> R
         let rows = constants.weights.get(units.start * depth..).filter(|_| !stages);
         let mut filters = Filters { units, depth, rows, constants, steps };
         if staged > 0 {
-            for (unit, row) in filters.units.clone().zip(stage.chunks_mut(depth.max(1))) {
-                for (at, weight) in row.iter_mut().enumerate() {
-                    *weight = filters.weight(projection.channels, unit, at) as u8;
-                }
-            }
+            stage_filters::<C>(&filters, projection.arithmetic, stage)?;
             filters.rows = Some(stage);
         }
         let band = Band { spec, input: &job.input, value_bytes: 1, group, chunk };
@@ -70,6 +68,28 @@ pub(super) fn grouped<'a, C: Core>(job: &mut ConvJob<'a>, layer: Layer<'a>) -> R
         })?;
     }
     clamp_band::<C>(job)
+}
+
+/// Writes filters as rows of bytes.
+#[inline(never)]
+fn stage_filters<C: Core>(
+    filters: &Filters<'_>,
+    arithmetic: &Arithmetic,
+    stage: &mut [u8],
+) -> Result<(), Fault> {
+    let mut rest = stage;
+    for unit in filters.units.clone() {
+        let row = rest.split_off_mut(..filters.depth).ok_or(Fault::Shape)?;
+        if arithmetic.precision() == Precision::Int8 {
+            let from = filters.constants.weights.get(unit * filters.steps.0..).unwrap_or_default();
+            C::copy(&Lines::new((from, filters.steps.1), (row, 1), 1, filters.depth)?);
+        } else {
+            (0..)
+                .zip(row)
+                .for_each(|(at, weight)| *weight = filters.weight(arithmetic, unit, at) as u8);
+        }
+    }
+    Ok(())
 }
 
 /// Applies the activation, if the loops have only saturated.
@@ -189,18 +209,34 @@ impl Band<'_> {
                 let zero_point = self.spec.arithmetic.input_zero_point as u8;
                 C::fill(these, if self.value_bytes == 1 { zero_point } else { 0 });
             }
-            let run = if tap == pixel && across.dilation == 1 { taps_x.len() } else { 1 };
-            let mut tap_x = taps_x.start;
-            while tap_x < taps_x.end {
-                let start = source(across, columns.start, tap_x) * pixel + skipped;
-                for tap_y in taps_y.clone() {
-                    let from =
-                        finder.find(image.wrapping_add(source(rows, y, tap_y)))?.get(start..);
-                    let to = these.get_mut(tap_y * line + tap_x * tap..);
-                    let (from, to) = from.zip(to).ok_or(Fault::Shape)?;
-                    C::copy(&Lines::new((from, step), (to, patch), run * tap, count)?);
-                }
-                tap_x += run;
+            let (mut tap_y, start) = (taps_y.start, source(across, columns.start, taps_x.start));
+            while tap_y < taps_y.end && !taps_x.is_empty() {
+                let first = image.wrapping_add(source(rows, y, tap_y));
+                let from = finder.find(first)?.as_ptr().wrapping_add(start * pixel + skipped);
+                let to = these.as_mut_ptr().wrapping_add(tap_y * line + taps_x.start * tap);
+                let (adjacent, spacing) =
+                    (tap == pixel && across.dilation == 1, pixel * usize::from(across.dilation));
+                let sheets = if adjacent && rows.dilation == 1 {
+                    finder.following(first).min(taps_y.end - tap_y)
+                } else {
+                    1
+                };
+                // A sheet is a row of taps if those are adjacent, and otherwise a single tap.
+                let (from_sheet, to_sheet, len, repeats) = match adjacent {
+                    true => (self.input.row_bytes(), line, taps_x.len() * tap, sheets),
+                    false => (spacing, tap, tap, taps_x.len()),
+                };
+                // SAFETY: the job's check has matched the rows with the layer, these taps read no
+                // padding for any of the pixels, and each pixel has a whole patch.
+                let lines = unsafe {
+                    Lines::in_sheets(
+                        (from, step, from_sheet),
+                        (to, patch, to_sheet),
+                        [len, count, repeats],
+                    )
+                };
+                C::copy(&lines);
+                tap_y += sheets;
             }
             columns.start += count;
         }

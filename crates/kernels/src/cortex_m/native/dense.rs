@@ -1,7 +1,7 @@
 //! Dense layers and plain products.
 
-use super::operands::{Dots, Quantization};
-use super::project::{Filters, Projection, Strided, wide_row, words};
+use super::operands::{Copies, Dots, Quantization};
+use super::project::{Filters, Strided, wide_row, words};
 use super::{Core, limit};
 use crate::number::{Int8, Int16, Number};
 use crate::portable::derived::Channels;
@@ -21,11 +21,16 @@ fn filters<'a>(
 
 pub(in crate::cortex_m) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
     let (rows, arithmetic) = (job.check(1)?, &job.spec.arithmetic);
-    let quantization = Quantization::new::<C>(Layer::Dense(job.spec), &job.constants, job.derived)?;
-    let layer = Projection::new::<C>(&quantization, job.spec.units as usize);
+    let mut copies = Copies::<4>::NONE;
+    let layer = Quantization::new::<C, _>(
+        Layer::Dense(job.spec),
+        &job.constants,
+        job.derived,
+        &mut copies,
+    )?;
     let filters = filters(job.spec, &job.constants, job.units);
     let (depth, units) = (filters.depth, filters.units.len());
-    let tiled = rows > 1 && arithmetic.weight_zero_point == 0 && {
+    let tiled = (rows > 1 || C::PROJECTS_ROWS) && arithmetic.weight_zero_point == 0 && {
         let inputs = Strided { bytes: job.input, step: depth };
         let output = Strided { bytes: &mut *job.output, step: units };
         layer.tile::<C>(&filters, inputs, output, rows, words(job.scratch))?

@@ -2,16 +2,17 @@
 
 use core::mem::MaybeUninit;
 
-use super::operands::{Quantization, Strip, Tap};
+use super::operands::{Copies, Quantization, Strip, Tap};
 use super::window::{Finder, alike, source};
 use super::{Core, conv};
 use crate::cortex_m::plan::TAPS;
 use crate::spec::require;
 use crate::{ConvJob, ConvSpec, Fault, Layer};
 
+#[inline(always)]
 pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     /// Most layers have no more taps, and should not pay in stack for those that do.
-    const FEW: usize = 16;
+    const FEW: usize = 15;
 
     #[inline(never)]
     fn with_list<C: Core, const N: usize>(job: &mut ConvJob<'_>) -> Result<(), Fault> {
@@ -31,19 +32,24 @@ pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fau
 #[inline(never)]
 fn direct<C: Core>(job: &mut ConvJob<'_>, list: &mut [MaybeUninit<Tap>]) -> Result<(), Fault> {
     let ConvSpec { y: rows, x: across, .. } = job.spec;
-    let quantization =
-        Quantization::<16>::new::<C>(Layer::Depthwise(job.spec), &job.constants, job.derived)?;
+    let mut copies = Copies::<16>::NONE;
+    let quantization = Quantization::new::<C, _>(
+        Layer::Depthwise(job.spec),
+        &job.constants,
+        job.derived,
+        &mut copies,
+    )?;
     let (channels, width) = (usize::from(job.spec.output_channels), across.output as usize);
     let (lanes, whole) = (C::TRAITS.lanes, channels - channels % C::TRAITS.lanes);
     let (line, spacing) =
         (usize::from(across.filter) * channels, usize::from(across.dilation) * channels);
     let mut finder = Finder::new(&job.input);
     let mut strip = Strip {
-        scaling: quantization.scaling::<C>(),
+        scaling: quantization.scaling,
         taps: list.as_ptr().cast(),
         tap_count: 0,
         channels: (0..whole).into(),
-        offset: quantization.channels.input_offset.into(),
+        offset: quantization.offset.into(),
         input_step: usize::from(across.stride) * channels,
         output: core::ptr::null_mut(),
         output_step: channels,
@@ -69,16 +75,16 @@ fn direct<C: Core>(job: &mut ConvJob<'_>, list: &mut [MaybeUninit<Tap>]) -> Resu
             }
             (strip.taps, strip.tap_count, strip.pixels) = (list.as_ptr().cast(), count, pixels);
             strip.output = output.as_mut_ptr().wrapping_add(x * channels);
-            // SAFETY: the job's check has matched rows and constants with the layer, and no listed
-            // tap reads padding for any of these pixels.
-            unsafe { C::depthwise(&strip) };
-            if whole < channels {
-                // The last lanes overlap those before them.
-                let scaling = strip.scaling.skip(channels - lanes);
-                let last =
-                    Strip { scaling, channels: (channels - lanes..channels).into(), ..strip };
-                // SAFETY: the same.
-                unsafe { C::depthwise(&last) };
+            // Channels that are left over take lanes that overlap those before them.
+            for is_rest in (0..1 + usize::from(whole < channels)).map(|part| part == 1) {
+                if whole < channels {
+                    let part = if is_rest { channels - lanes..channels } else { 0..whole };
+                    (strip.scaling, strip.channels) =
+                        (quantization.scaling.skip(part.start), part.into());
+                }
+                // SAFETY: the job's check has matched rows and constants with the layer, and no
+                // listed tap reads padding for any of these pixels.
+                unsafe { C::depthwise(&strip) };
             }
             x += pixels;
         }

@@ -28,14 +28,22 @@ use operands::{Dots, Lines, Scaling, Strip, Tile};
 /// The loops of one instruction set. No operand need be aligned, unless its type says so.
 pub(super) trait Core {
     const TRAITS: Traits;
+    /// Whether [`project`](Self::project) is also the fastest way through a single row.
+    const PROJECTS_ROWS: bool;
     /// Whether the loops clamp. Otherwise they saturate, and [`limit`] follows.
     const CLAMPS: bool;
 
     /// Whether sums can be scaled with `shifts` by a shorter loop, if the outputs are not negative.
     fn has_plain_loops_for(shifts: &[u8]) -> bool;
 
+    /// The sum of `i8` values.
+    fn total(bytes: &[u8]) -> i32 {
+        super::plan::sum(bytes)
+    }
+
     fn fill(bytes: &mut [u8], value: u8);
 
+    /// Copies every sheet of lines. The other loops take only the first.
     fn copy(lines: &Lines<'_>);
 
     /// Raises each target `i8` to its source.

@@ -3,16 +3,15 @@
 use core::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 
 use super::Core;
-use crate::cortex_m::plan;
-use crate::number::Int8;
-use crate::portable::derived::Channels;
+use crate::fixed::Multiplier;
+use crate::number::{Int8, Number};
 use crate::spec::require;
-use crate::{Constants, Fault, Layer};
+use crate::{Arithmetic, Constants, Fault, Layer};
 
 /// Whether `len` bytes hold `count` lines, at least one, of `line` bytes and `step` apart.
 #[inline(always)]
 pub(super) fn holds(len: usize, count: usize, line: usize, step: usize) -> bool {
-    count > 0 && line > 0 && (count as u64 - 1) * step as u64 + line as u64 <= len as u64
+    count > 0 && line > 0 && (count - 1) as u64 * step as u64 + line as u64 <= len as u64
 }
 
 /// Equal lines of bytes, each with a target. There is at least one, and none is empty.
@@ -24,6 +23,8 @@ pub(in crate::cortex_m) struct Lines<'a> {
     count: usize,
     from_step: usize,
     to_step: usize,
+    /// How often all lines are repeated, and how far each side moves on.
+    sheets: [usize; 3],
     borrows: PhantomData<&'a mut [u8]>,
 }
 
@@ -38,7 +39,30 @@ impl<'a> Lines<'a> {
     ) -> Result<Self, Fault> {
         require(holds(from.len(), count, len, from_step) && holds(to.len(), count, len, to_step))?;
         let (from, to) = (from.as_ptr(), to.as_mut_ptr());
-        Ok(Self { from, to, len, count, from_step, to_step, borrows: PhantomData })
+        Ok(Self {
+            from,
+            to,
+            len,
+            count,
+            from_step,
+            to_step,
+            sheets: [1, 0, 0],
+            borrows: PhantomData,
+        })
+    }
+
+    /// Sheets of lines. Each side is a start, and the distances between its lines and its sheets.
+    ///
+    /// # Safety
+    /// No count is zero, and every line lies in memory that is borrowed for `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn in_sheets(
+        (from, from_step, from_sheet): (*const u8, usize, usize),
+        (to, to_step, to_sheet): (*mut u8, usize, usize),
+        [len, count, sheets]: [usize; 3],
+    ) -> Self {
+        let sheets = [sheets, from_sheet, to_sheet];
+        Self { from, to, len, count, from_step, to_step, sheets, borrows: PhantomData }
     }
 
     /// Lines that lie back to back in `room`, and cover it.
@@ -54,7 +78,16 @@ impl<'a> Lines<'a> {
                 && len.checked_mul(count) == Some(size_of_val(room)),
         )?;
         let (from, to) = (from.as_ptr(), room.as_mut_ptr().cast());
-        Ok(Self { from, to, len, count, from_step, to_step: len, borrows: PhantomData })
+        Ok(Self {
+            from,
+            to,
+            len,
+            count,
+            from_step,
+            to_step: len,
+            sheets: [1, 0, 0],
+            borrows: PhantomData,
+        })
     }
 
     /// Lines of one byte for each of `sums`.
@@ -119,12 +152,12 @@ pub(in crate::cortex_m) struct Scaling<'a> {
     mantissas: *const u8,
     shifts: *const u8,
     /// 1 or 0.
-    pub(super) step: usize,
+    step: usize,
     zero_point: i32,
     min: i32,
     max: i32,
-    /// Nonzero if no output is below the zero point, and no shift is to the left.
-    pub(super) plain: usize,
+    /// 1 if no output is below the zero point, and no shift is to the left.
+    plain: usize,
     borrows: PhantomData<&'a [u8]>,
 }
 
@@ -141,43 +174,54 @@ impl Scaling<'_> {
     }
 }
 
-/// The quantization of an `i8` layer, for loops that take up to `N` channels at once.
-pub(super) struct Quantization<'a, const N: usize> {
-    pub(super) channels: Channels<'a>,
-    mantissas: [i32; N],
-    shifts: [u8; N],
+/// The quantization of an `i8` layer.
+pub(super) struct Quantization<'a> {
+    pub(super) arithmetic: &'a Arithmetic,
+    /// The model's biases, or the folded ones.
+    pub(super) bias: &'a [u8],
+    /// What is still to be added to each input.
+    pub(super) offset: i16,
+    /// It has `channels` channels.
+    pub(super) scaling: Scaling<'a>,
+    pub(super) channels: usize,
 }
 
-impl<'a, const N: usize> Quantization<'a, N> {
+/// Room for the copies of a layer's only multiplier: as many as a loop takes at once.
+pub(super) struct Copies<const N: usize>([i32; N], [u8; N]);
+
+impl<const N: usize> Copies<N> {
+    pub(super) const NONE: Self = Self([0; N], [0; N]);
+}
+
+impl<'a> Quantization<'a> {
     /// For constants that have passed their check.
     #[inline(always)]
-    pub(super) fn new<C: Core>(
+    pub(super) fn new<C: Core, const N: usize>(
         layer: Layer<'a>,
         constants: &Constants<'a>,
         derived: &'a [u8],
+        copies: &'a mut Copies<N>,
     ) -> Result<Self, Fault> {
-        let (multipliers, folded) =
-            derived.split_at_checked(plan::multipliers(layer)).ok_or(Fault::Shape)?;
-        let mut channels = Channels::new::<Int8>(layer, constants, multipliers)?;
-        if C::TRAITS.folds && !folded.is_empty() {
-            require(folded.len() == C::TRAITS.folded(layer))?;
-            (channels.bias, channels.input_offset) = (folded, 0);
-        }
-        let (mantissa, shift) = (channels.uniform.mantissa, channels.uniform.shift.min(31) as u8);
-        Ok(Self { channels, mantissas: [mantissa; N], shifts: [shift; N] })
-    }
-
-    /// It has all the layer's channels.
-    #[inline(always)]
-    pub(super) fn scaling<C: Core>(&self) -> Scaling<'_> {
         static ZEROS: [i32; 16] = [0; 16];
-        let Channels { arithmetic, bias, mantissas, shifts, .. } = self.channels;
-        let (mantissas, shifts, step) = match shifts {
-            [] => (self.mantissas.as_ptr().cast(), &self.shifts[..], 0),
-            _ => (mantissas.as_ptr().cast(), shifts, 1),
+        let (arithmetic, channels) = (layer.arithmetic(), layer.channels());
+        let (mantissas, shifts, folded, step) = if arithmetic.per_channel() {
+            let (mantissas, rest) =
+                derived.split_at_checked(channels.saturating_mul(4)).ok_or(Fault::Shape)?;
+            let (shifts, folded) = rest.split_at_checked(channels).ok_or(Fault::Shape)?;
+            (mantissas.as_ptr(), shifts, folded, 1)
+        } else {
+            require(constants.scales.len() >= 4)?;
+            let Multiplier { mantissa, shift } = constants.multiplier(arithmetic, 0);
+            *copies = Copies([mantissa; N], [shift.min(31) as u8; N]);
+            (copies.0.as_ptr().cast(), &copies.1[..], derived, 0)
         };
+        let (mut bias, mut offset) = (constants.bias, Int8::input_offset(arithmetic));
+        if C::TRAITS.folds && !folded.is_empty() {
+            require(folded.len() / 4 == channels)?;
+            (bias, offset) = (folded, 0);
+        }
         let (zero_point, min) = (arithmetic.output_zero_point.into(), arithmetic.clamp.min.into());
-        Scaling {
+        let scaling = Scaling {
             bias: if bias.is_empty() { ZEROS.as_ptr().cast() } else { bias.as_ptr() },
             bias_step: if bias.is_empty() { 0 } else { 4 },
             mantissas,
@@ -188,7 +232,8 @@ impl<'a, const N: usize> Quantization<'a, N> {
             max: arithmetic.clamp.max.into(),
             plain: (min >= zero_point && C::has_plain_loops_for(shifts)).into(),
             borrows: PhantomData,
-        }
+        };
+        Ok(Self { arithmetic, bias, offset, scaling, channels })
     }
 }
 

@@ -3,12 +3,12 @@
 use core::{mem::MaybeUninit, ops::Range};
 
 use super::Core;
-use super::operands::{Dots, Lines, Quantization, Scaling, Tile, holds};
+use super::operands::{Dots, Lines, Quantization, Tile, holds};
 use crate::cortex_m::plan::wide_bytes;
 use crate::number::{Int8, Int16, Number};
 use crate::portable::derived::Channels;
 use crate::spec::require;
-use crate::{Constants, Fault, Unaligned};
+use crate::{Arithmetic, Constants, Fault, Unaligned};
 
 /// Rows of bytes: the inputs of a projection, or its outputs.
 #[derive(Clone, Copy)]
@@ -30,25 +30,12 @@ pub(super) struct Filters<'a> {
 
 impl Filters<'_> {
     #[inline(always)]
-    pub(super) fn weight(&self, channels: &Channels<'_>, unit: usize, at: usize) -> i8 {
-        Int8::weight(channels.arithmetic, self.constants, unit * self.steps.0 + at * self.steps.1)
+    pub(super) fn weight(&self, arithmetic: &Arithmetic, unit: usize, at: usize) -> i8 {
+        Int8::weight(arithmetic, self.constants, unit * self.steps.0 + at * self.steps.1)
     }
 }
 
-/// An `i8` layer.
-pub(super) struct Projection<'a> {
-    pub channels: &'a Channels<'a>,
-    scaling: Scaling<'a>,
-    units: usize,
-}
-
-impl<'a> Projection<'a> {
-    /// `units` is the number of the layer's channels.
-    #[inline(always)]
-    pub(super) fn new<C: Core>(quantization: &'a Quantization<'a, 4>, units: usize) -> Self {
-        Self { channels: &quantization.channels, scaling: quantization.scaling::<C>(), units }
-    }
-
+impl Quantization<'_> {
     /// Computes all `pixels` at once. False if only [`row`](Self::row) can.
     #[inline(always)]
     pub(super) fn tile<C: Core>(
@@ -64,7 +51,9 @@ impl<'a> Projection<'a> {
         let Some(weights) = filters.rows.filter(|_| depth >= 4 && has_room) else {
             return Ok(false);
         };
-        require(filters.units.end <= self.units && holds(weights.len(), channels, depth, depth))?;
+        require(
+            filters.units.end <= self.channels && holds(weights.len(), channels, depth, depth),
+        )?;
         require(holds(inputs.bytes.len(), pixels, depth, inputs.step))?;
         require(holds(output.bytes.len(), pixels, channels, output.step))?;
         let mut tile = Tile {
@@ -72,7 +61,7 @@ impl<'a> Projection<'a> {
             weights: weights.as_ptr(),
             depth,
             channels,
-            offset: self.channels.input_offset.into(),
+            offset: self.offset.into(),
             inputs: inputs.bytes.as_ptr(),
             input_step: inputs.step,
             output: output.bytes.as_mut_ptr(),
@@ -93,22 +82,22 @@ impl<'a> Projection<'a> {
         output: &mut [u8],
         extra: i32,
     ) -> Result<(), Fault> {
-        const BLOCK: usize = 64;
-        let (Filters { units, depth, .. }, offset) = (filters, self.channels.input_offset);
+        const BLOCK: usize = 32;
+        let (Filters { units, depth, .. }, offset) = (filters, self.offset);
         let input = input.get(..*depth).ok_or(Fault::Shape)?;
-        require(units.end <= self.units && units.len() <= output.len())?;
+        require(units.end <= self.channels && units.len() <= output.len())?;
         let mut room = [MaybeUninit::<i32>::uninit(); BLOCK];
         let mut first = units.start;
         while first < units.end {
             let (done, count) = (first - units.start, BLOCK.min(units.end - first));
-            let sums = start::<C>(&mut room[..count], self.channels.bias, first)?;
+            let sums = start::<C>(&mut room[..count], self.bias, first)?;
             if let Some(rows) = filters.rows {
                 let weights = (rows.get(done * depth..).unwrap_or_default(), *depth);
                 C::dots(&Dots::new((input, 1), weights, sums, offset)?);
             } else {
                 for (unit, sum) in (first..).zip(&mut *sums) {
                     for (at, &value) in input.iter().enumerate() {
-                        let weight = filters.weight(self.channels, unit, at);
+                        let weight = filters.weight(self.arithmetic, unit, at);
                         *sum = Int8::add_product(*sum, value as i8, offset, weight);
                     }
                 }

@@ -44,6 +44,12 @@ impl<'a> Finder<'a> {
         self.bytes.get((row - self.first) * self.rows.row_bytes()..).ok_or(Fault::Shape)
     }
 
+    /// The number of rows from `row`, which has just been found, that lie back to back.
+    #[inline(always)]
+    pub(super) fn following(&self, row: usize) -> usize {
+        self.first + self.count - row
+    }
+
     #[inline(never)]
     fn seek(&mut self, row: usize) -> Result<(), Fault> {
         (self.bytes, self.count) = self.rows.run(row..self.rows.range().end)?;

@@ -1,6 +1,7 @@
 @ r0: Lines. The last word of a line overlaps the one before it.
-    ldm     r0, {r0-r5}             @ from, to, len, count, from_step, to_step
-    cmp     r2, #4
+    mov     lr, r0
+    ldm     r0, {r0-r5, r11}        @ from, to, len, count, from_step, to_step, sheets
+12: cmp     r2, #4
     blo     7f
     sub     r12, r2, #4
 2:  ldr     r6, [r0, r12]
@@ -44,4 +45,13 @@
     add     r1, r5
     subs    r3, r3, #1
     bne     7b
-9:
+9:  subs    r11, r11, #1
+    beq     92f
+    ldr     r3, [lr, #12]
+    ldrd    r6, r7, [lr, #28]
+    mls     r0, r3, r4, r0
+    mls     r1, r3, r5, r1
+    add     r0, r6
+    add     r1, r7
+    b       12b
+92:

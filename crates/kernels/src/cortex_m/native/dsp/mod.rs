@@ -41,6 +41,7 @@ routines! {
 
 impl Core for Dsp {
     const TRAITS: Traits = CortexMDsp::TRAITS;
+    const PROJECTS_ROWS: bool = false;
     const CLAMPS: bool = false;
 
     #[inline(always)]

@@ -31,6 +31,14 @@ routines! {
         "letp lr, 2b",
         "3: str r2, [r3]",
     }
+    fn total(bytes: *const u8 = "r0", len: usize = "r1", result: &mut i32 = "r3") {
+        "movs r2, #0",
+        "wlstp.8 lr, r1, 3f",
+        "2: vldrb.8 q0, [r0], #16",
+        "vaddva.s8 r2, q0",
+        "letp lr, 2b",
+        "3: str r2, [r3]",
+    }
     fn fill(bytes: *mut u8 = "r0", len: usize = "r1", value: u32 = "r2") {
         "vdup.8 q0, r2",
         "wlstp.8 lr, r1, 3f",
@@ -47,12 +55,14 @@ routines! {
         finishing!("rescale.s")
     }
     fn project(tile: &Tile<'_> = "r0") { finishing!("project.s") }
+    fn project_row(tile: &Tile<'_> = "r0") { finishing!("project_row.s") }
     fn depthwise(strip: &Strip<'_> = "r0") { finishing!("depthwise.s") }
     fn add(addition: &Addition = "r0") { include_str!("add.s") }
 }
 
 impl Core for Mve {
     const TRAITS: Traits = CortexMMve::TRAITS;
+    const PROJECTS_ROWS: bool = true;
     const CLAMPS: bool = true;
 
     #[inline(always)]
@@ -61,6 +71,14 @@ impl Core for Mve {
         // SAFETY: it reads the slice.
         unsafe { greatest(shifts.as_ptr(), shifts.len(), &mut leftmost) };
         leftmost == 0
+    }
+
+    #[inline(always)]
+    fn total(bytes: &[u8]) -> i32 {
+        let mut sum = 0;
+        // SAFETY: it reads the slice.
+        unsafe { total(bytes.as_ptr(), bytes.len(), &mut sum) };
+        sum
     }
 
     #[inline(always)]
@@ -80,7 +98,19 @@ impl Core for Mve {
 
     #[inline(always)]
     unsafe fn project(tile: &mut Tile<'_>, _: &mut [u32]) {
-        // SAFETY: the same.
+        let (whole, rest) = (tile.channels & !3, tile.channels % 4);
+        if tile.pixels == 1 && whole > 0 && tile.offset != -127 {
+            tile.channels = whole;
+            // SAFETY: these are the first of the tile's channels, and the routine takes the offset.
+            unsafe { project_row(tile) };
+            if rest == 0 {
+                return;
+            }
+            (tile.channels, tile.scaling) = (rest, tile.scaling.skip(whole));
+            tile.weights = tile.weights.wrapping_add(whole * tile.depth);
+            tile.output = tile.output.wrapping_add(whole);
+        }
+        // SAFETY: the caller's promise is the routine's need.
         unsafe { project(tile) }
     }
 }
