@@ -67,7 +67,7 @@ pub(super) fn of(model: &Loaded<'_>) -> Vec<Buffer> {
         last = tracer.trace(&segment);
     }
     for (_, memory, range) in audit.results() {
-        tracer.read(memory.index(), range, |buffer| buffer.last_step = last);
+        tracer.read(memory.index(), range, |_, buffer| buffer.last_step = last);
     }
     tracer.buffers
 }
@@ -102,11 +102,16 @@ impl Tracer<'_> {
     }
 
     /// Visits the buffers that fill `range`: one, or the parts of a concatenation.
-    fn read(&mut self, memory: usize, mut range: Range<usize>, mut visit: impl FnMut(&mut Buffer)) {
+    fn read(
+        &mut self,
+        memory: usize,
+        mut range: Range<usize>,
+        mut visit: impl FnMut(usize, &mut Buffer),
+    ) {
         while let Some(&index) =
             self.latest.get(&(memory, range.start)).filter(|_| !range.is_empty())
         {
-            visit(&mut self.buffers[index]);
+            visit(index, &mut self.buffers[index]);
             range.start += self.buffers[index].bytes.max(1);
         }
     }
@@ -152,8 +157,8 @@ impl Tracer<'_> {
                 };
                 match access.purpose() {
                     Use::Output => self.add(self.written(step, memory, access)),
-                    Use::Input => self.read(memory, range, |buffer| {
-                        buffer.last_step = if buffer.first_step < first { last } else { now };
+                    Use::Input => self.read(memory, range, |index, buffer| {
+                        buffer.last_step = if index < first_buffer { last } else { now };
                         buffer.traffic +=
                             access.traffic() * buffer.bytes as u64 / access.range().len() as u64;
                     }),

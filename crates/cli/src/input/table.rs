@@ -61,7 +61,7 @@ pub(super) fn read(text: &str, tensor: Tensor<'_>, quantize: bool) -> Result<Vec
 
 /// The rows of numbers, after any title and header.
 fn rows(text: &str) -> Result<Vec<Row>> {
-    let lines: Vec<_> = text_file::lines(text).filter(|(_, line)| !line.starts_with('#')).collect();
+    let lines: Vec<_> = text_file::lines(text).collect();
     // A title may hold any separator, and the last line is data.
     let last = lines.last().context("it holds no numbers")?.1;
     let delimiter = [b';', b'\t', b'|', b',']

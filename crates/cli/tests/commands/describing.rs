@@ -1,0 +1,97 @@
+//! `inspect`, `dump`, `compare` and the audit's page.
+
+use std::process::Command;
+use std::{env, fs};
+
+use arenite_testkit::{Builtin, Graph, Operator, Tensor, TensorType};
+
+use crate::folder::Folder;
+
+const HOSTILE: &str = "</title></svg><script>document.title='run'</script><img src=x>\"&amp;";
+
+fn write_hostile(folder: &Folder, builtin: Builtin) {
+    let (mut graph, tensor) =
+        (Graph::new(), Tensor::new(TensorType::Float32, &[1, 8, 4]).named(HOSTILE));
+    let ends = [graph.input(tensor.clone()), graph.output(tensor)];
+    graph.operator(Operator::new(builtin, &ends[..1], &ends[1..]));
+    fs::write(folder.path("hostile.tflite"), graph.build()).unwrap();
+}
+
+#[test]
+fn inspect_describes_a_model_that_cannot_load() {
+    let folder = Folder::new();
+    write_hostile(&folder, Builtin::UNIQUE);
+    let description = folder.json("inspect hostile.tflite");
+    assert_eq!(description["inputs"][0]["name"], HOSTILE);
+    assert_eq!(
+        (&description["operators"][0]["name"], &description["unsupported"][0]["operator"]),
+        (&"UNIQUE".into(), &0.into())
+    );
+    assert!(folder.call("inspect model.tflite", 0).0.contains("CONV_2D: Int8,"));
+}
+
+#[test]
+fn compare_finds_the_first_layer_that_differs() {
+    let folder = Folder::new();
+    folder.call("dump model.tflite -i input0.npy -o layers", 0);
+    assert!(
+        folder
+            .call("compare model.tflite -i input0.npy --with reference", 0)
+            .0
+            .contains("none differs")
+    );
+    let file = fs::read(folder.path("model.tflite")).unwrap();
+    let main = arenite::Model::new(&file).unwrap().main();
+    for operator in [5, 2] {
+        let path = folder.path(&format!(
+            "layers/{}.npy",
+            main.operator(operator).unwrap().outputs().get(0).unwrap()
+        ));
+        let mut bytes = fs::read(&path).unwrap();
+        *bytes.last_mut().unwrap() ^= 1;
+        fs::write(path, bytes).unwrap();
+        let message = folder.call("compare model.tflite -i input0.npy --with-dump layers", 1).1;
+        assert!(
+            message.contains(&format!("operator {operator} (")) && message.contains(", 1 of "),
+            "{message}"
+        );
+    }
+}
+
+/// If `ARENITE_BROWSER` names a Chromium, this looks at the page as that has parsed it.
+#[test]
+fn hostile_names_stay_text_in_the_page() {
+    let folder = Folder::new();
+    write_hostile(&folder, Builtin::NEG);
+    folder.call("audit hostile.tflite --html page.html --memory <img>=4096", 0);
+    let mut page = fs::read_to_string(folder.path("page.html")).unwrap();
+    if let Ok(browser) = env::var("ARENITE_BROWSER") {
+        let mut words = browser.split_whitespace();
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).args([
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--dump-dom",
+        ]);
+        command.args([
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+        ]);
+        command.arg(format!("--user-data-dir={}", folder.path("profile").display()));
+        page = String::from_utf8(command.arg(folder.path("page.html")).output().unwrap().stdout)
+            .unwrap();
+    }
+    assert!(
+        !page.contains("<script") && !page.contains("<img") && !page.contains("http:"),
+        "{page}"
+    );
+    assert!(
+        page.contains("<title>hostile.tflite: arenite audit</title>")
+            && page.contains("&lt;script&gt;")
+            && page.contains("&amp;amp;")
+    );
+    assert_eq!(page.matches("<svg").count(), 3);
+}

@@ -1,0 +1,100 @@
+//! The kinds of file that `run` takes.
+
+use std::fs;
+
+use arenite_testkit::{Graph, Tensor, TensorType, bytes_of, values_of};
+
+use crate::folder::Folder;
+
+/// A folder in which `echo.tflite` answers with its input.
+fn echoing(tensor: Tensor) -> Folder {
+    let (folder, mut graph) = (Folder::new(), Graph::new());
+    let input = graph.input(tensor);
+    graph.mark_output(input);
+    fs::write(folder.path("echo.tflite"), graph.build()).unwrap();
+    folder
+}
+
+fn echo(folder: &Folder, arguments: &str, bytes: usize) -> Vec<u8> {
+    folder.call(&format!("run echo.tflite -o echo.npy -i {arguments}"), 0);
+    folder.tail("echo.npy", bytes)
+}
+
+#[test]
+fn a_picture_gets_its_label_and_its_scaling_is_stated() {
+    let (out, messages) =
+        Folder::new().call("run model.tflite -i ring.png --labels labels.txt --top 1", 0);
+    assert!(out.starts_with("output 0 (int8 [1, 5]): ring 0.99"), "{out}");
+    assert!(messages.contains("stored -128 to 127, which stand for 0 to 1"), "{messages}");
+}
+
+#[test]
+fn pictures_are_resized_laid_out_and_scaled() {
+    let picture = image::RgbImage::from_pixel(16, 8, image::Rgb([255, 0, 51]));
+    let folder = echoing(Tensor::new(TensorType::Float32, &[1, 3, 2, 2]));
+    picture.save(folder.path("red.png")).unwrap();
+    let planes = [[1.0f32; 4], [-1.0; 4], [-0.6; 4]];
+    assert_eq!(echo(&folder, "red.png --pixels -1..1", 48), bytes_of(planes.as_flattened()));
+    assert!(folder.refusal("run echo.tflite -i red.png").contains("--pixels"));
+
+    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 1, 2, 3]).quantized(0.01, 0));
+    picture.save(folder.path("red.png")).unwrap();
+    picture.save(folder.path("red.JPG")).unwrap();
+    assert_eq!(values_of::<i8>(&echo(&folder, "red.png", 6)), [127, -128, -77].repeat(2));
+    assert_eq!(values_of::<i8>(&echo(&folder, "red.png --pixels 0..1", 6)), [100, 0, 20].repeat(2));
+    let lossy = values_of::<i8>(&echo(&folder, "red.JPG", 3));
+    assert!(
+        lossy.iter().zip([127i8, -128, -77]).all(|(got, wanted)| got.abs_diff(wanted) < 4),
+        "{lossy:?}"
+    );
+}
+
+#[test]
+fn tables_read_alike_however_they_are_saved() {
+    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 2, 2]).quantized(0.5, 1));
+    for text in [
+        "0.5,-1\n2,1e2",
+        "\u{feff}Run 7, bench\r\n\r\nx;y;\r\n0,5;-1;\r\n;;\r\n\"2\";100;\r\n",
+        "0.5\t-1\t2\t100\n",
+        "# saved by numpy\n0.5  -1\n 2 100\n",
+        "value\r0.5\r-1\r2\r100\r",
+    ] {
+        fs::write(folder.path("in.csv"), text).unwrap();
+        assert_eq!(
+            values_of::<i8>(&echo(&folder, "in.csv --quantize", 4)),
+            [2, -1, 5, 127],
+            "{text:?}"
+        );
+    }
+    for (text, cause) in [
+        ("1,2,3,4\n#N/A,2,3,4\n", "line 2, column 1"),
+        ("0,1,2,3\n5,6,7,8\n", "may number the columns"),
+        ("1;2;3;1,234\n", "\"1,234\""),
+        ("1,2,3\n", "3 numbers"),
+        ("1,2,3,0.5\n", "--quantize"),
+        ("1,2,3,128\n", "128 is no int8"),
+    ] {
+        fs::write(folder.path("in.csv"), text).unwrap();
+        assert!(folder.refusal("run echo.tflite -i in.csv").contains(cause), "{text:?}");
+    }
+}
+
+#[test]
+fn raw_frames_and_real_arrays_are_taken() {
+    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 2]).quantized(0.5, 1));
+    fs::write(folder.path("two.bin"), [1, 2, 3, 4]).unwrap();
+    assert_eq!(echo(&folder, "two.bin", 4), [1, 2, 3, 4]);
+    fs::write(folder.path("odd.raw"), [1, 2, 3]).unwrap();
+    assert!(folder.refusal("run echo.tflite -i odd.raw").contains("it has 3 bytes"));
+    fs::write(folder.path("what.dat"), [1, 2]).unwrap();
+    assert!(folder.refusal("run echo.tflite -i what.dat").contains(".bin"));
+
+    folder.write_array(
+        "real.npy",
+        TensorType::Float64,
+        &[1, 2],
+        &[0.75f64, 9.0].map(f64::to_le_bytes).concat(),
+    );
+    assert_eq!(echo(&folder, "real.npy --quantize", 2), [3, 19]);
+    assert!(folder.refusal("run echo.tflite -i real.npy").contains("--quantize"));
+}

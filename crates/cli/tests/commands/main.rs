@@ -1,0 +1,8 @@
+//! The command, as a user calls it.
+
+mod describing;
+mod folder;
+mod inputs;
+mod pack;
+mod promises;
+mod running;
