@@ -1,5 +1,4 @@
-//! Runs `.tflite` models on microcontrollers.
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 

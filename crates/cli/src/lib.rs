@@ -1,6 +1,4 @@
-//! The parts of the `arenite` command. They are public for the project's own tools, and are not a
-//! promised interface.
-
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 mod audit;

@@ -1,5 +1,4 @@
-//! Compiles a `.tflite` model for the memories that you have, and runs it with no heap.
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 

@@ -16,6 +16,8 @@ mod sections;
 mod skyline;
 mod sort;
 
+/// The arenas that back a [`Plan`].
+pub use arenite_arena as arena;
 pub use bound::{lower_bound, lower_bound_scratch_bytes};
 pub use buffer::Buffer;
 pub use check::{check, check_scratch_bytes};

@@ -1,5 +1,4 @@
-//! Compiles a `.tflite` model on the host, so that it runs from flash.
-
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
 mod error;
