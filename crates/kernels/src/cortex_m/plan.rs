@@ -43,7 +43,7 @@ pub(super) fn stages(layer: Layer<'_>) -> bool {
 /// The bytes of a layer's multipliers.
 #[inline]
 pub(super) fn multipliers(layer: Layer<'_>) -> usize {
-    portable::derived::size(layer, Budget::FRUGAL)
+    portable::derived::size(layer)
 }
 
 #[inline]

@@ -6,10 +6,10 @@
 use crate::fixed::{Multiplier, Ratio};
 use crate::number::Number;
 use crate::spec::require;
-use crate::{Arithmetic, Budget, Constants, Fault, Layer, Precision, Unaligned};
+use crate::{Arithmetic, Constants, Fault, Layer, Precision, Unaligned};
 
 #[inline]
-pub(crate) fn size(layer: Layer<'_>, _: Budget) -> usize {
+pub(crate) fn size(layer: Layer<'_>) -> usize {
     let arithmetic = layer.arithmetic();
     let scaled = arithmetic.per_channel() && arithmetic.precision() != Precision::Float32;
     if scaled { layer.channels().saturating_mul(5) } else { 0 }
@@ -20,7 +20,7 @@ pub(crate) fn derive(
     constants: Constants<'_>,
     derived: &mut [u8],
 ) -> Result<(), Fault> {
-    let derived = derived.get_mut(..size(layer, Budget::FRUGAL)).ok_or(Fault::Shape)?;
+    let derived = derived.get_mut(..size(layer)).ok_or(Fault::Shape)?;
     if derived.is_empty() {
         return Ok(());
     }
@@ -59,7 +59,7 @@ impl<'a> Channels<'a> {
         derived: &'a [u8],
     ) -> Result<Self, Fault> {
         let arithmetic = layer.arithmetic();
-        let derived = derived.get(..size(layer, Budget::FRUGAL)).ok_or(Fault::Shape)?;
+        let derived = derived.get(..size(layer)).ok_or(Fault::Shape)?;
         let (mantissas, shifts) =
             derived.split_at(if derived.is_empty() { 0 } else { layer.channels() * 4 });
         let mut uniform = Multiplier::default();

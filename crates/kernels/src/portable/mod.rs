@@ -35,7 +35,7 @@ pub(crate) fn needs(layer: Layer<'_>, budget: Budget, preferred_scratch: usize) 
         Layer::Conv(spec) => conv::scratch(spec, budget, preferred_scratch),
         _ => 0,
     };
-    Needs::new(scratch, derived::size(layer, budget))
+    Needs::new(scratch, derived::size(layer))
 }
 
 #[inline]
