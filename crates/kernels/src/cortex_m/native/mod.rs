@@ -112,7 +112,16 @@ macro_rules! routines {
                 core::arch::asm!(
                     "push {r4-r11}", $($text,)* "pop {r4-r11}",
                     $(in($register) $argument,)*
-                    clobber_abi("C"),
+                    lateout("r0") _, lateout("r1") _, lateout("r2") _, lateout("r3") _,
+                    lateout("r12") _, lateout("lr") _,
+                    #[cfg(feature = "cortex-m-mve")] lateout("d0") _,
+                    #[cfg(feature = "cortex-m-mve")] lateout("d1") _,
+                    #[cfg(feature = "cortex-m-mve")] lateout("d2") _,
+                    #[cfg(feature = "cortex-m-mve")] lateout("d3") _,
+                    #[cfg(feature = "cortex-m-mve")] lateout("d4") _,
+                    #[cfg(feature = "cortex-m-mve")] lateout("d5") _,
+                    #[cfg(feature = "cortex-m-mve")] lateout("d6") _,
+                    #[cfg(feature = "cortex-m-mve")] lateout("d7") _,
                     options(raw),
                 );
             }

@@ -47,6 +47,7 @@
     udiv    r5, r3, r4
     mls     r4, r5, r4, r3
     movs    r5, #44
+    .p2align 2                      @ or the linker may move `adr` off the word that it counts from
     adr.w   r6, 52f
     mls     r6, r4, r5, r6
     orr     r6, r6, #1

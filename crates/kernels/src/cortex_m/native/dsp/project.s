@@ -106,6 +106,7 @@
     mla     r5, r5, r6, r1
     and     r3, r3, #3
     movs    r6, #(4 * (4 + 2 * .Lpixels + .Lpixels / 4))
+    .p2align 2                      @ or the linker may move `adr` off the word that it counts from
     adr.w   r7, 52f
     mls     r7, r3, r6, r7
     orr     r7, r7, #1
