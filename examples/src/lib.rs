@@ -37,6 +37,7 @@ mod manual {
     }
     pages! {
         Readme: "README.md",
+        Backends: "docs/backends.md",
         Memories: "docs/memories.md",
         Running: "docs/running.md",
         Sizing: "docs/sizing.md",
