@@ -58,7 +58,8 @@ impl<'a> Model<'a> {
         (0..self.subgraph_count()).map(move |index| self.subgraph_at(index))
     }
 
-    /// The [`operator_type`](Subgraph::operator_type) of every operator in every subgraph.
+    /// For every operator in every subgraph: which it is, and the type of its first output, or else
+    /// `bool`.
     pub fn operator_types(self) -> impl Iterator<Item = (Builtin, TensorType)> {
         self.subgraphs()
             .flat_map(|graph| graph.operators().map(move |operator| graph.operator_type(&operator)))
@@ -168,6 +169,7 @@ impl<'a> Subgraph<'a> {
     }
 
     /// Which operator one of its operators is, and the type of its first output, or else `bool`.
+    #[doc(hidden)]
     pub fn operator_type(&self, operator: &Operator<'_>) -> (Builtin, TensorType) {
         let output = operator.outputs().get(0).and_then(|index| self.tensor(index as usize));
         (operator.builtin(), output.map_or(TensorType::Bool, |tensor| tensor.element_type()))

@@ -59,12 +59,9 @@ impl<'a> Operator<'a> {
 
     /// Its member of the schema's union `BuiltinOptions`.
     pub fn options(&self) -> Options<'a> {
-        self.union(Self::OPTIONS)
-    }
-
-    /// Its member of the schema's union `BuiltinOptions2`.
-    pub fn options_2(&self) -> Options<'a> {
-        self.union(Self::OPTIONS_2)
+        let tag = self.table.get(Self::OPTIONS - 1);
+        let table = self.table.table(Self::OPTIONS).ok().filter(|_| tag != 0).unwrap_or_default();
+        Options { table, tag }
     }
 
     /// The options of a custom operator, usually a FlexBuffer.
@@ -77,12 +74,6 @@ impl<'a> Operator<'a> {
             .tables_at(self.codes)
             .at(self.table.get::<u32>(Self::CODE) as usize)
             .unwrap_or_default()
-    }
-
-    fn union(&self, slot: u8) -> Options<'a> {
-        let tag = self.table.get(slot - 1);
-        let table = self.table.table(slot).ok().filter(|_| tag != 0).unwrap_or_default();
-        Options { table, tag }
     }
 }
 

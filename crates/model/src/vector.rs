@@ -7,6 +7,7 @@ mod sealed {
 /// A number or flag as a file stores it: little-endian, at any address.
 pub trait Scalar: Copy + Default + sealed::Sealed {
     /// Reads a value from the start of `bytes`, if they are long enough.
+    #[doc(hidden)]
     fn read(bytes: &[u8]) -> Option<Self>;
 }
 

@@ -19,6 +19,7 @@ pub enum Error {
     },
     /// The options that an earlier preparation stored cannot be read.
     #[error("the options stored in the file cannot be read ({0}); prepare the original model")]
+    #[non_exhaustive]
     StoredOptions(String),
     /// A file could not be written.
     #[error("cannot write {}", path.display())]
