@@ -7,8 +7,9 @@ use arenite_kernels::{Backend, Fault, Portable};
 use arenite_model::Model;
 
 use crate::audit::Audit;
+use crate::builder::Parts;
 use crate::execute::{Constants, Cursor, Extensions, Kernels, Machine};
-use crate::load::{Held, bytes_of, release};
+use crate::load::{Held, bytes_of};
 use crate::operators::custom::Custom;
 use crate::operators::{Kernel, Perform, Task};
 use crate::program::{Header, LOOKUP_BYTES, PerTable, Program, Role, Table, stored};
@@ -19,9 +20,7 @@ use crate::{
 /// A loaded model. It allocates nothing, and holds its blocks until it is [released](Self::release).
 #[must_use = "an interpreter that is dropped never gives its memory back"]
 pub struct Interpreter<'model, 'buf, B = Portable> {
-    pub(crate) image: Image<'model, 'buf>,
-    pub(crate) variables: Held<'buf>,
-    pub(crate) activations: Activations<'buf>,
+    pub(crate) parts: Parts<'model, 'buf>,
     pub(crate) kernels: Linked<B>,
     pub(crate) extensions: Extensions<'model>,
     pub(crate) loop_limit: u32,
@@ -45,6 +44,7 @@ impl Image<'_, '_> {
     pub(crate) fn table(&self, table: Table) -> &[u8] {
         match &self.tables[table as usize] {
             Some(block) => block,
+            None if self.stored.is_empty() => &[],
             None => stored::table(&self.header, self.stored, table),
         }
     }
@@ -71,18 +71,6 @@ impl Image<'_, '_> {
             }
         }
     }
-}
-
-/// Releases a model's blocks, newest first, and says whether the arena took them all.
-pub(crate) fn give_back<'buf>(
-    image: &mut Image<'_, 'buf>,
-    variables: &mut Held<'buf>,
-    activations: &mut Activations<'buf>,
-    arena: &mut dyn Arena<'buf>,
-) -> bool {
-    activations.give_back(arena)
-        && release(arena, variables)
-        && image.tables.iter_mut().rev().all(|table| release(arena, table))
 }
 
 #[derive(Clone, Debug)]
@@ -209,18 +197,17 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
         f: impl FnOnce(&mut Cursor, &mut Machine<'_, '_, '_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
         let Phase::Running(cursor) = &mut self.phase else { return Err(Error::NotRunning) };
-        let program = self.image.program();
+        let program = self.parts.image.program();
         let Program { lookups, derived, .. } = program;
         let mut machine = Machine {
             program: &program,
-            model: &self.image.model,
-            constants: Constants { model: self.image.original, lookups, derived, inputs },
-            memories: self
-                .activations
+            model: &self.parts.image.model,
+            constants: Constants { model: self.parts.image.original, lookups, derived, inputs },
+            memories: self.parts.activations
                 .blocks
                 .get_mut(..program.header.memories.into())
                 .unwrap_or_default(),
-            variables: bytes_of(&mut self.variables),
+            variables: bytes_of(&mut self.parts.variables),
             outputs,
             kernels: &self.kernels,
             extensions: &self.extensions,
@@ -232,7 +219,7 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
 impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
     /// The model.
     pub fn model(&self) -> Model<'model> {
-        self.image.model
+        self.parts.image.model
     }
 
     /// The backend.
@@ -242,17 +229,17 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
 
     /// The bytes that it needs in each memory.
     pub fn needs(&self) -> Needs {
-        Needs::of(&self.image.header)
+        Needs::of(&self.parts.image.header)
     }
 
     /// Its schedule, and where every byte goes.
     pub fn audit(&self) -> Audit<'_> {
-        Audit::new(self.image.program())
+        Audit::new(self.parts.image.program())
     }
 
     /// Whether one inference can affect the next.
     pub fn has_state(&self) -> bool {
-        self.image.header.table_bytes[Table::Variables as usize] != 0
+        self.parts.image.header.table_bytes[Table::Variables as usize] != 0
     }
 
     /// Ends an inference that is in progress. Its outputs cannot be read, and a model that has
@@ -269,14 +256,14 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
             return;
         }
         self.phase = Phase::Idle;
-        self.image.reset(&self.extensions, bytes_of(&mut self.variables));
+        self.parts.image.reset(&self.extensions, bytes_of(&mut self.parts.variables));
     }
 
     /// Gives it activations to work in, and returns those that it had.
     pub fn attach(&mut self, activations: Activations<'buf>) -> Activations<'buf> {
         self.forget_results();
         self.inputs_set = 0;
-        mem::replace(&mut self.activations, activations)
+        mem::replace(&mut self.parts.activations, activations)
     }
 
     /// Takes its activations, and with them its inputs and outputs. Its state stays.
@@ -292,8 +279,7 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
     #[expect(clippy::result_large_err, reason = "there is no heap to box it in")]
     pub fn release(mut self, arena: &mut dyn Arena<'buf>) -> Result<(), Self> {
         self.phase = Phase::Released;
-        let is_gone = give_back(&mut self.image, &mut self.variables, &mut self.activations, arena);
-        if is_gone { Ok(()) } else { Err(self) }
+        if self.parts.give_back(arena) { Ok(()) } else { Err(self) }
     }
 
     pub(crate) fn forget_results(&mut self) {
@@ -308,8 +294,8 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
             return Err(Error::Released);
         }
         let mut needs =
-            self.image.header.activations.iter().map(|&bytes| bytes as usize).enumerate();
-        match needs.find(|&(memory, needed)| self.activations.bytes(memory).len() < needed) {
+            self.parts.image.header.activations.iter().map(|&bytes| bytes as usize).enumerate();
+        match needs.find(|&(memory, needed)| self.parts.activations.bytes(memory).len() < needed) {
             Some((memory, needed)) => Err(Error::NoActivations { memory, needed }),
             None => Ok(()),
         }

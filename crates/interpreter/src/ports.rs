@@ -118,12 +118,12 @@ impl Quantizer {
 impl<'model, B> Interpreter<'model, '_, B> {
     /// The number of inputs.
     pub fn input_count(&self) -> usize {
-        self.image.header.inputs.into()
+        self.parts.image.header.inputs.into()
     }
 
     /// The number of outputs.
     pub fn output_count(&self) -> usize {
-        self.image.header.outputs.into()
+        self.parts.image.header.outputs.into()
     }
 
     /// Describes an input.
@@ -131,7 +131,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
     /// # Errors
     /// If there is no such input.
     pub fn input_info(&self, index: usize) -> Result<TensorInfo<'model>, Error> {
-        self.info(self.image.program().inputs().get(index), index)
+        self.info(self.parts.image.program().inputs().get(index), index)
     }
 
     /// Describes an output.
@@ -139,7 +139,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
     /// # Errors
     /// If there is no such output.
     pub fn output_info(&self, index: usize) -> Result<TensorInfo<'model>, Error> {
-        self.info(self.image.program().outputs().get(index), index)
+        self.info(self.parts.image.program().outputs().get(index), index)
     }
 
     /// An input in the arena, to be filled whole: an inference leaves junk in it.
@@ -165,9 +165,9 @@ impl<'model, B> Interpreter<'model, '_, B> {
         self.inputs_set |= 1 << (index % 64);
         let region = match info.port.region.as_memory() {
             Some(memory) => {
-                self.activations.blocks.get_mut(memory).map(bytes_of).unwrap_or_default()
+                self.parts.activations.blocks.get_mut(memory).map(bytes_of).unwrap_or_default()
             }
-            None => bytes_of(&mut self.variables),
+            None => bytes_of(&mut self.parts.variables),
         };
         Ok(region.get_mut(info.port.range()).unwrap_or_default())
     }
@@ -207,14 +207,14 @@ impl<'model, B> Interpreter<'model, '_, B> {
 
     fn kept_info(&self, tensor: usize) -> Result<TensorInfo<'model>, Error> {
         self.info(
-            self.image.program().kept().iter().find(|port| port.tensor as usize == tensor),
+            self.parts.image.program().kept().iter().find(|port| port.tensor as usize == tensor),
             tensor,
         )
     }
 
     fn info(&self, port: Option<&Port>, index: usize) -> Result<TensorInfo<'model>, Error> {
         let info = port.and_then(|&port| {
-            Some(TensorInfo { tensor: self.image.model.main().tensor(port.tensor as usize)?, port })
+            Some(TensorInfo { tensor: self.parts.image.model.main().tensor(port.tensor as usize)?, port })
         });
         info.ok_or(Error::NoSuchTensor { index })
     }
@@ -229,7 +229,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
             return Err(Error::NotInArena { tensor: info.index() });
         }
         let Phase::Finished = self.phase else { return Err(Error::NoResult) };
-        let region = info.port.region.as_memory().map(|memory| self.activations.bytes(memory));
+        let region = info.port.region.as_memory().map(|memory| self.parts.activations.bytes(memory));
         Ok(region.and_then(|region| region.get(info.port.range())).unwrap_or_default())
     }
 
@@ -246,7 +246,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
         {
             return Err(wrong_count());
         }
-        let program = self.image.program();
+        let program = self.parts.image.program();
         for (index, port) in program.inputs().iter().enumerate() {
             match inputs.get(index).filter(|input| input.given().is_some()) {
                 Some(input) => self.check_buffer(port, index, input.element, input.data().len())?,
@@ -283,17 +283,20 @@ impl<'model, B> Interpreter<'model, '_, B> {
     #[inline(never)]
     pub(crate) fn copy_inputs(&mut self, inputs: &[Input<'_>]) -> Result<(), Error> {
         for input in 0..self.input_count() {
-            let port = *self
-                .image
+            let given = inputs.get(input).and_then(Input::given);
+            if given.is_none() && self.inputs_set >> (input % 64) & 1 == 1 {
+                continue;
+            }
+            let port = *self.parts.image
                 .program()
                 .inputs()
                 .get(input)
                 .ok_or(Error::NoSuchTensor { index: input })?;
             if port.is_callers() || port.bytes == 0 {
                 continue;
-            } else if let Some(bytes) = inputs.get(input).and_then(Input::given) {
+            } else if let Some(bytes) = given {
                 let _ = copy(bytes, self.input_bytes_mut(input)?);
-            } else if port.region != Region::VARIABLES && self.inputs_set >> (input % 64) & 1 == 0 {
+            } else if port.region != Region::VARIABLES {
                 return Err(Error::InputNotSet { input });
             }
         }

@@ -45,6 +45,10 @@ pub(crate) struct Emulate {
     #[arg(long, value_name = "MODEL")]
     link: Vec<PathBuf>,
 
+    /// Keeps the firmware as an ELF file
+    #[arg(long, value_name = "FILE")]
+    image: Option<PathBuf>,
+
     /// Links every operator
     #[arg(long, conflicts_with = "link")]
     link_all: bool,
@@ -100,7 +104,9 @@ impl Emulate {
         stream.flush()?;
         let baseline = flash_bytes(&Choices::baseline().build(self.board)?)?;
         let image = choices.build(self.board)?;
-        fs::write(path("image"), &image)?;
+        for file in self.image.iter().chain([&path("image")]) {
+            fs::write(file, &image).with_context(|| format!("cannot write {}", file.display()))?;
+        }
         fs::write(path("model"), setup.model.bytes())?;
         fs::write(path("job"), bytemuck::bytes_of(&job))?;
 

@@ -210,9 +210,7 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         let mut parts = Parts::new(self.model);
         fill(&self, &mut parts)?;
         Ok(Interpreter {
-            image: parts.image,
-            variables: parts.variables,
-            activations: parts.activations,
+            parts,
             kernels: Linked { backend: self.backend, perform: registry::perform::<S, B> },
             extensions: self.extensions,
             loop_limit: self.loop_limit,
@@ -236,7 +234,7 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         self.compile(site, borrows, &mut parts.image)
             .and_then(|()| parts.image.complete(site.home(), self, true))
             .and_then(|()| parts.furnish(site.home(), &self.extensions, self.options.detached))
-            .inspect_err(|_| parts.give_back(site.home()))
+            .inspect_err(|_| _ = parts.give_back(site.home()))
     }
 
     #[inline(always)]

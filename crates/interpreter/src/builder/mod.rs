@@ -14,6 +14,8 @@ use crate::{AllOperators, CustomOperator, Feedback, Goal, Hint, Io, OperatorSet,
 mod build;
 mod parts;
 
+pub(crate) use parts::Parts;
+
 /// Enough for any real loop, and few enough that a small endless one ends within seconds.
 const DEFAULT_LOOP_LIMIT: u32 = 100_000;
 

@@ -7,7 +7,7 @@ use arenite_model::{Model, Vector};
 use bytemuck::Zeroable;
 
 use crate::execute::{Extensions, Kernels};
-use crate::interpreter::{Image, give_back};
+use crate::interpreter::Image;
 use crate::load::{self, Held, allocate_table, bytes_of};
 use crate::operators::custom::Custom;
 use crate::operators::{Kernel, Task};
@@ -15,7 +15,7 @@ use crate::options::Options;
 use crate::program::{Header, Operand, Port, Program, Role, Step, Table, control, stored, verify};
 use crate::{Activations, Error, Needs, Stale};
 
-pub(super) struct Parts<'model, 'buf> {
+pub(crate) struct Parts<'model, 'buf> {
     pub image: Image<'model, 'buf>,
     pub variables: Held<'buf>,
     pub activations: Activations<'buf>,
@@ -47,7 +47,7 @@ impl<'model, 'buf> Parts<'model, 'buf> {
         self.image.verify().map_err(Error::Damaged)?;
         self.image.check_stored(kernels, extensions)?;
         load::require_room(arena, options, &self.image.header)?;
-        self.furnish(arena, extensions, options.detached).inspect_err(|_| self.give_back(arena))
+        self.furnish(arena, extensions, options.detached).inspect_err(|_| _ = self.give_back(arena))
     }
 
     /// Adds the variables and the activations.
@@ -66,8 +66,11 @@ impl<'model, 'buf> Parts<'model, 'buf> {
         Ok(())
     }
 
-    pub(super) fn give_back(&mut self, arena: &mut dyn Arena<'buf>) {
-        give_back(&mut self.image, &mut self.variables, &mut self.activations, arena);
+    /// Releases the blocks, newest first, and says whether the arena took them all.
+    pub(crate) fn give_back(&mut self, arena: &mut dyn Arena<'buf>) -> bool {
+        self.activations.give_back(arena)
+            && load::release(arena, &mut self.variables)
+            && self.image.tables.iter_mut().rev().all(|table| load::release(arena, table))
     }
 }
 

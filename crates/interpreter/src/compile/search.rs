@@ -142,6 +142,7 @@ impl Search<'_, '_> {
     }
 
     /// Puts the nodes in the order that has the smallest schedule.
+    #[inline(never)]
     fn choose_order(&mut self) {
         let orders = Order::choices(self.graph);
         if orders.len() > 1 && self.graph.streams {
@@ -353,6 +354,7 @@ impl Search<'_, '_> {
 
     /// No threshold suits a whole graph. This tries the busiest far tensors of the best recipe in
     /// the near memory, one at a time, and keeps each that makes it cheaper.
+    #[inline(never)]
     fn promote(&mut self, best: &mut Best) -> Result<(), Error> {
         let (terms, mut tried) = (self.terms, [NONE; PROMOTIONS]);
         for turn in 0..PROMOTIONS {

@@ -7,7 +7,7 @@ use arenite_kernels::{Fault, Ring, Rows, RowsMut};
 use super::memory::Memory;
 use crate::operators::Allowance;
 use crate::operators::copy::copy;
-use crate::program::{Operand, Role, Window};
+use crate::program::{Operand, Region, Role, Window};
 
 /// Some rows of one step, with every buffer that computing them needs.
 pub(crate) struct Band<'a> {
@@ -77,7 +77,12 @@ impl<'a> Inputs<'a> {
     /// An input that was added without a window. An absent one is empty.
     pub(crate) fn whole(&self, index: usize) -> Result<&'a [u8], Fault> {
         let operand = self.operands.get(index).ok_or(Fault::Shape)?;
-        self.memory.read(operand.region, operand.range())
+        match operand.region {
+            Region::MODEL if operand.bytes != 0 => {
+                self.memory.model().get(operand.range()).ok_or(Fault::Shape)
+            }
+            region => self.memory.read(region, operand.range()),
+        }
     }
 
     /// Whether an input lies where the output does, so that only `each_run` can read it.

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::{Input, Machine, Observer, Progress};
-use crate::program::{Clock, Role, control};
+use crate::program::{Clock, Role, Step, control};
 use crate::{Error, audit};
 
 /// It holds no pointer, so an inference can stop between any two rows.
@@ -115,6 +115,16 @@ impl Cursor {
                 if self.transfers {
                     machine.transfer(clock.steps(), Role::MOVE_OUT)?;
                 }
+            }
+            // Most steps run alone and whole, and need no clock.
+            if let Some(step) = steps.get(self.next)
+                && step.tick == Step::WHOLE
+                && steps.get(self.next + 1).is_none_or(|next| next.tick != Step::CONTINUES)
+                && !machine.has_transfers(self.next..self.next + 1)
+            {
+                (self.clock, self.step, self.rows) = (None, self.next, 0..step.rows);
+                self.next += 1;
+                return Ok(true);
             }
             self.clock = Clock::new(steps, self.next);
             let Some(clock) = &self.clock else { return Ok(false) };

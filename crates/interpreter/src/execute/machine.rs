@@ -110,7 +110,7 @@ impl Machine<'_, '_, '_> {
         let (mut scratch, mut carry, mut states): (&mut [u8], &mut [u8], [&mut [u8]; 2]) =
             Default::default();
         let (mut derived, mut lookup, mut free_states) = (None, None, states.iter_mut());
-        for operand in operands {
+        for operand in operands.iter().filter(|operand| !operand.role.is_input()) {
             let mut claim = || memory.claim(operand.region, operand.range());
             match operand.role {
                 Role::SCRATCH => scratch = claim()?,
@@ -182,9 +182,8 @@ impl Machine<'_, '_, '_> {
         let steps = self.program.steps.get(steps).unwrap_or_default();
         let (Some(first), Some(last)) = (steps.first(), steps.last()) else { return false };
         let operands = self.program.operands.get(first.operands().start..last.operands().end);
-        operands.unwrap_or_default().iter().any(|operand| {
-            matches!(operand.role, Role::MOVE_IN | Role::MOVE_OUT | Role::STAGE | Role::REDERIVED)
-        })
+        let roles = operands.unwrap_or_default().iter().fold(0, |roles, operand| roles | operand.role.bit());
+        roles & (Role::MOVE_IN.bit() | Role::MOVE_OUT.bit() | Role::STAGE.bit() | Role::REDERIVED.bit()) != 0
     }
 
     /// Does what the operands of one role ask for, in each of some steps.

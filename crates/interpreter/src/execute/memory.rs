@@ -125,12 +125,14 @@ impl<'a> Memory<'a> {
         Ok(claimed)
     }
 
+    #[inline(always)]
+    pub(crate) fn model(&self) -> &'a [u8] {
+        self.constants.model
+    }
+
     pub(crate) fn read(&self, region: Region, range: Range<usize>) -> Result<&[u8], Fault> {
         if range.is_empty() {
             return Ok(&[]);
-        }
-        if region == Region::MODEL {
-            return self.constants.model.get(range).ok_or(Fault::Shape);
         }
         let whole = self.constants.get(region).or_else(|| self.other_output(region));
         match whole {

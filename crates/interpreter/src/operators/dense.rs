@@ -23,15 +23,18 @@ fn run(
     band: &mut Band<'_>,
     kernel: impl Fn(DenseJob<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let (constants, input) = (weighted::constants(&band.inputs)?, band.inputs.rows(0)?);
+    let constants = weighted::constants(&band.inputs)?;
+    let input = if spec.rows == 1 { None } else { Some(band.inputs.rows(0)?) };
     let row_units = band.output.row_bytes() / spec.arithmetic.precision().value_bytes();
     let mut rows = band.rows.clone();
     while !rows.is_empty() {
-        let (from, count) =
-            if spec.rows == 1 { (input.row(0)?, rows.len()) } else { input.run(rows.clone())? };
+        let count =
+            input.as_ref().map_or(Ok(rows.len()), |input| Ok(input.run(rows.clone())?.1))?;
         let (to, written) = band.output.run(rows.start..rows.start + count)?;
-        let from =
-            if spec.rows == 1 { from } else { input.run(rows.start..rows.start + written)?.0 };
+        let from = match &input {
+            Some(input) => input.run(rows.start..rows.start + written)?.0,
+            None => band.inputs.whole(0)?,
+        };
         let mut job = DenseJob::new(spec, constants, band.derived, from, to, band.scratch);
         if spec.rows == 1 {
             job.units =

@@ -36,20 +36,37 @@ fn read<T: Pod>(params: &[u8]) -> T {
     value
 }
 
-// Each kernel has a frame of its own, so the stack holds the deepest and not all of them.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn perform<K: Kernel, B: Backend>(
     backend: &B,
     params: &[u8],
     task: Task<'_, '_>,
 ) -> Result<(), Fault> {
-    let mut value = K::Params::zeroed();
-    copy_start(params, bytemuck::bytes_of_mut(&mut value));
+    if let Task::Exist = task { Ok(()) } else { perform_task::<K, B>(backend, params, task) }
+}
+
+// Each kernel has a frame of its own, so the stack holds the deepest and not all of them.
+#[inline(never)]
+fn perform_task<K: Kernel, B: Backend>(
+    backend: &B,
+    params: &[u8],
+    task: Task<'_, '_>,
+) -> Result<(), Fault> {
+    // Tables are nearly always aligned, and then nothing is copied.
+    let (whole, copy) = (params.get(..size_of::<K::Params>()).unwrap_or_default(), &mut None);
+    let value = match bytemuck::try_from_bytes(whole) {
+        Ok(value) => value,
+        Err(_) => {
+            let value = copy.insert(K::Params::zeroed());
+            copy_start(params, bytemuck::bytes_of_mut(value));
+            value
+        }
+    };
     match task {
         Task::Exist => Ok(()),
-        Task::Run(band) => K::run(&value, band, backend),
+        Task::Run(band) => K::run(value, band, backend),
         Task::Derive(inputs, derived, allowance) => {
-            K::derive(&value, inputs, derived, allowance, backend)
+            K::derive(value, inputs, derived, allowance, backend)
         }
     }
 }

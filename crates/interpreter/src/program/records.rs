@@ -164,6 +164,12 @@ impl Region {
 pub(crate) struct Role(u8);
 
 impl Role {
+    /// Its place in a set of roles.
+    #[inline(always)]
+    pub(crate) fn bit(self) -> u32 {
+        1u32.unbounded_shl(self.0.into())
+    }
+
     pub(crate) const OUTPUT: Self = Self(0);
     pub(crate) const INPUT: Self = Self(1);
     /// An input that lies exactly where the output does.
@@ -189,6 +195,7 @@ impl Role {
     /// Where the output is moved after the segment.
     pub(crate) const MOVE_OUT: Self = Self(12);
 
+    #[inline(always)]
     pub(crate) fn is_input(self) -> bool {
         self == Self::INPUT || self == Self::IN_PLACE
     }

@@ -40,12 +40,6 @@ pub(super) fn stages(layer: Layer<'_>) -> bool {
     matches!(layer, Layer::Depthwise(_)) || layer.arithmetic().precision() != Precision::Int8
 }
 
-/// The bytes of a layer's multipliers.
-#[inline]
-pub(super) fn multipliers(layer: Layer<'_>) -> usize {
-    portable::derived::size(layer)
-}
-
 #[inline]
 fn is_tuned(layer: Layer<'_>) -> bool {
     layer.arithmetic().precision().value_bytes() == 1 && !matches!(layer, Layer::TransposedConv(_))
@@ -59,6 +53,17 @@ impl Traits {
             && spec.input_channels == spec.output_channels
             && usize::from(spec.output_channels) >= self.lanes
             && usize::from(spec.y.filter) * usize::from(spec.x.filter) <= TAPS
+    }
+
+    /// Whether a layer's only multiplier is derived too: working it out can take as long as a small layer.
+    #[inline]
+    pub(super) fn keeps_only_multiplier(self, layer: Layer<'_>) -> bool {
+        self.folds && is_tuned(layer) && !layer.arithmetic().per_channel()
+    }
+
+    #[inline]
+    fn multipliers(self, layer: Layer<'_>) -> usize {
+        if self.keeps_only_multiplier(layer) { 5 } else { portable::derived::size(layer) }
     }
 
     /// The bytes of a layer's folded biases, if it has any.
@@ -80,7 +85,7 @@ impl Traits {
             return portable::needs(layer, budget, 0);
         }
         let folded = if budget.is_frugal() { 0 } else { self.folded(layer) };
-        Needs::new(self.scratch(layer, budget), multipliers(layer).saturating_add(folded))
+        Needs::new(self.scratch(layer, budget), self.multipliers(layer).saturating_add(folded))
     }
 
     #[inline]
@@ -117,7 +122,15 @@ impl Traits {
         sum: impl Fn(&[u8]) -> i32,
     ) -> Result<(), Fault> {
         let (front, biases) =
-            derived.split_at_mut_checked(multipliers(layer)).ok_or(Fault::Shape)?;
+            derived.split_at_mut_checked(self.multipliers(layer)).ok_or(Fault::Shape)?;
+        if let [mantissa @ .., shift] = front
+            && self.keeps_only_multiplier(layer)
+        {
+            require(constants.scales.len() >= 4)?;
+            let only = constants.multiplier(layer.arithmetic(), 0);
+            Unaligned::slice_mut(mantissa).fill(Unaligned::new(only.mantissa));
+            *shift = only.shift.min(31) as u8;
+        }
         portable::derived::derive(layer, constants, front)?;
         if self.folds && !biases.is_empty() { fold(layer, &constants, biases, sum) } else { Ok(()) }
     }

@@ -1,6 +1,6 @@
 //! Convolution: patches are gathered a few at a time, unless the input already is their matrix.
 
-use core::ops::Range;
+use core::{mem::MaybeUninit, ops::Range};
 
 use super::operands::{Copies, Lines, Quantization};
 use super::project::{Filters, Strided, wide_row, words};
@@ -25,7 +25,7 @@ pub(super) fn grouped<'a, C: Core>(job: &mut ConvJob<'a>, layer: Layer<'a>) -> R
     let (spec, constants) = (job.spec, &job.constants);
     let (depth, patch, outputs) =
         (spec.patch_len(), patch_bytes(spec), usize::from(spec.output_channels));
-    let mut copies = Copies::<4>::NONE;
+    let mut copies = MaybeUninit::<Copies<4>>::uninit();
     let projection = Quantization::new::<C, _>(layer, constants, job.derived, &mut copies)?;
     let (group_outputs, stages) = (spec.group_channels().1, plan::stages(layer));
 
@@ -35,7 +35,9 @@ pub(super) fn grouped<'a, C: Core>(job: &mut ConvJob<'a>, layer: Layer<'a>) -> R
         job.scratch.split_at_mut_checked(job.scratch.len() - staged * depth).ok_or(Fault::Shape)?;
     let wide = if C::TRAITS.widens { wide_bytes(depth) } else { 0 };
     let widened = (scratch.len() / (wide + patch).max(1)).min(TILE);
-    let (wide, patches) = scratch.split_at_mut_checked(wide * widened).ok_or(Fault::Shape)?;
+    let (wide, patches) = scratch
+        .split_at_mut_checked(if patch == 0 { scratch.len() } else { wide * widened })
+        .ok_or(Fault::Shape)?;
     let wide = words(wide);
     let chunk = match patches.len().checked_div(patch) {
         Some(fitting) => fitting - if C::TRAITS.widens { fitting % widened.max(1) } else { 0 },

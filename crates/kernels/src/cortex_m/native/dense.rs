@@ -1,5 +1,7 @@
 //! Dense layers and plain products.
 
+use core::{mem::MaybeUninit, ops::Range};
+
 use super::operands::{Copies, Dots, Quantization};
 use super::project::{Filters, Strided, wide_row, words};
 use super::{Core, limit};
@@ -8,11 +10,7 @@ use crate::portable::derived::Channels;
 use crate::{Constants, DenseJob, DenseSpec, Fault, Layer, Precision, Product};
 
 #[inline(always)]
-fn filters<'a>(
-    spec: &DenseSpec,
-    constants: &'a Constants<'a>,
-    units: core::ops::Range<usize>,
-) -> Filters<'a> {
+fn filters<'a>(spec: &DenseSpec, constants: &'a Constants<'a>, units: Range<usize>) -> Filters<'a> {
     let depth = spec.depth as usize;
     let is_packed = spec.arithmetic.precision() == Precision::Int8Weights4;
     let rows = constants.weights.get(units.start * depth..).filter(|_| !is_packed);
@@ -21,7 +19,7 @@ fn filters<'a>(
 
 pub(in crate::cortex_m) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
     let (rows, arithmetic) = (job.check(1)?, &job.spec.arithmetic);
-    let mut copies = Copies::<4>::NONE;
+    let mut copies = MaybeUninit::<Copies<4>>::uninit();
     let layer = Quantization::new::<C, _>(
         Layer::Dense(job.spec),
         &job.constants,

@@ -32,7 +32,7 @@ pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fau
 #[inline(never)]
 fn direct<C: Core>(job: &mut ConvJob<'_>, list: &mut [MaybeUninit<Tap>]) -> Result<(), Fault> {
     let ConvSpec { y: rows, x: across, .. } = job.spec;
-    let mut copies = Copies::<16>::NONE;
+    let mut copies = MaybeUninit::<Copies<16>>::uninit();
     let quantization = Quantization::new::<C, _>(
         Layer::Depthwise(job.spec),
         &job.constants,

@@ -148,7 +148,7 @@ impl<'a> Dots<'a> {
 pub(in crate::cortex_m) struct Scaling<'a> {
     bias: *const u8,
     /// 4 or 0.
-    bias_step: usize,
+    pub(super) bias_step: usize,
     mantissas: *const u8,
     shifts: *const u8,
     /// 1 or 0.
@@ -189,10 +189,6 @@ pub(super) struct Quantization<'a> {
 /// Room for the copies of a layer's only multiplier: as many as a loop takes at once.
 pub(super) struct Copies<const N: usize>([i32; N], [u8; N]);
 
-impl<const N: usize> Copies<N> {
-    pub(super) const NONE: Self = Self([0; N], [0; N]);
-}
-
 impl<'a> Quantization<'a> {
     /// For constants that have passed their check.
     #[inline(always)]
@@ -200,7 +196,7 @@ impl<'a> Quantization<'a> {
         layer: Layer<'a>,
         constants: &Constants<'a>,
         derived: &'a [u8],
-        copies: &'a mut Copies<N>,
+        copies: &'a mut MaybeUninit<Copies<N>>,
     ) -> Result<Self, Fault> {
         static ZEROS: [i32; 16] = [0; 16];
         let (arithmetic, channels) = (layer.arithmetic(), layer.channels());
@@ -210,10 +206,17 @@ impl<'a> Quantization<'a> {
             let (shifts, folded) = rest.split_at_checked(channels).ok_or(Fault::Shape)?;
             (mantissas.as_ptr(), shifts, folded, 1)
         } else {
-            require(constants.scales.len() >= 4)?;
-            let Multiplier { mantissa, shift } = constants.multiplier(arithmetic, 0);
-            *copies = Copies([mantissa; N], [shift.min(31) as u8; N]);
-            (copies.0.as_ptr().cast(), &copies.1[..], derived, 0)
+            let (mantissa, shift, folded) = if C::TRAITS.keeps_only_multiplier(layer) {
+                let (&[a, b, c, d, shift], folded) =
+                    derived.split_first_chunk().ok_or(Fault::Shape)?;
+                (i32::from_le_bytes([a, b, c, d]), shift, folded)
+            } else {
+                require(constants.scales.len() >= 4)?;
+                let Multiplier { mantissa, shift } = constants.multiplier(arithmetic, 0);
+                (mantissa, shift.min(31) as u8, derived)
+            };
+            let copies = copies.write(Copies([mantissa; N], [shift; N]));
+            (copies.0.as_ptr().cast(), &copies.1[..], folded, 0)
         };
         let (mut bias, mut offset) = (constants.bias, Int8::input_offset(arithmetic));
         if C::TRAITS.folds && !folded.is_empty() {

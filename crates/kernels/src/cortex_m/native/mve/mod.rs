@@ -10,6 +10,9 @@ use crate::cortex_m::plan::Traits;
 
 pub(in crate::cortex_m) struct Mve;
 
+/// The longest row that is inverted on the stack.
+const INVERTED: usize = 256;
+
 /// The text of a routine that finishes sums, and has all vector registers.
 macro_rules! finishing {
     ($file:literal) => {
@@ -99,9 +102,10 @@ impl Core for Mve {
     #[inline(always)]
     unsafe fn project(tile: &mut Tile<'_>, _: &mut [u32]) {
         let (whole, rest) = (tile.channels & !3, tile.channels % 4);
-        if tile.pixels == 1 && whole > 0 && tile.offset != -127 {
+        let takes_offset = tile.offset != 128 || tile.depth <= INVERTED;
+        if tile.pixels == 1 && whole > 0 && takes_offset && tile.scaling.bias_step != 0 {
             tile.channels = whole;
-            // SAFETY: these are the first of the tile's channels, and the routine takes the offset.
+            // SAFETY: these are the first of the tile's channels, and they have biases.
             unsafe { project_row(tile) };
             if rest == 0 {
                 return;

@@ -1,16 +1,16 @@
-@ r0: Tile of one pixel, with a multiple of four channels and an offset other than -127.
+@ r0: Tile of one pixel, with a multiple of four channels that have biases.
 @
-@ An offset does not fit a byte if it is 128. So the sums are negated, and take the products of the
-@ weights with !input and with 1 - offset, which both do.
+@ An offset is a second vector of inputs. 128 does not fit a byte, so there the sums are negated, and
+@ take the products with -127 and with !input, which is made on the stack.
 @
 @ r0, r2, r4, r6 sums    r1, r3, r5, r7 filters    r8 inputs    r9 depth    r10 bias
 @ r11 end of the output    r12 channel, counting up to 0
-@ q2 mantissas    q3 shifts    q4 shifts to the left    q5 1 - offset    q6 min    q7 max
+@ q2 mantissas    q3 shifts    q4 shifts to the left    q5 offset    q6 min    q7 max
 @
 @ The frame:
-@    0 inputs    4 blocks of 64 in the depth    8 zero point    12 bytes read past a filter
-@   16 bytes read past the next bias    20 0 if one plain multiplier serves all channels
-@   24 end of the mantissas    28 end of the shifts    32 step
+@    0 zero point    4 bytes read past a filter    8 sign of the sums
+@   12 0 if one plain multiplier serves all channels    16 step    20 inputs
+@   24 blocks of 64 in the depth    28 end of the mantissas    32 end of the shifts    36 old stack
 
 .macro term sum, filter, offset
     vldrb.8     q1, [\filter], #16
@@ -22,9 +22,6 @@
 
 .macro sixteen offset
     vldrb.8     q0, [r8], #16
-    .if \offset
-    vmvn        q0, q0
-    .endif
     term        r0, r1, \offset
     term        r2, r3, \offset
     term        r4, r5, \offset
@@ -32,16 +29,16 @@
 .endm
 
 .macro filters offset
+    ldm         sp, {r2-r6, r8, lr}
 2:  add         r3, r1, r9
     add         r5, r3, r9
     add         r7, r5, r9
     vldrb.8     q0, [r10], #16
     .if \offset
-    vneg.s32    q0, q0
+    vmul.i32    q0, q0, r4
     .endif
     vmov        r0, r4, q0[2], q0[0]
     vmov        r2, r6, q0[3], q0[1]
-    ldrd        r8, lr, [sp]
     wls         lr, lr, 32f
 3:  .rept 4
     sixteen     \offset
@@ -53,12 +50,11 @@
     letp        lr, 4b
 42: vmov        q0[2], q0[0], r0, r4
     vmov        q0[3], q0[1], r2, r6
+    ldm         sp, {r2-r6, r8, lr}
     .if \offset
-    vneg.s32    q0, q0
+    vmul.i32    q0, q0, r4
     .endif
-    ldm         sp, {r0-r5}
     subs        r1, r7, r3
-    sub         r10, r10, r4
     add         r3, r11, r12
     cbnz        r5, 5f
     finish      1, q2, q4, q3, r2, q6, q7
@@ -66,12 +62,11 @@
     adds        r12, r12, #4
     bne         2b
     b           8f
-5:  ldr         r6, [sp, #32]
-    cbz         r6, 6f
-    ldrd        r4, r5, [sp, #24]
-    add         r4, r4, r12, lsl #2
+5:  cbz         r6, 6f
+    ldrd        r0, r5, [sp, #28]
+    add         r0, r0, r12, lsl #2
     add         r5, r12
-    vldrb.8     q2, [r4]
+    vldrb.8     q2, [r0]
     vldrb.s32   q3, [r5]
     split       q4, q3
 6:  finish      0, q2, q4, q3, r2, q6, q7
@@ -80,7 +75,29 @@
     bne         2b
 .endm
 
+    mov         r4, sp
+    ldr         r1, [r0, #40]
+    ldrd        r5, r2, [r0, #48]   @ offset, inputs
+    movs        r6, #1
+    cmp         r5, #128
+    bne         13f
+    adds        r3, r1, #7
+    bic         r3, r3, #7
+    subs        r3, r4, r3
+    mov         sp, r3
+    dlstp.8     lr, r1
+12: vldrb.8     q0, [r2], #16
+    vmvn        q0, q0
+    vstrb.8     q0, [r3], #16
+    letp        lr, 12b
+    mov         r2, sp
+    mov         r5, #-127
+    mov         r6, #-1
+13: vdup.8      q5, r5
     sub         sp, #40
+    str         r6, [sp, #8]
+    str         r2, [sp, #20]
+    str         r4, [sp, #36]
     ldm         r0, {r3-r12, lr}    @ the scaling, weights and depth
     vdup.32     q6, r9
     vdup.32     q7, r10
@@ -93,18 +110,17 @@
     ldr         r12, [r0, #44]
     add         r5, r5, r12, lsl #2
     add         r6, r12
-    strd        r5, r6, [sp, #24]
-    str         r7, [sp, #32]
-    eor         r11, r11, #1
-    orr         r7, r7, r11
-    rsb         r6, r4, #4
-    lsls        r6, r6, #2
-    rsb         r5, r9, #0
-    and         r5, r5, #15
-    mov         r4, r8
-    lsr         r3, r9, #6
-    ldr         r2, [r0, #52]
-    stm         sp, {r2-r7}
+    strd        r5, r6, [sp, #28]
+    mov         r2, r8
+    rsb         r3, r9, #0
+    and         r3, r3, #15
+    ldr         r4, [sp, #8]
+    eor         r5, r11, #1
+    orrs        r5, r5, r7
+    mov         r6, r7
+    ldr         r7, [sp, #20]
+    lsr         r8, r9, #6
+    stm         sp, {r2-r8}
     ldr         r11, [r0, #60]
     add         r11, r12
     rsb         r12, r12, #0
@@ -113,10 +129,9 @@
     bne         7f
     filters     0
     b           8f
-7:  rsb         r2, r2, #1
-    vdup.8      q5, r2
-    filters     1
-8:  add         sp, #40
+7:  filters     1
+8:  ldr         r0, [sp, #36]
+    mov         sp, r0
 
 .purgem term
 .purgem sixteen
