@@ -203,7 +203,9 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
             program: &program,
             model: &self.parts.image.model,
             constants: Constants { model: self.parts.image.original, lookups, derived, inputs },
-            memories: self.parts.activations
+            memories: self
+                .parts
+                .activations
                 .blocks
                 .get_mut(..program.header.memories.into())
                 .unwrap_or_default(),

@@ -214,7 +214,10 @@ impl<'model, B> Interpreter<'model, '_, B> {
 
     fn info(&self, port: Option<&Port>, index: usize) -> Result<TensorInfo<'model>, Error> {
         let info = port.and_then(|&port| {
-            Some(TensorInfo { tensor: self.parts.image.model.main().tensor(port.tensor as usize)?, port })
+            Some(TensorInfo {
+                tensor: self.parts.image.model.main().tensor(port.tensor as usize)?,
+                port,
+            })
         });
         info.ok_or(Error::NoSuchTensor { index })
     }
@@ -229,7 +232,8 @@ impl<'model, B> Interpreter<'model, '_, B> {
             return Err(Error::NotInArena { tensor: info.index() });
         }
         let Phase::Finished = self.phase else { return Err(Error::NoResult) };
-        let region = info.port.region.as_memory().map(|memory| self.parts.activations.bytes(memory));
+        let region =
+            info.port.region.as_memory().map(|memory| self.parts.activations.bytes(memory));
         Ok(region.and_then(|region| region.get(info.port.range())).unwrap_or_default())
     }
 
@@ -287,7 +291,9 @@ impl<'model, B> Interpreter<'model, '_, B> {
             if given.is_none() && self.inputs_set >> (input % 64) & 1 == 1 {
                 continue;
             }
-            let port = *self.parts.image
+            let port = *self
+                .parts
+                .image
                 .program()
                 .inputs()
                 .get(input)

@@ -182,8 +182,16 @@ impl Machine<'_, '_, '_> {
         let steps = self.program.steps.get(steps).unwrap_or_default();
         let (Some(first), Some(last)) = (steps.first(), steps.last()) else { return false };
         let operands = self.program.operands.get(first.operands().start..last.operands().end);
-        let roles = operands.unwrap_or_default().iter().fold(0, |roles, operand| roles | operand.role.bit());
-        roles & (Role::MOVE_IN.bit() | Role::MOVE_OUT.bit() | Role::STAGE.bit() | Role::REDERIVED.bit()) != 0
+        let roles = operands
+            .unwrap_or_default()
+            .iter()
+            .fold(0, |roles, operand| roles | operand.role.bit());
+        roles
+            & (Role::MOVE_IN.bit()
+                | Role::MOVE_OUT.bit()
+                | Role::STAGE.bit()
+                | Role::REDERIVED.bit())
+            != 0
     }
 
     /// Does what the operands of one role ask for, in each of some steps.

@@ -104,7 +104,13 @@ fn the_audits_traffic_is_what_kernels_are_handed() {
                 TRACE.take();
                 model.start(&inputs, &mut outputs).unwrap().finish().unwrap();
                 roles.extend(
-                    model.parts.image.program().operands.iter().map(|o| bytemuck::cast::<_, u8>(o.role)),
+                    model
+                        .parts
+                        .image
+                        .program()
+                        .operands
+                        .iter()
+                        .map(|o| bytemuck::cast::<_, u8>(o.role)),
                 );
                 let audit = model.audit();
                 [audit.traffic(Tier::new(0)), audit.traffic(Tier::new(1)), audit.model_traffic()]
