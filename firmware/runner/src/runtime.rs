@@ -55,7 +55,7 @@ impl Runtime {
         };
         match built {
             Ok(model) => self.0 = Some(model),
-            Err(error) => refuse(&error),
+            Err(error) => refuse(error),
         }
     }
 
@@ -119,11 +119,12 @@ fn copy(from: &[u8], to: &mut [u8]) {
 
 #[inline(always)]
 fn or_exit<T, E>(outcome: Result<T, E>) -> T {
-    outcome.unwrap_or_else(|error| refuse(&error))
+    outcome.unwrap_or_else(|error| refuse(error))
 }
 
 /// The host words the error: text would count as code here.
-fn refuse<E>(error: &E) -> ! {
+#[inline(never)]
+fn refuse<E>(error: E) -> ! {
     // It stays whole, as in firmware that reports it.
     black_box(error);
     semihosting::process::exit(REFUSED)

@@ -76,13 +76,24 @@ impl<'a> Inputs<'a> {
 
     /// An input that was added without a window. An absent one is empty.
     pub(crate) fn whole(&self, index: usize) -> Result<&'a [u8], Fault> {
-        let operand = self.operands.get(index).ok_or(Fault::Shape)?;
+        self.bytes_of(self.operands.get(index).ok_or(Fault::Shape)?)
+    }
+
+    #[inline(always)]
+    fn bytes_of(&self, operand: &Operand) -> Result<&'a [u8], Fault> {
         match operand.region {
             Region::MODEL if operand.bytes != 0 => {
                 self.memory.model().get(operand.range()).ok_or(Fault::Shape)
             }
             region => self.memory.read(region, operand.range()),
         }
+    }
+
+    /// Three consecutive inputs that were added without a window.
+    #[inline(never)]
+    pub(crate) fn three_from(&self, first: usize) -> Result<[&'a [u8]; 3], Fault> {
+        let Some([a, b, c, ..]) = self.operands.get(first..) else { return Err(Fault::Shape) };
+        Ok([self.bytes_of(a)?, self.bytes_of(b)?, self.bytes_of(c)?])
     }
 
     /// Whether an input lies where the output does, so that only `each_run` can read it.

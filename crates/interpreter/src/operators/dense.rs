@@ -1,5 +1,7 @@
 //! FULLY_CONNECTED.
 
+use core::ops::Range;
+
 use arenite_kernels::accumulate::{self, Part};
 use arenite_kernels::{Backend, DenseJob, DenseSpec, Fault, Layer, Portable};
 use arenite_model::TensorType;
@@ -24,17 +26,14 @@ fn run(
     kernel: impl Fn(DenseJob<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let constants = weighted::constants(&band.inputs)?;
-    let input = if spec.rows == 1 { None } else { Some(band.inputs.rows(0)?) };
     let row_units = band.output.row_bytes() / spec.arithmetic.precision().value_bytes();
     let mut rows = band.rows.clone();
-    while !rows.is_empty() {
-        let count =
-            input.as_ref().map_or(Ok(rows.len()), |input| Ok(input.run(rows.clone())?.1))?;
-        let (to, written) = band.output.run(rows.start..rows.start + count)?;
-        let from = match &input {
-            Some(input) => input.run(rows.start..rows.start + written)?.0,
-            None => band.inputs.whole(0)?,
+    while rows.start < rows.end {
+        let (from, count) = match spec.rows {
+            1 => (band.inputs.whole(0)?, rows.end - rows.start),
+            _ => rows_at_once(band, rows.clone())?,
         };
+        let (to, written) = band.output.run(rows.start..rows.start + count)?;
         let mut job = DenseJob::new(spec, constants, band.derived, from, to, band.scratch);
         if spec.rows == 1 {
             job.units =
@@ -44,6 +43,13 @@ fn run(
         rows.start += written;
     }
     Ok(())
+}
+
+/// The longest start of `rows` that lies back to back in the input and in the output.
+#[inline(never)]
+fn rows_at_once<'a>(band: &mut Band<'a>, rows: Range<usize>) -> Result<(&'a [u8], usize), Fault> {
+    let count = band.output.run(rows.clone())?.1;
+    band.inputs.rows(0)?.run(rows.start..rows.start + count)
 }
 
 /// Declares kernels that take a flattened image row by row, and keep their sums in between.

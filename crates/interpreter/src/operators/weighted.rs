@@ -127,7 +127,8 @@ pub(super) fn clamp(activation: u8, output: &Tensor<'_>) -> Lowered<Clamp> {
 
 #[inline]
 pub(super) fn constants<'a>(inputs: &Inputs<'a>) -> Result<Constants<'a>, Fault> {
-    Ok(Constants::new(inputs.whole(1)?, inputs.whole(2)?, inputs.whole(3)?))
+    let [weights, bias, scales] = inputs.three_from(1)?;
+    Ok(Constants::new(weights, bias, scales))
 }
 
 pub(super) fn budget(allowance: Allowance) -> Budget {

@@ -190,6 +190,7 @@ impl<'a> StepBuilder<'_, 'a> {
 
     /// An optional whole input that `derive` may read. If it is no constant, `derive` runs at
     /// every inference.
+    #[inline(never)]
     pub(crate) fn weights(mut self, input: Option<&Tensor<'_>>) -> Self {
         if input.is_some_and(|input| input.constant().is_none()) {
             self.node.flags.set(Node::WEIGHTS_VARY, true);
@@ -198,6 +199,7 @@ impl<'a> StepBuilder<'_, 'a> {
     }
 
     /// The `f32` scales of a tensor, as an input for `derive`.
+    #[inline(never)]
     pub(crate) fn scales(self, of: &Tensor<'_>) -> Self {
         let range = of.quantization().scales().range();
         let slot =
