@@ -22,8 +22,11 @@ pub use status::*;
 
 include!(concat!(env!("OUT_DIR"), "/operators.rs"));
 
-type Backend = arenite::kernels::Portable;
-const BACKEND: Backend = arenite::kernels::Portable;
+cfg_select! {
+    feature = "cortex-m-mve" => { use arenite::kernels::CortexMMve as Backend; }
+    feature = "cortex-m-dsp" => { use arenite::kernels::CortexMDsp as Backend; }
+    _ => { use arenite::kernels::Portable as Backend; }
+}
 
 /// The library does not panic, but Rust demands a handler.
 #[cfg(target_os = "none")]

@@ -9,7 +9,7 @@ use arenite::{Arena, Builder, Goal, Interpreter, Io, Model, Single, Tier, Tiered
 use crate::handle::{Handle, arenite_model};
 use crate::pointers::{extent, require_apart, slice, slice_mut, store};
 use crate::status::{ARENITE_MISALIGNED, Failure, Outcome, arenite_status};
-use crate::{BACKEND, Backend, Operators};
+use crate::{Backend, Operators};
 
 /// The most memories of one model.
 pub const ARENITE_MAX_MEMORIES: usize = 4;
@@ -146,7 +146,8 @@ impl Call {
     fn builder(&self) -> Outcome<Builder<'static, 'static, Backend, Operators>> {
         const UNKNOWN: Failure =
             Failure::argument("an option has an unknown value; zero the options first");
-        let mut builder = Interpreter::builder(Model::new(self.file)?).backend(BACKEND).operators();
+        let mut builder =
+            Interpreter::builder(Model::new(self.file)?).backend(Backend::default()).operators();
         let Some(options) = self.options else { return Ok(builder) };
         builder = match options.goal {
             0 if options.reserved == [0; 8] => builder,

@@ -34,10 +34,10 @@ pub(crate) fn require_apart(a: &Range<usize>, b: &Range<usize>) -> Outcome {
 /// # Safety
 /// A pointer that passes the checks points to `count` values that nothing changes during `'a`.
 pub(crate) unsafe fn slice<'a, T>(pointer: *const T, count: usize) -> Outcome<&'a [T]> {
-    // SAFETY: it is aligned, not null and not too long; the caller promises the rest.
     Ok(if extent(pointer, count)?.is_empty() {
         &[]
     } else {
+        // SAFETY: it is aligned, not null and not too long; the caller promises the rest.
         unsafe { core::slice::from_raw_parts(pointer, count) }
     })
 }
@@ -45,10 +45,10 @@ pub(crate) unsafe fn slice<'a, T>(pointer: *const T, count: usize) -> Outcome<&'
 /// # Safety
 /// A pointer that passes the checks points to `count` values that nothing else uses during `'a`.
 pub(crate) unsafe fn slice_mut<'a, T>(pointer: *mut T, count: usize) -> Outcome<&'a mut [T]> {
-    // SAFETY: as in `slice`.
     Ok(if extent(pointer, count)?.is_empty() {
         &mut []
     } else {
+        // SAFETY: as in `slice`.
         unsafe { core::slice::from_raw_parts_mut(pointer, count) }
     })
 }

@@ -60,6 +60,7 @@ pub struct arenite_progress {
     pub row: usize,
 }
 
+type Action<'a> = dyn FnMut(&mut Loaded, &[Input<'_>], &mut [Output<'_>]) -> Outcome + 'a;
 type List<T> = heapless::Vec<T, ARENITE_MAX_BUFFERS>;
 
 /// Calls `f` with the loaded model and the caller's buffers, none of which overlaps an output.
@@ -69,7 +70,7 @@ type List<T> = heapless::Vec<T, ARENITE_MAX_BUFFERS>;
 unsafe fn with_buffers(
     model: *mut arenite_model,
     buffers: *const arenite_buffers,
-    f: &mut dyn FnMut(&mut Loaded, &[Input<'_>], &mut [Output<'_>]) -> Outcome,
+    f: &mut Action<'_>,
 ) -> arenite_status {
     const TOO_MANY: Failure =
         Failure::argument("there are more than 16 buffers; use ARENITE_IO_ARENA");

@@ -127,6 +127,7 @@ impl LoadOptions {
             planner: self.planner,
             scratch_limit: self.scratch,
             model_cost: self.model_cost,
+            loop_limit: self.loop_limit,
             ..Settings::default()
         };
         let memories = stored.filter(|_| self.memory.is_empty()).unwrap_or(&settings).memories();

@@ -36,7 +36,6 @@ pub struct Setup<'a> {
     /// The file that a prepared model was made from.
     pub original: Option<&'a [u8]>,
     planning_memory: Option<u64>,
-    loop_limit: Option<u32>,
 }
 
 impl<'a> Setup<'a> {
@@ -58,14 +57,7 @@ impl<'a> Setup<'a> {
         let name =
             settings.backend.as_deref().unwrap_or(if sizes_matter { "portable" } else { "auto" });
         let backend = backends::named(name, purpose == Purpose::Run)?;
-        Ok(Self {
-            model,
-            settings,
-            backend,
-            original,
-            planning_memory: options.planning_memory,
-            loop_limit: options.loop_limit,
-        })
+        Ok(Self { model, settings, backend, original, planning_memory: options.planning_memory })
     }
 
     /// Loads the model into real buffers, and lends it to `f`.
@@ -101,11 +93,7 @@ impl<'a> Setup<'a> {
 
     /// Lends `f` a builder with every setting but the memories.
     pub fn with_builder<R>(&self, f: impl FnOnce(Builder<'a, '_, AnyBackend>) -> R) -> R {
-        let mut builder = Interpreter::builder(self.model).backend(self.backend);
-        if let Some(turns) = self.loop_limit {
-            builder = builder.loop_limit(turns);
-        }
-        self.settings.configure(builder, f)
+        self.settings.configure(Interpreter::builder(self.model).backend(self.backend), f)
     }
 
     fn explain(

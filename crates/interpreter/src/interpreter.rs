@@ -23,7 +23,6 @@ pub struct Interpreter<'model, 'buf, B = Portable> {
     pub(crate) parts: Parts<'model, 'buf>,
     pub(crate) kernels: Linked<B>,
     pub(crate) extensions: Extensions<'model>,
-    pub(crate) loop_limit: u32,
     pub(crate) phase: Phase,
     /// A bit for each input in the arena that has been set since the last inference.
     pub(crate) inputs_set: u64,
@@ -147,7 +146,8 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
         }
         self.check_buffers(inputs, outputs)?;
         self.copy_inputs(inputs)?;
-        (self.phase, self.inputs_set) = (Phase::Running(Cursor::new(self.loop_limit)), 0);
+        (self.phase, self.inputs_set) =
+            (Phase::Running(Cursor::new(self.image.header.loop_limit)), 0);
         Ok(Inference { interpreter: self, inputs, outputs, observer: None })
     }
 

@@ -95,6 +95,7 @@ pub(crate) struct Options<'a> {
     /// `None` until the user chooses, since a prepared model may then choose.
     pub goal: Option<Goal>,
     pub io: Option<Io>,
+    pub loop_limit: Option<u32>,
     pub scratch_limit: u32,
     pub hints: &'a [Hint<'a>],
     pub kept: &'a [usize],
@@ -110,6 +111,7 @@ impl Options<'_> {
     pub(crate) const DEFAULT: Self = Self {
         goal: None,
         io: None,
+        loop_limit: None,
         scratch_limit: u32::MAX,
         hints: &[],
         kept: &[],

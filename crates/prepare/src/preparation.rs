@@ -65,6 +65,12 @@ impl<'a> Preparation<'a> {
         self
     }
 
+    /// Limits the turns that WHILE loops may take in one inference, unless the firmware sets another limit.
+    pub fn loop_limit(mut self, turns: u32) -> Self {
+        self.settings.loop_limit = Some(turns);
+        self
+    }
+
     /// Sets what reading a byte of the model costs.
     pub fn model_cost(mut self, cost: u32) -> Self {
         self.settings.model_cost = Some(cost);

@@ -124,6 +124,7 @@ pub struct Settings {
     pub planner: Option<PlannerName>,
     pub scratch_limit: Option<u64>,
     pub model_cost: Option<u32>,
+    pub loop_limit: Option<u32>,
     pub hints: Vec<Placement>,
     pub kept: Vec<usize>,
     /// From an output to an input.
@@ -159,6 +160,7 @@ impl Settings {
             planner: self.planner.or(other.planner),
             scratch_limit: self.scratch_limit.or(other.scratch_limit),
             model_cost: self.model_cost.or(other.model_cost),
+            loop_limit: self.loop_limit.or(other.loop_limit),
             hints: either(self.hints, other.hints),
             kept: either(self.kept, other.kept),
             feedback: either(self.feedback, other.feedback),
@@ -200,6 +202,9 @@ impl Settings {
         }
         if let Some(cost) = self.model_cost {
             builder = builder.model_cost(cost);
+        }
+        if let Some(turns) = self.loop_limit {
+            builder = builder.loop_limit(turns);
         }
         f(builder)
     }

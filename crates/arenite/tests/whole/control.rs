@@ -90,6 +90,17 @@ fn loops_carry_and_permute_their_variables() {
 }
 
 #[test]
+fn a_prepared_model_keeps_its_loop_limit_unless_given_another() {
+    let prepared =
+        arenite_prepare::Preparation::new(&looping(true)).loop_limit(3).prepare().unwrap();
+    let builder = Interpreter::builder(Model::new(prepared.bytes()).unwrap());
+    let answers = [builder.clone(), builder.loop_limit(4)].map(|builder| {
+        with_memories(&[4096], |arena| answer(&mut builder.build(arena)?, &[4, 0, 1]))
+    });
+    assert_eq!(answers, [Err(Error::LoopLimit { limit: 3 }), Ok(vec![0, 3, 5])]);
+}
+
+#[test]
 fn a_subgraph_that_calls_itself_is_refused() {
     let calling = || {
         let mut graph = Graph::new();

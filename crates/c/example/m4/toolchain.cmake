@@ -8,3 +8,4 @@ set(CMAKE_EXE_LINKER_FLAGS_INIT
 set(CMAKE_CROSSCOMPILING_EMULATOR
   qemu-system-arm -M mps2-an386 -display none -serial none -monitor none -nic none -semihosting -kernel)
 set(ARENITE_TARGET thumbv7em-none-eabihf CACHE STRING "")
+set(ARENITE_BACKEND cortex-m-dsp CACHE STRING "")

@@ -213,7 +213,6 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
             parts,
             kernels: Linked { backend: self.backend, perform: registry::perform::<S, B> },
             extensions: self.extensions,
-            loop_limit: self.loop_limit,
             phase: Phase::Idle,
             inputs_set: 0,
         })

@@ -16,9 +16,6 @@ mod parts;
 
 pub(crate) use parts::Parts;
 
-/// Enough for any real loop, and few enough that a small endless one ends within seconds.
-const DEFAULT_LOOP_LIMIT: u32 = 100_000;
-
 /// Loads a model. [`Interpreter::builder`](crate::Interpreter::builder) makes one.
 #[derive(Clone)]
 #[must_use]
@@ -26,30 +23,28 @@ pub struct Builder<'model, 'options, B = Portable, S = AllOperators> {
     model: Model<'model>,
     options: Options<'options>,
     extensions: Extensions<'model>,
-    loop_limit: u32,
     backend: B,
     operators: PhantomData<S>,
 }
 
 impl<'model> Builder<'model, '_> {
     pub(crate) fn new(model: Model<'model>) -> Self {
-        let (options, extensions, loop_limit) =
-            (Options::DEFAULT, Extensions::default(), DEFAULT_LOOP_LIMIT);
-        Self { model, options, extensions, loop_limit, backend: Portable, operators: PhantomData }
+        let (options, extensions) = (Options::DEFAULT, Extensions::default());
+        Self { model, options, extensions, backend: Portable, operators: PhantomData }
     }
 }
 
 impl<'model, 'options, B: Backend, S: OperatorSet> Builder<'model, 'options, B, S> {
     /// Runs convolutions, dense layers and pools with another backend.
     pub fn backend<Other: Backend>(self, backend: Other) -> Builder<'model, 'options, Other, S> {
-        let Self { model, options, extensions, loop_limit, operators, .. } = self;
-        Builder { model, options, extensions, loop_limit, backend, operators }
+        let Self { model, options, extensions, operators, .. } = self;
+        Builder { model, options, extensions, backend, operators }
     }
 
     /// Links only the operators of a set.
     pub fn operators<Set: OperatorSet>(self) -> Builder<'model, 'options, B, Set> {
-        let Self { model, options, extensions, loop_limit, backend, .. } = self;
-        Builder { model, options, extensions, loop_limit, backend, operators: PhantomData }
+        let Self { model, options, extensions, backend, .. } = self;
+        Builder { model, options, extensions, backend, operators: PhantomData }
     }
 
     /// Supplies the operators that the model names with custom codes.
@@ -112,7 +107,7 @@ impl<'model, 'options, B: Backend, S: OperatorSet> Builder<'model, 'options, B, 
 
     /// Limits the turns that all WHILE loops together may take in one inference: 100,000 by default.
     pub fn loop_limit(mut self, turns: u32) -> Self {
-        self.loop_limit = turns;
+        self.options.loop_limit = Some(turns);
         self
     }
 

@@ -30,6 +30,9 @@ use crate::options::Options;
 use crate::program::{Header, LOOKUP_BYTES, Origin, control, padded};
 use crate::{Builtin, CustomOperator, Error, Goal, Problem, limits};
 
+/// Enough for any real loop, and few enough that a small endless one ends within seconds.
+const DEFAULT_LOOP_LIMIT: u32 = 100_000;
+
 /// The operators and the backend, as far as compiling needs them.
 pub(crate) trait Catalog {
     fn lowering(&self, builtin: Builtin) -> Option<Lower>;
@@ -201,6 +204,7 @@ impl<'a> Job<'a> {
             windows: counts.windows as u32,
             ports: counts.ports as u32,
             kept: self.options.kept.len() as u32,
+            loop_limit: self.options.loop_limit.unwrap_or(DEFAULT_LOOP_LIMIT),
             scratch_limit: self.options.scratch_limit,
             homes: placement.homes,
             inputs: main.inputs().len() as u8,
@@ -223,7 +227,7 @@ impl<'a> Job<'a> {
         rooms: &Rooms,
         blocks: [&mut [u8]; 3],
     ) -> Result<(Census, place::CategoryPins), Error> {
-        let [mut graph, mut data, mut names] = blocks.map(|block| Carver::new(block));
+        let [mut graph, mut data, mut names] = blocks.map(Carver::new);
         let mut lowering =
             Lowering::new(self, Draft::carve(census, &mut graph, &mut data, &mut names));
         let mut problem = None;

@@ -32,7 +32,7 @@ impl Operands<'_> {
     fn precision(&self, bias_type: u8) -> Lowered<Precision> {
         use TensorType::{Float32, Int4, Int8, Int16, Int32, Int64};
         self.output.require_type(self.input.element())?;
-        let narrow_sums = bias_type == Int32.code() as u8;
+        let narrow_sums = bias_type == Int32.code();
         match (self.input.element(), self.weights.element(), self.bias.map(|bias| bias.element())) {
             (Int8, Int8, None | Some(Int32)) => Ok(Precision::Int8),
             (Int8, Int4, None | Some(Int32)) => Ok(Precision::Int8Weights4),

@@ -77,6 +77,7 @@ pub(crate) struct Header {
     pub kept: u32,
     /// The user's limit on a kernel's scratch, or `u32::MAX`.
     pub scratch_limit: u32,
+    pub loop_limit: u32,
     /// The most that loading held, in `load_memory` or, if there is no such memory, elsewhere.
     pub load_bytes: u32,
     /// The memory of each table that lies in the arena.

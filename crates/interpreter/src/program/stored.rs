@@ -155,7 +155,8 @@ pub(crate) fn open<'a>(
     let original = original.filter(|original| checksum(0, original) == seal.model_checksum);
     let original = original.ok_or(Error::Stale(Stale::Model))?;
 
-    let header: Header = front(bytes, size_of::<Seal>())?;
+    let mut header: Header = front(bytes, size_of::<Seal>())?;
+    header.loop_limit = options.loop_limit.unwrap_or(header.loop_limit);
     require(
         length(&header) == bytes.len() as u64 && header.stored == 1,
         Error::Damaged("its header is wrong"),
