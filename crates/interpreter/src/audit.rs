@@ -13,9 +13,11 @@ use crate::program::{
 };
 
 /// What starting a band costs, in bytes moved at a cost of 1.
+#[doc(hidden)]
 pub const BAND_COST: u64 = 256;
 
 /// The cost of moving a byte of a memory that states none: 1, 16, 32 and so on.
+#[doc(hidden)]
 pub fn default_cost(memory: Tier) -> u32 {
     // An estimate of serial PSRAM beside internal SRAM.
     (16 * memory.index() as u32).max(1)

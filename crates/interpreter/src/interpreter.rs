@@ -147,7 +147,7 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
         self.check_buffers(inputs, outputs)?;
         self.copy_inputs(inputs)?;
         (self.phase, self.inputs_set) =
-            (Phase::Running(Cursor::new(self.image.header.loop_limit)), 0);
+            (Phase::Running(Cursor::new(self.parts.image.header.loop_limit)), 0);
         Ok(Inference { interpreter: self, inputs, outputs, observer: None })
     }
 

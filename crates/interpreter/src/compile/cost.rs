@@ -13,12 +13,13 @@ pub(crate) struct Prices {
     pub model: u64,
     /// Of the memory that is the home of persistent data.
     pub persistent: u64,
-    /// Of lookup tables and derived data, wherever the program lies.
-    pub program: u64,
+    /// Of these two tables, wherever they lie.
+    pub derived: u64,
+    pub lookups: u64,
 }
 
 impl Prices {
-    pub(crate) const EVEN: Self = Self { model: 1, persistent: 1, program: 1 };
+    pub(crate) const EVEN: Self = Self { model: 1, persistent: 1, derived: 1, lookups: 1 };
 }
 
 /// The constants that each band of a node reads.
@@ -32,8 +33,9 @@ pub(crate) struct Fixed {
 impl Fixed {
     pub(crate) fn of(graph: &Graph<'_>, node: &Node, prices: &Prices) -> Self {
         let weights: u64 = graph.weights_of(node).map(|input| u64::from(input.bytes)).sum();
-        let own = u64::from(node.kept_derived()) + u64::from(node.lookup_bytes());
-        Self { bytes: weights + own, price: weights * prices.model + own * prices.program }
+        let (derived, lookup) = (u64::from(node.kept_derived()), u64::from(node.lookup_bytes()));
+        let price = weights * prices.model + derived * prices.derived + lookup * prices.lookups;
+        Self { bytes: weights + derived + lookup, price }
     }
 
     /// What a copy in a memory of price `staged` saves over `bands` bands, if anything.

@@ -76,6 +76,7 @@ macro_rules! backend {
 
             /// The backend with its instructions emulated, slowly, in plain Rust. It needs the same
             /// memory and derives the same bytes, so any host can audit or prepare a model for it.
+            #[doc(hidden)]
             pub const fn emulated() -> Self {
                 Self { unit: None }
             }

@@ -41,7 +41,8 @@ impl Terms<'_> {
     /// The prices if persistent data lies in memory `home`.
     pub(crate) fn prices(&self, home: usize) -> Prices {
         let (model, persistent) = (self.model_price, self.rooms.price(home));
-        Prices { model, persistent, program: if self.stored { model } else { persistent } }
+        let program = if self.stored { model } else { persistent };
+        Prices { model, persistent, derived: program, lookups: program }
     }
 
     /// The bytes that each table takes in the arena.
@@ -153,8 +154,9 @@ impl<'a> Placer<'a> {
             |memory: u8| policy.is_none_or(|p| memory != NOWHERE && p.near >> memory & 1 == 1);
         let displaced = items.iter().filter(|item| item.near == 1 && !is_near(item.memory));
         let displaced = displaced.map(|item| u64::from(item.bytes)).sum();
-        let derived_home = homes[Table::Derived as usize].into();
-        let cost = cost(graph, items, rooms, &terms.prices(derived_home));
+        let [derived, lookups] = [Table::Derived, Table::Lookups]
+            .map(|table| terms.prices(homes[table as usize].into()).derived);
+        let cost = cost(graph, items, rooms, &Prices { derived, lookups, ..prices });
         (placement.homes, placement.cost, placement.displaced) = (homes, cost, displaced);
         Ok(())
     }

@@ -103,11 +103,13 @@ impl<'a> Packer<'a> {
         let is_guest =
             |item: &Item| usize::from(item.memory) == memory && item.pin.memory().is_none();
         let mut limit = room;
-        for _ in 0..TRIES {
+        for attempt in 0..TRIES {
             for item in items.iter_mut().filter(|item| is_guest(item)) {
                 item.memory = NOWHERE;
             }
-            self.admit(items, memory, limit);
+            // What fits side by side always packs, and a lower limit could lose some of it.
+            let side_by_side = by == Sharing::SmallestFirst && attempt > 0;
+            self.admit(items, memory, if side_by_side { room } else { limit }, side_by_side);
             let height = self.pack(items, memory as u8)?;
             if height <= room {
                 return Ok(height);
@@ -128,12 +130,12 @@ impl<'a> Packer<'a> {
     }
 
     /// Takes items from the queue for as long as the bytes alive at once stay within `limit`.
-    fn admit(&mut self, items: &mut [Item], memory: usize, limit: u64) {
+    fn admit(&mut self, items: &mut [Item], memory: usize, limit: u64, side_by_side: bool) {
         self.loads.fill(0);
         for pinned in [true, false] {
             for &id in &self.queue[..items.len()] {
                 let item = &mut items[id as usize];
-                let loads = &mut self.loads[item.times()];
+                let loads = &mut self.loads[if side_by_side { 0..1 } else { item.times() }];
                 let admitted = if pinned {
                     usize::from(item.memory) == memory
                 } else {
