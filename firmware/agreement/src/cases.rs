@@ -19,6 +19,12 @@ pub(crate) const ALL: [(&str, Case); 6] = [
     ("additions", add),
 ];
 
+/// Computes an output with a backend.
+type Run<'f> = dyn FnMut(&dyn Backend, &mut [u8]) -> Result<(), Fault> + 'f;
+/// The same from constants and derived bytes, with scratch after the output.
+type WeightedRun<'f> =
+    dyn FnMut(&dyn Backend, Constants<'_>, &[u8], &mut [u8], &mut [u8]) -> Result<(), Fault> + 'f;
+
 /// The bytes after an output and after scratch, which must stay as they are.
 const GUARD: usize = 16;
 
@@ -27,7 +33,7 @@ fn compare(
     backend: &dyn Backend,
     store: &mut Store<'_>,
     (layer, len): (&dyn Debug, usize),
-    run: &mut dyn FnMut(&dyn Backend, &mut [u8]) -> Result<(), Fault>,
+    run: &mut Run<'_>,
 ) -> Option<()> {
     let (got, want) = (store.bytes(len + GUARD)?, store.bytes(len + GUARD)?);
     want.copy_from_slice(got);
@@ -47,13 +53,7 @@ fn compare_weighted(
     backend: &dyn Backend,
     store: &mut Store<'_>,
     (layer, len): (Layer<'_>, usize),
-    run: &mut dyn FnMut(
-        &dyn Backend,
-        Constants<'_>,
-        &[u8],
-        &mut [u8],
-        &mut [u8],
-    ) -> Result<(), Fault>,
+    run: &mut WeightedRun<'_>,
 ) -> Option<()> {
     let constants = store.constants(layer.arithmetic(), layer.channels(), layer.depth())?;
     let limited = Budget::GENEROUS.with_scratch_limit(store.rng.usize(..16 * layer.depth()));

@@ -21,7 +21,7 @@ fn fail(message: core::fmt::Arguments<'_>) -> ! {
 fn main() -> ! {
     board::start();
     let bytes = &mut [0; 128 << 10];
-    let backend: &dyn Backend = &board::Best::default();
+    let backend: &dyn Backend = &board::Best;
     for (name, case) in cases::ALL {
         let fitted = (0..ROUNDS).filter_map(|seed| {
             case(

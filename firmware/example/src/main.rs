@@ -7,24 +7,29 @@ use arenite::kernels::CortexMDsp;
 use arenite::{Arena, Buffer, Error, Interpreter, Model, Single, Tiered};
 use semihosting::{io::Write, process::exit};
 
-/// `MODEL`, `Operators` and `MEMORY_BYTES`, from the build script.
+/// `MODEL`, `Operators` and the arena's sizes, from the build script.
 mod shapes {
     include!(concat!(env!("OUT_DIR"), "/shapes.rs"));
 }
+
+// A model that outgrows its budget stops the build.
+const _: () = assert!(shapes::ARENA_BYTES <= 32 << 10);
 
 const LABELS: [&str; 5] = ["circle", "square", "triangle", "cross", "ring"];
 
 /// Stands for a camera: one picture of each shape, after the header of an `.npy` file.
 static PICTURES: &[u8] = include_bytes!("../../../models/shapes/input0.npy").split_at(128).1;
 
+static mut SRAM: Buffer<{ shapes::MEMORY_BYTES[0] }> = Buffer::new();
+#[unsafe(link_section = ".psram")]
+static mut PSRAM: Buffer<{ shapes::MEMORY_BYTES[1] }> = Buffer::new();
+
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    // `entry` turns these into `&'static mut`, since `main` runs once.
-    static mut SRAM: Buffer<{ shapes::MEMORY_BYTES[0] }> = Buffer::new();
-    #[unsafe(link_section = ".psram")]
-    static mut PSRAM: Buffer<{ shapes::MEMORY_BYTES[1] }> = Buffer::new();
-
-    match classify(&mut Tiered::new([Single::new(SRAM), Single::new(PSRAM)])) {
+    let (sram, psram) = (&raw mut SRAM, &raw mut PSRAM);
+    // SAFETY: `main` runs once, and nothing else names the buffers.
+    let memories = unsafe { [Single::new(&mut *sram), Single::new(&mut *psram)] };
+    match classify(&mut Tiered::new(memories)) {
         Ok(()) => exit(0),
         Err(_) => exit(1),
     }
