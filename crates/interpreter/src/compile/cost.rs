@@ -8,7 +8,7 @@ pub(crate) use crate::audit::BAND_COST;
 use crate::program::control;
 
 /// The prices of what a band reads besides activations.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Prices {
     pub model: u64,
     /// Of the memory that is the home of persistent data.

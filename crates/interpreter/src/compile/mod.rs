@@ -164,6 +164,7 @@ impl<'a> Job<'a> {
             terms: Terms { rooms, model_price, stored: self.stored, pins: Some(&pins) },
             size_kernels: &|graph, frugal| self.size_kernels(graph, params, frugal),
             thrift: None,
+            scheduled: None,
             placement: Placement::default(),
         };
         search.run(goal)?;

@@ -54,6 +54,8 @@ pub(crate) struct Search<'s, 'g> {
     /// Sets each node's scratch and derived bytes, frugally or not.
     pub size_kernels: &'s dyn Fn(&mut Graph<'_>, bool),
     pub thrift: Option<Thrift>,
+    /// The policy whose schedule the graph has, which then need not be found again.
+    pub scheduled: Option<Policy>,
     /// That of the graph as it was last placed.
     pub placement: Placement,
 }
@@ -137,6 +139,7 @@ impl Search<'_, '_> {
     }
 
     fn arrange(&mut self, order: Order) {
+        self.scheduled = None;
         Sorter::carve(&mut Carver::new(self.work), self.graph.nodes.len())
             .arrange(self.graph, order);
     }
@@ -160,6 +163,7 @@ impl Search<'_, '_> {
 
     #[inline(never)]
     fn least_budget(&mut self) -> u64 {
+        self.scheduled = None;
         let (nodes, windows) = (self.graph.nodes.len(), self.graph.windows.len());
         let mut scheduler = Scheduler::carve(&mut Carver::new(self.work), nodes, windows);
         scheduler.least_budget(self.graph, &Policy::within(0, Prices::EVEN))
@@ -167,6 +171,7 @@ impl Search<'_, '_> {
 
     fn economize(&mut self, thrift: Thrift) {
         if self.thrift.replace(thrift) != Some(thrift) {
+            self.scheduled = None;
             (self.size_kernels)(self.graph, thrift != Thrift::Generous);
             for node in self.graph.nodes.iter_mut() {
                 let rederives = thrift == Thrift::Rederive && node.derived >= Node::LEAST_REDERIVED;
@@ -193,12 +198,17 @@ impl Search<'_, '_> {
     #[inline(never)]
     fn schedule(&mut self, recipe: &Recipe) -> bool {
         self.economize(recipe.thrift);
+        let scheduled = self.scheduled.take();
         let Some(policy) = &recipe.policy else {
             schedule::layer_by_layer(self.graph);
             return true;
         };
         let (nodes, windows) = (self.graph.nodes.len(), self.graph.windows.len());
-        Scheduler::carve(&mut Carver::new(self.work), nodes, windows).cheapest(self.graph, policy)
+        let found = scheduled.as_ref() == Some(policy)
+            || Scheduler::carve(&mut Carver::new(self.work), nodes, windows)
+                .cheapest(self.graph, policy);
+        self.scheduled = found.then_some(*policy);
+        found
     }
 
     /// Places the schedule that the graph has.
@@ -308,8 +318,7 @@ impl Search<'_, '_> {
     #[inline(never)]
     fn cheapest(&mut self, thrift: Thrift, best: &mut Best) -> Result<(), Error> {
         let (terms, rooms) = (self.terms, self.terms.rooms);
-        self.economize(thrift);
-        schedule::layer_by_layer(self.graph);
+        self.schedule(&Recipe::layers(thrift, 0));
         let persistent: u64 = terms.resident(self.graph).iter().sum();
         let has_room = |&home: &usize| persistent <= rooms.get(home).free.into();
         let Some(home) = rooms.homes().find(has_room) else { return Ok(()) };

@@ -19,7 +19,7 @@ use crate::program::{Step, padded};
 pub(crate) const PROMOTIONS: usize = 8;
 
 /// How the scheduler sees the memories: a near one that it must fit, and a far one of any size.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Policy {
     /// Bytes of near memory.
     pub budget: u64,
@@ -151,7 +151,9 @@ impl<'a> Scheduler<'a> {
                 while segment.grow() {
                     let before = self.paths[segment.first];
                     let to_beat = best.cost.saturating_sub(before.cost);
-                    if let Some(fit) = fit(&segment, to_beat).filter(|_| before.cost != u64::MAX) {
+                    if before.cost != u64::MAX
+                        && let Some(fit) = fit(&segment, to_beat)
+                    {
                         let cost = before.cost.saturating_add(fit.cost).min(u64::MAX - 1);
                         let peak = before.peak.max(fit.peak);
                         if (cost, peak) < (best.cost, best.peak) {

@@ -86,7 +86,10 @@ fn pace(window: &Window, producer: &Node) -> u64 {
 
 fn lag(rows: u32, pitch: u32, window: &Window, producer: &Node) -> Lag {
     let mut lag = Lag { ahead: -HORIZON, behind: -HORIZON };
-    for row in 0..rows {
+    // In step with its producer, a reader is furthest ahead at its first row and behind at its last.
+    let is_in_step = (window.denominator, window.row_bytes) == (1, producer.row_bytes)
+        && u64::from(pitch) == pace(window, producer);
+    for row in (0..rows).step_by(if is_in_step { rows.max(2) as usize - 1 } else { 1 }) {
         // A reshape lets the two nodes divide the same bytes into different rows.
         let read = window.reads(row..row + 1);
         let first = read.start * window.row_bytes / producer.row_bytes;
