@@ -146,8 +146,7 @@ impl Call {
     fn builder(&self) -> Outcome<Builder<'static, 'static, Backend, Operators>> {
         const UNKNOWN: Failure =
             Failure::argument("an option has an unknown value; zero the options first");
-        let mut builder =
-            Interpreter::builder(Model::new(self.file)?).backend(Backend::default()).operators();
+        let mut builder = Interpreter::builder(Model::new(self.file)?).backend(Backend).operators();
         let Some(options) = self.options else { return Ok(builder) };
         builder = match options.goal {
             0 if options.reserved == [0; 8] => builder,
