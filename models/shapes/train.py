@@ -55,8 +55,8 @@ def dataset(seed: int, count: int) -> tuple[Pixels, NDArray[np.int64]]:
 
 
 def train() -> None:
-    import keras  # type: ignore[import-not-found]
-    import tensorflow as tf  # type: ignore[import-untyped]
+    import keras
+    import tensorflow as tf
 
     keras.utils.set_random_seed(TRAINING_SEED)
     tf.config.threading.set_intra_op_parallelism_threads(1)
@@ -99,7 +99,7 @@ def train() -> None:
 
 
 def record() -> None:
-    from tflite_micro.python.tflite_micro import runtime  # type: ignore[import-untyped]
+    from tflite_micro.python.tflite_micro import runtime
 
     interpreter = runtime.Interpreter.from_file(str(FOLDER / "model.tflite"))
     quantization = interpreter.get_input_details(0)["quantization_parameters"]

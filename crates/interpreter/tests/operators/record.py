@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
-from tflite_micro.python.tflite_micro import runtime  # type: ignore[import-untyped]
+from tflite_micro.python.tflite_micro import runtime
 
 HERE = Path(__file__).parent
 
