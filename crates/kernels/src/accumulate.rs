@@ -2,10 +2,10 @@
 
 use bytemuck::Pod;
 
+use crate::fault::require;
 use crate::number::{Float, Int8, Int16};
 use crate::portable::dense::projection;
 use crate::portable::project::{Inputs, Multiply};
-use crate::spec::require;
 use crate::{Constants, DenseSpec, Fault, Gemm, Unaligned};
 
 /// The bytes that carry the sums from part to part.

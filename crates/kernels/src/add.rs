@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::fault::require;
 use crate::fixed::Multiplier;
-use crate::spec::require;
 use crate::{Clamp, Fault};
 
 /// A quantized addition or subtraction. Each array holds the left operand, the right operand and

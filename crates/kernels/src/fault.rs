@@ -15,3 +15,8 @@ pub enum Fault {
     #[error("the backend could not run it; choose another backend")]
     Backend,
 }
+
+#[inline(always)]
+pub(crate) fn require(holds: bool) -> Result<(), Fault> {
+    if holds { Ok(()) } else { Err(Fault::Shape) }
+}

@@ -1,8 +1,11 @@
-//! Fixed-point arithmetic that rounds as TensorFlow Lite Micro does. Not a promised interface.
+//! Fixed-point arithmetic that rounds as TensorFlow Lite Micro does.
+//! Only what the crate's root exports is promised.
 //!
 //! Every function is total: it wraps or saturates, whatever its arguments.
 
 use bytemuck::{Pod, Zeroable};
+
+use crate::spec::accessors;
 
 /// `a * b / 2^31`, halves rounded upward, saturating.
 #[inline(always)]
@@ -34,17 +37,35 @@ pub fn saturating_shift_left(x: i32, exponent: i32) -> i32 {
 }
 
 /// A real factor, held as `mantissa * 2^(shift - 31)`.
+///
+/// ```
+/// use arenite_kernels::{Arithmetic, Constants, Precision};
+///
+/// let scale = 0.25f32.to_le_bytes();
+/// let arithmetic = Arithmetic::new(Precision::Int8, false);
+/// let quarter = Constants::new(&[], &[], &scale).multiplier(&arithmetic, 0);
+/// assert_eq!((quarter.mantissa(), quarter.shift()), (1 << 30, -1));
+/// assert_eq!(quarter.apply(-6), -2);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Multiplier {
-    /// Zero, or of a magnitude from `2^30` to `2^31`.
+    #[doc(hidden)]
     pub mantissa: i32,
-    /// A shift to the left; to the right if negative.
+    #[doc(hidden)]
     pub shift: i32,
 }
 
 impl Multiplier {
+    accessors! {
+        /// Zero, or of a magnitude from `2^30` to `2^31`.
+        mantissa: i32,
+        /// A shift to the left; to the right if negative.
+        shift: i32,
+    }
+
     /// The multiplier nearest to `real`. Zero for one below `2^-32`, and for one that is not finite.
+    #[doc(hidden)]
     pub fn new(real: f64) -> Self {
         let bits = real.to_bits();
         let exponent = (bits >> 52) as i32 & 0x7ff;
@@ -57,6 +78,7 @@ impl Multiplier {
     }
 
     /// `Multiplier::new(f64(input) * f64(weight) / f64(output))`, with no floating-point operation.
+    #[doc(hidden)]
     pub fn from_scales(input: f32, weight: f32, output: f32) -> Self {
         let (Some((a, a_exponent)), Some((b, b_exponent)), Some((divisor, divisor_exponent))) =
             (split(input), split(weight), split(output))

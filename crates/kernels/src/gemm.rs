@@ -1,6 +1,6 @@
 //! Matrix multiplication, the part of a convolution that is worth swapping.
 
-use crate::spec::require;
+use crate::fault::require;
 use crate::{Fault, Unaligned, portable};
 
 /// A matrix stored by rows, which may have gaps between them.

@@ -4,8 +4,8 @@ use core::ops::Range;
 
 use bytemuck::Pod;
 
+use crate::fault::require;
 use crate::fixed::Multiplier;
-use crate::spec::require;
 use crate::{Arithmetic, ConvSpec, DenseSpec, Fault, PoolSpec, Precision};
 use crate::{Rows, RowsMut, Unaligned};
 
@@ -29,7 +29,7 @@ impl<'a> Constants<'a> {
     }
 
     /// The factor from a sum of `channel` to its output.
-    pub(crate) fn multiplier(&self, arithmetic: &Arithmetic, channel: usize) -> Multiplier {
+    pub fn multiplier(&self, arithmetic: &Arithmetic, channel: usize) -> Multiplier {
         let scale = element(self.scales, if arithmetic.per_channel() { channel } else { 0 });
         Multiplier::from_scales(arithmetic.input_scale, scale, arithmetic.output_scale)
     }

@@ -35,12 +35,16 @@ pub use cortex_m::CortexMDsp;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-mve"))]
 pub use cortex_m::CortexMMve;
 pub use fault::Fault;
+#[doc(inline)]
+pub use fixed::Multiplier;
 pub use gemm::{FloatProduct, Gemm, Matrix, Product};
 pub use job::{Constants, ConvJob, DenseJob, PoolJob};
 pub use needs::{Budget, Layer, Needs};
 pub use portable::Portable;
 pub use reference::Reference;
-pub use rows::{Ring, Rows, RowsMut};
+#[doc(hidden)]
+pub use rows::Ring;
+pub use rows::{Rows, RowsMut};
 #[cfg(not(target_os = "none"))]
 pub use simd::{Avx2, Avx512, Neon};
 pub use spec::{Arithmetic, Axis, Clamp, ConvSpec, DenseSpec, PoolSpec, Precision};

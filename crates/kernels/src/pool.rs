@@ -2,7 +2,7 @@
 
 use bytemuck::Pod;
 
-use crate::spec::require;
+use crate::fault::require;
 use crate::{Clamp, Fault, PoolJob, Unaligned};
 
 /// A way to reduce a window of `T` to one value.

@@ -2,9 +2,9 @@
 
 use bytemuck::Zeroable;
 
+use crate::fault::require;
 use crate::job::element;
 use crate::number::{Float, Int8, Int16, Number};
-use crate::spec::require;
 use crate::{Axis, Backend, Budget, Constants, ConvJob, DenseJob, Fault, FloatProduct, Gemm};
 use crate::{Layer, Needs, PoolJob, Product, Unaligned, pool};
 

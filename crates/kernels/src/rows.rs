@@ -6,6 +6,7 @@ use crate::Fault;
 ///
 /// The buffer has `slots` places, `stride` bytes apart. The rows fill consecutive places and wrap
 /// from the last to the first, so a whole tensor is the ring that has a place for every row.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ring {
     rows: Range<usize>,
@@ -20,6 +21,12 @@ impl Ring {
     #[inline]
     pub fn flat(rows: Range<usize>, row_bytes: usize) -> Self {
         Self { slots: rows.len(), rows, row_bytes, stride: row_bytes, first_slot: 0 }
+    }
+
+    #[inline]
+    fn filling(rows: Range<usize>, bytes: usize) -> Self {
+        let row_bytes = bytes.checked_div(rows.len()).unwrap_or(0);
+        Self::flat(rows, row_bytes)
     }
 
     /// `rows` in a ring of `slots` places, where row `r` lies in place `r % slots`.
@@ -64,11 +71,13 @@ impl Ring {
 
 /// Rows of a tensor to read, addressed by their number in the whole tensor.
 ///
-/// ```
-/// use arenite_kernels::{Ring, Rows};
+/// Rows that the interpreter hands out may have gaps between them, or wrap round the end of their
+/// buffer. [`run`](Self::run) finds those that lie back to back.
 ///
-/// // Rows 2 and 3 in a ring of three places: row 3 has wrapped to the front.
-/// let rows = Rows::new(&[3, 3, 0, 0, 2, 2], Ring::wrapping(2..4, 2, 3))?;
+/// ```
+/// use arenite_kernels::Rows;
+///
+/// let rows = Rows::band(&[2, 2, 3, 3], 2..4);
 /// assert_eq!(rows.row(3)?, [3, 3]);
 /// assert!(rows.row(1).is_err());
 /// # Ok::<(), arenite_kernels::Fault>(())
@@ -91,6 +100,7 @@ impl<'a> Rows<'a> {
     ///
     /// # Errors
     /// [`Fault::Shape`] if the ring does not fit in `bytes`, or its rows in the ring.
+    #[doc(hidden)]
     #[inline]
     pub fn new(bytes: &'a [u8], ring: Ring) -> Result<Self, Fault> {
         if ring.fits(bytes.len()) { Ok(Self { bytes, ring }) } else { Err(Fault::Shape) }
@@ -99,7 +109,13 @@ impl<'a> Rows<'a> {
     /// A whole tensor of `count` rows.
     #[inline]
     pub fn whole(bytes: &'a [u8], count: usize) -> Self {
-        Self { bytes, ring: Ring::flat(0..count, bytes.len().checked_div(count).unwrap_or(0)) }
+        Self::band(bytes, 0..count)
+    }
+
+    /// Some rows of a tensor, which fill `bytes`.
+    #[inline]
+    pub fn band(bytes: &'a [u8], rows: Range<usize>) -> Self {
+        Self { ring: Ring::filling(rows, bytes.len()), bytes }
     }
 
     /// The numbers of the rows in the view.
@@ -139,6 +155,7 @@ impl<'a> RowsMut<'a> {
     ///
     /// # Errors
     /// [`Fault::Shape`] if the ring does not fit in `bytes`, or its rows in the ring.
+    #[doc(hidden)]
     #[inline]
     pub fn new(bytes: &'a mut [u8], ring: Ring) -> Result<Self, Fault> {
         if ring.fits(bytes.len()) { Ok(Self { bytes, ring }) } else { Err(Fault::Shape) }
@@ -147,8 +164,13 @@ impl<'a> RowsMut<'a> {
     /// A whole tensor of `count` rows.
     #[inline]
     pub fn whole(bytes: &'a mut [u8], count: usize) -> Self {
-        let ring = Ring::flat(0..count, bytes.len().checked_div(count).unwrap_or(0));
-        Self { bytes, ring }
+        Self::band(bytes, 0..count)
+    }
+
+    /// Some rows of a tensor, which fill `bytes`.
+    #[inline]
+    pub fn band(bytes: &'a mut [u8], rows: Range<usize>) -> Self {
+        Self { ring: Ring::filling(rows, bytes.len()), bytes }
     }
 
     /// The numbers of the rows in the view.
@@ -183,6 +205,7 @@ impl<'a> RowsMut<'a> {
     }
 
     /// The same view, for a shorter time.
+    #[doc(hidden)]
     #[inline]
     pub fn reborrow(&mut self) -> RowsMut<'_> {
         RowsMut { bytes: self.bytes, ring: self.ring.clone() }

@@ -1,7 +1,7 @@
 //! Products of two matrices of `i16`. Not a promised interface.
 
+use crate::fault::require;
 use crate::number::{Int16, Number};
-use crate::spec::require;
 use crate::{DenseJob, Fault, Unaligned};
 
 /// A whole dense layer whose weights are `i16` too, with one scale and no bias.

@@ -135,13 +135,13 @@ fn dense(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
     let mut arithmetic = draw::arithmetic(rng);
     let bytes = arithmetic.precision().value_bytes();
     if bytes == 1 && rng.u8(..5) == 0 {
-        arithmetic.weight_zero_point = rng.i8(..);
+        arithmetic = arithmetic.with_weight_zero_point(rng.i8(..));
     }
     let (depth, units) = (rng.usize(1..26) * rng.usize(1..26), usize::from(draw::channels(rng)));
     let (rows, first) =
         (rng.usize(..8).saturating_sub(2).max(1), rng.usize(..units) * rng.usize(..2));
     let spec =
-        &DenseSpec { rows: rows as u32, depth: depth as u32, units: units as u32, arithmetic };
+        &DenseSpec::new(rows as u32, depth as u32, units as u32, arithmetic);
     let (input, len) = (store.bytes(rows * depth * bytes)?, rows * (units - first) * bytes);
     compare_weighted(
         backend,
@@ -179,7 +179,7 @@ fn product(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
 fn pool(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
     let rng = &mut *store.rng;
     let (y, x, kind) = (draw::axis(rng, 6, false), draw::axis(rng, 11, false), rng.u8(..3));
-    let spec = &PoolSpec { y, x, channels: draw::channels(rng).into(), clamp: draw::clamp(rng) };
+    let spec = &PoolSpec::new(y, x, draw::channels(rng).into(), draw::clamp(rng));
     let row = |width: u32| (width * spec.channels) as usize;
     let [from, to] = Image::pair(store, &y, [row(x.input), row(x.output)]);
     let input = store.bytes(from.bytes)?;

@@ -3,9 +3,9 @@
 //! Derived bytes are the portable multipliers, and then perhaps biases with the input's zero point
 //! folded in. Scratch holds, each if needed: widened patches, patches, and staged filters.
 
+use crate::fault::require;
 use crate::job::element;
 use crate::portable::{self, conv::patch_bytes};
-use crate::spec::require;
 use crate::{Budget, Constants, ConvSpec, Fault, Layer, Needs, Precision, Unaligned};
 
 /// The most pixels that share a load of weights, where patches are widened.

@@ -3,7 +3,7 @@
 use super::derived::Channels;
 use super::im2col::Windows;
 use super::project::{Inputs, Multiply, Outputs, Projection};
-use crate::spec::require;
+use crate::fault::require;
 use crate::{Budget, ConvJob, ConvSpec, Fault, Gemm, Layer};
 
 /// The size of one patch in scratch: nothing, if the input is read in place.

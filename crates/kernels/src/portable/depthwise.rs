@@ -3,9 +3,9 @@
 use super::VECTORS;
 use super::derived::Channels;
 use crate::array::array;
+use crate::fault::require;
 use crate::number::Number;
 use crate::reference::{self, Kind};
-use crate::spec::require;
 use crate::{ConvJob, ConvSpec, Fault, Layer, Precision, Unaligned};
 
 const BLOCK: usize = if VECTORS { 8 } else { 4 };

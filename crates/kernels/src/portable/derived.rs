@@ -3,9 +3,9 @@
 //! A layer that is quantized per channel gets all its mantissas, and then a byte for each shift.
 //! Folding zero points into biases would take the total past TFLM's eight bytes a channel.
 
+use crate::fault::require;
 use crate::fixed::{Multiplier, Ratio};
 use crate::number::Number;
-use crate::spec::require;
 use crate::{Arithmetic, Constants, Fault, Layer, Precision, Unaligned};
 
 #[inline]

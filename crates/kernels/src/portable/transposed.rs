@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 
 use super::derived::Channels;
 use super::project::{Inputs, Multiply, Projection, TILE};
-use crate::spec::require;
+use crate::fault::require;
 use crate::{Axis, ConvJob, ConvSpec, Fault, Gemm, Layer, Unaligned};
 
 /// The taps that add to `output`, each with the input that it reads, which may lie outside.

@@ -2,9 +2,9 @@
 
 use super::vector::{Ending, Vector, WIDEST};
 use crate::array::array;
+use crate::fault::require;
 use crate::fixed::Multiplier;
 use crate::ops::binary::Pairing;
-use crate::spec::require;
 use crate::{AddJob, AddSpec, Fault, add};
 
 /// Computes a register of outputs from four registers of each operand, a value in each word.

@@ -26,7 +26,7 @@ fn pools() {
             if round % 4 == 0 { global } else { axis }
         });
         let (channels, greatest) = (usize::from(draw::channels(rng)), rng.bool());
-        let spec = &PoolSpec { y, x, channels: channels as u32, clamp: draw::clamp(rng, 1) };
+        let spec = &PoolSpec::new(y, x, channels as u32, draw::clamp(rng, 1));
         let (input_row, output_row) = (x.input as usize * channels, x.output as usize * channels);
         let (input_rows, output_rows) = (2 * y.input as usize, 2 * y.output as usize);
         let input = draw::values(rng, input_rows * input_row, 1);

@@ -7,9 +7,9 @@ use super::project::{Filters, Strided, wide_row, words};
 use super::window::{Finder, alike, source};
 use super::{Core, limit};
 use crate::cortex_m::plan::{self, STAGED, TILE, wide_bytes};
+use crate::fault::require;
 use crate::number::Int16;
 use crate::portable::{conv::patch_bytes, derived::Channels};
-use crate::spec::require;
 use crate::{Arithmetic, ConvJob, ConvSpec, Fault, Layer, Precision, Rows, RowsMut};
 
 #[inline(always)]

@@ -6,7 +6,7 @@ use super::operands::{Copies, Quantization, Strip, Tap};
 use super::window::{Finder, alike, source};
 use super::{Core, conv};
 use crate::cortex_m::plan::TAPS;
-use crate::spec::require;
+use crate::fault::require;
 use crate::{ConvJob, ConvSpec, Fault, Layer};
 
 #[inline(always)]

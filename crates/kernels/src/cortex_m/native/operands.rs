@@ -3,9 +3,9 @@
 use core::{marker::PhantomData, mem::MaybeUninit, ops::Range};
 
 use super::Core;
+use crate::fault::require;
 use crate::fixed::Multiplier;
 use crate::number::{Int8, Number};
-use crate::spec::require;
 use crate::{Arithmetic, Constants, Fault, Layer};
 
 /// Whether `len` bytes hold `count` lines, at least one, of `line` bytes and `step` apart.

@@ -5,9 +5,9 @@ use core::{mem::MaybeUninit, ops::Range};
 use super::Core;
 use super::operands::{Dots, Lines, Quantization, Tile, holds};
 use crate::cortex_m::plan::wide_bytes;
+use crate::fault::require;
 use crate::number::{Int8, Int16, Number};
 use crate::portable::derived::Channels;
-use crate::spec::require;
 use crate::{Arithmetic, Constants, Fault, Unaligned};
 
 /// Rows of bytes: the inputs of a projection, or its outputs.

@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 
 use super::plan::{Method, Plan};
+use crate::fault::require;
 use crate::job::element;
-use crate::spec::require;
 use crate::{Constants, Fault, Precision, Unaligned};
 
 /// Stored weights that are evenly spaced, and go to consecutive places of a line.

@@ -5,8 +5,8 @@ use core::ops::Range;
 use super::plan::{DEPTHWISE_ROWS, Method, Panel, Plan};
 use super::stage::Chunk;
 use super::tile::{Broadcast, Depthwise, Offsets, Pass, Single};
+use crate::fault::require;
 use crate::simd::vector::{Vector, WIDEST};
-use crate::spec::require;
 use crate::{ConvJob, DenseJob, Fault, Rows};
 
 pub(in crate::simd) fn convolve<V: Vector, const FLOAT: bool>(

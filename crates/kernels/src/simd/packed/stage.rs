@@ -4,8 +4,8 @@ use core::ops::Range;
 
 use super::plan::{Panel, Plan};
 use crate::array::array;
+use crate::fault::require;
 use crate::simd::vector::{Vector, WIDEST};
-use crate::spec::require;
 use crate::{Fault, Rows, Unaligned};
 
 /// Some output rows of one image, and the input that they read.

@@ -7,8 +7,8 @@ use bytemuck::cast;
 
 use super::plan::Panel;
 use crate::array::{array, unroll};
+use crate::fault::require;
 use crate::simd::vector::{Ending, Vector};
-use crate::spec::require;
 use crate::{Arithmetic, Fault};
 
 /// How a tile reads. The constants stand for those of [`Method`](super::plan::Method).
