@@ -2,6 +2,6 @@
 
 pub mod arenas;
 mod cpu_clock;
+pub mod peak;
 
 pub use cpu_clock::CpuClock;
-pub mod peak;

@@ -1,7 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
-// Every allocator's interface is raw pointers.
-#![allow(unsafe_code)]
+#![allow(unsafe_code, reason = "every allocator's interface is raw pointers")]
 
 #[cfg(feature = "allocator-api2")]
 mod as_allocator;

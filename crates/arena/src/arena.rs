@@ -63,3 +63,37 @@ impl<'buf, A: Arena<'buf> + ?Sized> Arena<'buf> for &mut A {
         (**self).memory(index)
     }
 }
+
+/// `None` is an arena of no memories, such as external RAM that this board turns out to lack.
+///
+/// ```
+/// use arenite_arena::{ArenaExt, Buffer, Category, Single, Tiered};
+///
+/// let mut sram = Buffer::<64>::new();
+/// let mut arena = Tiered::new([None, Some(Single::new(&mut sram)), None]);
+/// assert_eq!(arena.memories().count(), 1);
+/// assert_eq!(arena.slice(Category::Other, 8, |_| 0u8)?.block().tier().index(), 0);
+/// # Ok::<(), arenite_arena::OutOfMemory>(())
+/// ```
+impl<'buf, A: Arena<'buf>> Arena<'buf> for Option<A> {
+    #[inline]
+    fn allocate(&mut self, request: Request) -> Result<Block<'buf>, OutOfMemory> {
+        match self {
+            Some(arena) => arena.allocate(request),
+            None => Err(OutOfMemory::no_such_memory(request)),
+        }
+    }
+
+    #[inline]
+    fn release(&mut self, block: Block<'buf>) -> Result<(), Block<'buf>> {
+        match self {
+            Some(arena) => arena.release(block),
+            None => Err(block),
+        }
+    }
+
+    #[inline]
+    fn memory(&self, index: usize) -> Option<MemoryInfo> {
+        self.as_ref()?.memory(index)
+    }
+}

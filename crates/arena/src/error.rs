@@ -1,6 +1,6 @@
 use core::fmt;
 
-use crate::{Request, Tier};
+use crate::{Placement, Request, Tier};
 
 /// Why an arena refused a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,15 @@ impl OutOfMemory {
     /// A refusal that more room would not cure.
     pub const fn because(cause: Cause, request: Request, tier: Tier) -> Self {
         Self { request, missing: 0, tier, cause }
+    }
+
+    /// The arena lacks the memory that the request names, or has none at all.
+    pub(crate) fn no_such_memory(request: Request) -> Self {
+        let tier = match request.placement() {
+            Placement::Tier(tier) => tier,
+            _ => Tier::FASTEST,
+        };
+        Self::because(Cause::NoSuchMemory, request, tier)
     }
 
     /// The request that was refused.

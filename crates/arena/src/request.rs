@@ -57,7 +57,7 @@ pub enum Placement {
     Tier(Tier),
 }
 
-/// What a block is for. Only [`Recording`](crate::Recording) looks at it.
+/// What a block is for. Of this crate's arenas, only [`Recording`](crate::Recording) looks at it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

@@ -1,5 +1,5 @@
 use crate::route::Member;
-use crate::{Arena, Block, Cause, MemoryInfo, OutOfMemory, Placement, Request, Tier};
+use crate::{Arena, Block, Cause, MemoryInfo, OutOfMemory, Placement, Request};
 
 /// Any number of arenas, fastest first. Use `&mut dyn Arena` for a mix of types.
 ///
@@ -51,7 +51,7 @@ impl<'buf, A: Arena<'buf>, const N: usize> Tiered<A, N> {
         let index = self.nth(attempt, request);
         match self.members.get_mut(index).filter(|member| member.is_numbered()) {
             Some(member) => member.allocate(request),
-            None => Err(no_such_memory(request)),
+            None => Err(OutOfMemory::no_such_memory(request)),
         }
     }
 
@@ -114,12 +114,4 @@ impl<'buf, A: Arena<'buf>, const N: usize> Arena<'buf> for Tiered<A, N> {
     fn memory(&self, index: usize) -> Option<MemoryInfo> {
         self.members.iter().find_map(|member| member.arena.memory(member.inner(index)?.into()))
     }
-}
-
-fn no_such_memory(request: Request) -> OutOfMemory {
-    let tier = match request.placement() {
-        Placement::Tier(tier) => tier,
-        _ => Tier::FASTEST,
-    };
-    OutOfMemory::because(Cause::NoSuchMemory, request, tier)
 }

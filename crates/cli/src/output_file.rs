@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 
 /// A file being written. Until [`commit`](Self::commit), whatever was at its path is untouched.
@@ -26,16 +26,22 @@ impl OutputFile {
     }
 
     fn open(path: &Path) -> io::Result<Self> {
-        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        let existing = fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             let writer = BufWriter::new(File::create(path)?);
             return Ok(Self { path: path.into(), writer, temporary: None });
         }
-        // Replace the file that a link points to, not the link.
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().unwrap_or(&path);
+        let path = resolved(path)?;
         // Unlike the library's default, this gives the permissions of any other new file.
         let new = |path: &Path| File::create_new(path);
+        let folder = path.parent().unwrap_or(&path);
         let (file, temporary) = tempfile::Builder::new().make_in(folder, new)?.into_parts();
+        if let Some(existing) = existing {
+            // Renaming would replace a file that is protected from writing.
+            File::options().append(true).open(&path)?;
+            // Some file systems have no permissions to keep.
+            let _ = file.set_permissions(existing.permissions());
+        }
         Ok(Self { path, writer: BufWriter::new(file), temporary: Some(temporary) })
     }
 
@@ -43,24 +49,62 @@ impl OutputFile {
     ///
     /// # Errors
     /// If the disk is full or the file cannot be replaced.
-    pub fn commit(self) -> Result<()> {
-        let Self { path, mut writer, temporary } = self;
-        let flushed = writer.flush();
+    pub fn commit(mut self) -> Result<()> {
+        self.flush()?;
+        let Self { path, writer, temporary } = self;
         drop(writer);
-        flushed
-            .and_then(|()| temporary.map_or(Ok(()), |file| Ok(file.persist(&path)?)))
-            .with_context(|| format!("cannot write {}", path.display()))
+        let persisted = temporary.map_or(Ok(()), |file| file.persist(&path));
+        Ok(persisted.map_err(|failure| named(&path, &failure.error))?)
     }
 }
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.write(bytes)
+        self.writer.write(bytes).map_err(|error| named(&self.path, &error))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush()
+        self.writer.flush().map_err(|error| named(&self.path, &error))
     }
+}
+
+fn named(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::other(format!("cannot write {}: {error}", path.display()))
+}
+
+/// The file that a path means, through any links, whether or not it exists yet.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    fs::canonicalize(&path).or_else(|error| {
+        let (folder, name) = path.parent().zip(path.file_name()).ok_or(error)?;
+        Ok(fs::canonicalize(folder)?.join(name))
+    })
+}
+
+/// Commits several files, and none of them if the disk has no room for one.
+pub(crate) fn commit_all(mut files: Vec<OutputFile>) -> Result<()> {
+    files.iter_mut().try_for_each(Write::flush)?;
+    files.into_iter().try_for_each(OutputFile::commit)
+}
+
+/// Refuses outputs that would replace one another, or one of the `others`.
+pub(crate) fn require_apart<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    others: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    let mut taken: Vec<_> = others.into_iter().filter_map(|path| resolved(path).ok()).collect();
+    for output in outputs {
+        let is_device = fs::metadata(output).is_ok_and(|existing| !existing.is_file());
+        if let Some(path) = resolved(output).ok().filter(|_| !is_device) {
+            ensure!(
+                !taken.contains(&path),
+                "{} is named twice, and writing it would lose the other; choose another name",
+                output.display()
+            );
+            taken.push(path);
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -83,5 +127,16 @@ mod tests {
             assert_eq!(fs::read_to_string(&path).unwrap(), expected);
             assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
         }
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_private_file_stays_private() {
+        use std::os::unix::fs::PermissionsExt;
+
+        let old = tempfile::NamedTempFile::new().unwrap();
+        fs::set_permissions(old.path(), fs::Permissions::from_mode(0o640)).unwrap();
+        OutputFile::create(old.path()).unwrap().commit().unwrap();
+        assert_eq!(fs::metadata(old.path()).unwrap().permissions().mode() & 0o777, 0o640);
     }
 }

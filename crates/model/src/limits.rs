@@ -1,4 +1,4 @@
-//! The most that [`Model::new`](crate::Model::new) accepts.
+//! The most that [`Model::new`](crate::Model::new) accepts. A later release may raise them.
 
 /// Dimensions of one tensor.
 pub const RANK: usize = 8;

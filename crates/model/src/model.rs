@@ -2,6 +2,15 @@ use crate::table::{Outside, Place, Table, Tables};
 use crate::{Builtin, Error, Operator, Tensor, TensorType, Text, Vector, verify};
 
 /// A `.tflite` file whose structure has been checked.
+///
+/// ```
+/// # let file = arenite_model::include_model!("../shapes.tflite");
+/// use arenite_model::Model;
+///
+/// assert_eq!(Model::new(file)?.subgraph_count(), 1);
+/// assert!(Model::new(&file[..100]).is_err());
+/// # Ok::<(), arenite_model::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Model<'a> {
     pub(crate) root: Table<'a>,
@@ -60,6 +69,7 @@ impl<'a> Model<'a> {
 
     /// For every operator in every subgraph: which it is, and the type of its first output, or else
     /// `bool`.
+    #[doc(hidden)]
     pub fn operator_types(self) -> impl Iterator<Item = (Builtin, TensorType)> {
         self.subgraphs()
             .flat_map(|graph| graph.operators().map(move |operator| graph.operator_type(&operator)))
@@ -106,6 +116,14 @@ pub(crate) fn buffer<'a>(buffers: &Tables<'a>, index: u32) -> Result<Vector<'a, 
 }
 
 /// Tensors, and the operators that compute them, in the order in which they run.
+///
+/// ```
+/// # let file = arenite_model::include_model!("../shapes.tflite");
+/// let graph = arenite_model::Model::new(file)?.main();
+/// let last = graph.operators().next_back().unwrap();
+/// assert_eq!(last.outputs(), graph.outputs());
+/// # Ok::<(), arenite_model::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Subgraph<'a> {
     table: Table<'a>,

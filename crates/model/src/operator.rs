@@ -2,6 +2,15 @@ use crate::table::{Place, Table};
 use crate::{Builtin, Scalar, Text, Vector};
 
 /// One operator of a subgraph. The default has no inputs, outputs or options.
+///
+/// ```
+/// # let file = arenite_model::include_model!("../shapes.tflite");
+/// use arenite_model::{Builtin, Model};
+///
+/// let first = Model::new(file)?.main().operator(0).unwrap();
+/// assert_eq!((first.builtin(), first.inputs().len()), (Builtin::CONV_2D, 3));
+/// # Ok::<(), arenite_model::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Operator<'a> {
     pub(crate) table: Table<'a>,
@@ -20,7 +29,6 @@ impl<'a> Operator<'a> {
 
     pub(crate) const CODE_OLD: u8 = 0;
     pub(crate) const CODE_CUSTOM: u8 = 1;
-    pub(crate) const CODE_VERSION: u8 = 2;
     pub(crate) const CODE_NEW: u8 = 3;
 
     /// Which operator it is.
@@ -37,11 +45,6 @@ impl<'a> Operator<'a> {
         Text(self.code().list::<u8>(Self::CODE_CUSTOM).bytes())
     }
 
-    /// The version of the operator that the converter asked for.
-    pub fn version(&self) -> i32 {
-        self.code().scalar(Self::CODE_VERSION, 1).unwrap_or(1)
-    }
-
     /// The indices of its input tensors: in range, or -1 for an absent one.
     pub fn inputs(&self) -> Vector<'a, i32> {
         self.table.list(Self::INPUTS)
@@ -50,11 +53,6 @@ impl<'a> Operator<'a> {
     /// The indices of its output tensors, all in range.
     pub fn outputs(&self) -> Vector<'a, i32> {
         self.table.list(Self::OUTPUTS)
-    }
-
-    /// The indices of tensors that only carry the quantization of inner values: in range, or -1.
-    pub fn intermediates(&self) -> Vector<'a, i32> {
-        self.table.list(Self::INTERMEDIATES)
     }
 
     /// Its member of the schema's union `BuiltinOptions`.
@@ -78,6 +76,15 @@ impl<'a> Operator<'a> {
 }
 
 /// An operator's options. A field's slot is its position in the schema's table, from 0.
+///
+/// ```
+/// # let file = arenite_model::include_model!("../shapes.tflite");
+/// let convolution = arenite_model::Model::new(file)?.main().operator(0).unwrap();
+/// // The schema's `Conv2DOptions` start with the padding and the two strides.
+/// let strides = [1, 2].map(|slot| convolution.options().get(slot, 0i32));
+/// assert_eq!(strides, [2, 2]);
+/// # Ok::<(), arenite_model::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     table: Table<'a>,

@@ -2,6 +2,15 @@ use crate::table::{Place, Table};
 use crate::{TensorType, Text, Vector, model};
 
 /// A tensor's description and, for a constant, its data.
+///
+/// ```
+/// # let file = arenite_model::include_model!("../shapes.tflite");
+/// let graph = arenite_model::Model::new(file)?.main();
+/// let image = graph.tensor(graph.inputs().get(0).unwrap() as usize).unwrap();
+/// assert!(image.shape().iter().eq([1, 48, 48, 1]));
+/// assert_eq!((image.byte_count(), image.data()), (2304, None));
+/// # Ok::<(), arenite_model::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Tensor<'a> {
     pub(crate) table: Table<'a>,
@@ -76,6 +85,15 @@ impl<'a> Tensor<'a> {
 }
 
 /// The map `real = scale * (stored - zero_point)`, for a whole tensor or for each channel.
+///
+/// ```
+/// # let file = arenite_model::include_model!("../shapes.tflite");
+/// let graph = arenite_model::Model::new(file)?.main();
+/// let scores = graph.tensor(graph.outputs().get(0).unwrap() as usize).unwrap().quantization();
+/// assert_eq!(scores.scales().get(0), Some(1.0 / 256.0));
+/// assert_eq!(scores.zero_points().get(0), Some(-128));
+/// # Ok::<(), arenite_model::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Quantization<'a>(Table<'a>);
 

@@ -3,6 +3,13 @@ use core::fmt::{self, Write};
 /// A name from a file, which may hold any bytes.
 ///
 /// It displays invalid UTF-8 and control characters as U+FFFD, so it is safe on a terminal.
+///
+/// ```
+/// # let file = arenite_model::include_model!("../shapes.tflite");
+/// let description = arenite_model::Model::new(file)?.description();
+/// assert_eq!(description, "MLIR Converted.");
+/// # Ok::<(), arenite_model::Error>(())
+/// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Text<'a>(pub(crate) &'a [u8]);
 

@@ -75,13 +75,13 @@ fn finds_data_that_follows_the_flatbuffer() {
 #[test]
 fn says_what_a_file_is_instead() {
     let refusal = |file: &[u8]| Model::new(file).unwrap_err();
-    assert_eq!(refusal(b""), Error::TooShort { bytes: 0 });
+    assert!(matches!(refusal(b""), Error::TooShort { bytes: 0, .. }));
     assert_eq!(refusal(&[0xff; 64]), Error::Blank);
     assert_eq!(refusal(b"\n<html lang=en>"), Error::WebPage);
     assert_eq!(refusal(b"version https://git-lfs"), Error::LfsPointer);
     assert_eq!(refusal(b"PK\x03\x04 a zip file"), Error::Identifier);
     let with = |slot, value| refusal(&File::new(Graph::new()).field(slot, value).build());
-    assert_eq!(with(0, Value::Int(2)), Error::Version { version: 2 });
+    assert!(matches!(with(0, Value::Int(2)), Error::Version { version: 2, .. }));
     assert_eq!(with(2, Value::Tables(vec![])), Error::NoSubgraph);
 }
 
@@ -89,20 +89,23 @@ fn says_what_a_file_is_instead() {
 fn refuses_impossible_tensors() {
     let shaped = |shape| with_tensor(Tensor::new(TensorType::Int32, shape));
     assert_eq!(shaped(&[1; limits::RANK]), Ok(()));
-    assert_eq!(shaped(&[1; 9]), Err(Error::TooMany { item: Item::Dimension, count: 9, limit: 8 }));
-    assert_eq!(shaped(&[-1]), Err(Error::NegativeDimension { tensor: 0 }));
+    assert!(matches!(
+        shaped(&[1; 9]),
+        Err(Error::TooMany { item: Item::Dimension, count: 9, limit: 8, .. })
+    ));
+    assert!(matches!(shaped(&[-1]), Err(Error::NegativeDimension { tensor: 0, .. })));
     assert_eq!(shaped(&[(1 << 29) - 1]), Ok(()));
     for shape in [&[1 << 29][..], &[1 << 16, 1 << 16], &[0, 1 << 16, 1 << 16]] {
-        assert_eq!(shaped(shape), Err(Error::TensorTooLarge { tensor: 0 }));
+        assert!(matches!(shaped(shape), Err(Error::TensorTooLarge { tensor: 0, .. })));
     }
-    assert_eq!(
+    assert!(matches!(
         with_tensor(Tensor::new(TensorType::Int4, &[5]).data(&[1, 2])),
-        Err(Error::DataTooShort { tensor: 0, bytes: 2, needed: 3 })
-    );
-    assert_eq!(
+        Err(Error::DataTooShort { tensor: 0, bytes: 2, needed: 3, .. })
+    ));
+    assert!(matches!(
         with_tensor(Tensor::new(TensorType::Int8, &[1]).field(2, 4)),
-        Err(Error::Index { item: Item::Buffer, index: 4, count: 1 })
-    );
+        Err(Error::Index { item: Item::Buffer, index: 4, count: 1, .. })
+    ));
 }
 
 #[test]

@@ -9,9 +9,10 @@ pub(crate) const MAX_BUFFERS: usize = 1 << 24;
 /// The most that sizes and alignments may add up to. Below it, no planner's arithmetic overflows.
 pub(crate) const MAX_TOTAL: u64 = 1 << 62;
 
-/// Some bytes that are needed for some time. It takes 20 bytes, aligned to 4, on every target.
+/// Some bytes that are needed for some time.
 ///
-/// A buffer with no bytes or an empty lifetime conflicts with no other.
+/// A buffer with no bytes or an empty lifetime conflicts with no other. It is [`Pod`], so that a
+/// table of buffers can lie in scratch, but its size and layout may change: do not store its bytes.
 ///
 /// ```
 /// use arenite_plan::Buffer;
@@ -97,7 +98,7 @@ impl Buffer {
 /// Refuses a problem that is past the crate's limits, or that has the wrong number of offsets.
 pub(crate) fn validate(buffers: &[Buffer], offsets: usize) -> Result<(), Error> {
     if offsets != buffers.len() {
-        return Err(Error::OffsetCount { buffers: buffers.len(), offsets });
+        return Err(Error::offset_count(buffers.len(), offsets));
     }
     let total = buffers.iter().fold(0u64, |total, buffer| {
         total.saturating_add(buffer.size).saturating_add(buffer.slack.into())

@@ -18,7 +18,8 @@ pub const fn check_scratch_bytes(buffers: usize) -> usize {
 ///
 /// let buffers = [Buffer::new(4, 0..2), Buffer::new(3, 1..3)];
 /// assert_eq!(check(&buffers, &[0, 4], &mut [0; 28]), Ok(7));
-/// assert_eq!(check(&buffers, &[0, 3], &mut [0; 28]), Err(Error::Overlap { first: 0, second: 1 }));
+/// let refusal = check(&buffers, &[0, 3], &mut [0; 28]);
+/// assert!(matches!(refusal, Err(Error::Overlap { first: 0, second: 1, .. })));
 /// ```
 ///
 /// # Errors

@@ -4,6 +4,7 @@
 pub enum Error {
     /// The scratch is shorter than its size function says.
     #[error("planning needs {needed} bytes of scratch but has {given}; give it more")]
+    #[non_exhaustive]
     Scratch {
         /// The bytes that would do.
         needed: usize,
@@ -12,6 +13,7 @@ pub enum Error {
     },
     /// There is not exactly one offset for each buffer.
     #[error("there are {offsets} offsets for {buffers} buffers; give one for each")]
+    #[non_exhaustive]
     OffsetCount {
         /// The number of buffers.
         buffers: usize,
@@ -23,6 +25,7 @@ pub enum Error {
     TooLarge,
     /// A buffer's offset is not a multiple of its alignment.
     #[error("buffer {buffer} is not aligned; correct the planner that placed it")]
+    #[non_exhaustive]
     Misaligned {
         /// Its index.
         buffer: usize,
@@ -32,6 +35,7 @@ pub enum Error {
         "buffers {first} and {second} overlap while both are live; \
          correct the planner that placed them"
     )]
+    #[non_exhaustive]
     Overlap {
         /// The lower index.
         first: usize,
@@ -41,4 +45,16 @@ pub enum Error {
     /// A planner from another crate gave up, for a reason of its own.
     #[error("the planner gave up; choose another")]
     GaveUp,
+}
+
+impl Error {
+    /// [`Error::Scratch`], for a planner of your own.
+    pub const fn scratch(needed: usize, given: usize) -> Self {
+        Self::Scratch { needed, given }
+    }
+
+    /// [`Error::OffsetCount`], for a planner of your own.
+    pub const fn offset_count(buffers: usize, offsets: usize) -> Self {
+        Self::OffsetCount { buffers, offsets }
+    }
 }

@@ -3,6 +3,17 @@ use crate::{Buffer, Error};
 /// A way to give buffers offsets.
 ///
 /// Callers do not trust a planner: they pass its layout through [`check`](crate::check).
+///
+/// ```
+/// use arenite_plan::{Buffer, Greedy, Linear, Planner};
+///
+/// let buffers = [Buffer::new(8, 0..1), Buffer::new(8, 1..2)];
+/// let height = |planner: &dyn Planner| {
+///     let mut scratch = vec![0; planner.scratch_bytes(buffers.len())];
+///     planner.plan(&buffers, &mut [0; 2], None, &mut scratch)
+/// };
+/// assert_eq!((height(&Linear), height(&Greedy)), (Ok(16), Ok(8)));
+/// ```
 pub trait Planner {
     /// The bytes of scratch, at any alignment, that planning this many buffers needs.
     ///

@@ -25,7 +25,7 @@ pub(crate) fn tables<const N: usize>(
 /// Refuses by length alone, so that success never depends on the scratch's address.
 pub(crate) fn require(scratch: &[u8], needed: usize) -> Result<(), Error> {
     if scratch.len() < needed {
-        return Err(Error::Scratch { needed, given: scratch.len() });
+        return Err(Error::scratch(needed, scratch.len()));
     }
     Ok(())
 }

@@ -42,6 +42,6 @@ fn main() -> Result<(), PoolError> {
     pool.request_named("noise floor", Layout::new::<[f32; 40]>(), ..)?;
     let refusal = pool.plan(&PingPong, &mut [0; 64]).unwrap_err();
     println!("{refusal}");
-    assert_eq!(refusal, PoolError::Plan(Error::Overlap { first: 0, second: 4 }));
+    assert!(matches!(refusal, PoolError::Plan(Error::Overlap { first: 0, second: 4, .. })));
     Ok(())
 }

@@ -14,7 +14,7 @@ use arenite_plan::{Error, Greedy, Linear, Outcome, Planner, Search};
 use clap::{Args, ValueEnum};
 
 use self::table::Table;
-use crate::output_file::OutputFile;
+use crate::output_file::{self, OutputFile};
 use crate::size;
 
 const EFFORT_TO_MINIMISE: u64 = 1_000_000_000;
@@ -62,8 +62,9 @@ impl Pack {
     pub(crate) fn run(self) -> Result<()> {
         let table = fs::read(&self.file).map_err(Into::into).and_then(|bytes| Table::read(&bytes));
         let table = table.with_context(|| format!("cannot read {}", self.file.display()))?;
-        let csv_file = self.output.as_deref().map(OutputFile::create).transpose()?;
-        let svg_file = self.svg.as_deref().map(OutputFile::create).transpose()?;
+        output_file::require_apart(&self.svg, self.output.iter().chain([&self.file]))?;
+        let mut csv_file = self.output.as_deref().map(OutputFile::create).transpose()?;
+        let mut svg_file = self.svg.as_deref().map(OutputFile::create).transpose()?;
 
         let count = table.buffers.len();
         let mut scratch = vec![0; arenite_plan::check_scratch_bytes(count)];
@@ -95,17 +96,16 @@ impl Pack {
             });
         }
 
-        if let Some(mut file) = svg_file {
-            svg::draw(&mut file, &table, &offsets, height, bound)?;
-            file.commit()?;
+        if let Some(file) = &mut svg_file {
+            svg::draw(file, &table, &offsets, height, bound)?;
         }
-        let csv = table.to_csv(&offsets)?;
-        match csv_file {
-            Some(mut file) => {
-                file.write_all(&csv)?;
-                file.commit()?;
-            }
-            None => io::stdout().write_all(&csv)?,
+        let (csv, prints) = (table.to_csv(&offsets)?, csv_file.is_none());
+        if let Some(file) = &mut csv_file {
+            file.write_all(&csv)?;
+        }
+        output_file::commit_all(svg_file.into_iter().chain(csv_file).collect())?;
+        if prints {
+            io::stdout().write_all(&csv)?;
         }
         let subject = if is_given { "the given layout is valid: " } else { "" };
         say(format_args!("{subject}{count} buffers in {}", quality(height, bound)));
@@ -169,13 +169,13 @@ fn explain(error: Error, table: &Table, offsets: &[u64]) -> anyhow::Error {
         format!("{:?} (line {}, bytes {offset}..{top})", table.id(index), row.line)
     };
     match error {
-        Error::Overlap { first, second } => anyhow!(
+        Error::Overlap { first, second, .. } => anyhow!(
             "{} and {} overlap at time {}; move one, or add --planner search",
             describe(first),
             describe(second),
             table.rows[first].lifetime.start.max(table.rows[second].lifetime.start),
         ),
-        Error::Misaligned { buffer } => anyhow!(
+        Error::Misaligned { buffer, .. } => anyhow!(
             "{} does not start at a multiple of {}; move it, or add --planner search",
             describe(buffer),
             table.buffers[buffer].alignment(),

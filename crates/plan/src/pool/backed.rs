@@ -7,7 +7,26 @@ use super::{PoolError, Token};
 
 /// The memory of a [`Plan`](crate::Plan).
 ///
-/// Outside its lifetime, a buffer holds whatever the buffers that share its bytes have written.
+/// Outside its lifetime, a buffer holds whatever the buffers that share its bytes have written. The
+/// example of [`Pool`](crate::Pool) shows its use. It does not outlive the arena's buffer:
+///
+/// ```
+/// # use arenite_plan::{Linear, Pool, arena::{Buffer, Single}};
+/// # let (plan, mut buffer) = (Pool::<1>::new().plan(&Linear, &mut [])?, Buffer::<16>::new());
+/// let memory = plan.back(&mut Single::new(&mut buffer))?;
+/// drop(memory);
+/// drop(buffer);
+/// # Ok::<(), arenite_plan::PoolError>(())
+/// ```
+///
+/// ```compile_fail,E0505
+/// # use arenite_plan::{Linear, Pool, arena::{Buffer, Single}};
+/// # let (plan, mut buffer) = (Pool::<1>::new().plan(&Linear, &mut [])?, Buffer::<16>::new());
+/// let memory = plan.back(&mut Single::new(&mut buffer))?;
+/// drop(buffer);
+/// drop(memory);
+/// # Ok::<(), arenite_plan::PoolError>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "memory that is dropped is never reused"]
 pub struct Backed<'buf, const N: usize> {

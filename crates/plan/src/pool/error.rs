@@ -8,6 +8,7 @@ use crate::Error;
 pub enum PoolError {
     /// The pool has no room for another request.
     #[error("the pool already has {capacity} buffers; raise its `N`")]
+    #[non_exhaustive]
     Full {
         /// Its `N`.
         capacity: usize,
@@ -23,6 +24,7 @@ pub enum PoolError {
     ForeignToken,
     /// A buffer was requested after the plan was made.
     #[error("buffer {buffer} is not in this plan; plan its pool again")]
+    #[non_exhaustive]
     NotPlanned {
         /// Its [index](crate::Token::index).
         buffer: usize,

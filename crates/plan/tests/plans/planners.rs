@@ -236,6 +236,6 @@ fn scratch_is_as_documented_and_one_byte_less_is_refused() {
         let needed = planner.scratch_bytes(1);
         let refusal =
             planner.plan(&[Buffer::new(1, 0..1)], &mut [0], None, &mut vec![0; needed - 1]);
-        assert_eq!(refusal, Err(Error::Scratch { needed, given: needed - 1 }));
+        assert_eq!(refusal, Err(Error::scratch(needed, needed - 1)));
     }
 }

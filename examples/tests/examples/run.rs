@@ -1,4 +1,4 @@
-//! Runs every example, so that a new one needs no registration.
+//! Runs every example in `src/bin`.
 
 use std::env::consts::EXE_EXTENSION;
 use std::path::Path;

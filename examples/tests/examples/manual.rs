@@ -12,7 +12,7 @@ fn every_page_with_rust_is_a_doctest() {
         let text = fs::read_to_string(docs.join("..").join(&page)).unwrap();
         for fence in text.lines().filter(|line| line.starts_with("```rust")) {
             assert!(!fence.contains("ignore"), "{page} has a block that is not compiled");
-            let listed = include_str!("../src/lib.rs").contains(&format!("{page:?}"));
+            let listed = include_str!("../../src/lib.rs").contains(&format!("{page:?}"));
             assert!(listed, "add {page} to the module `manual` in examples/src/lib.rs");
         }
     }

@@ -72,11 +72,11 @@ fn misuse_is_an_error_that_loses_nothing() {
     let foreign = other.request(bytes(8), ..).unwrap();
     let [first, second] = [0..1, 1..2].map(|steps| pool.request(bytes(8), steps).unwrap());
     assert_eq!(pool.request(bytes(8), 4..4), Err(PoolError::EmptyLifetime));
-    let short = Error::Scratch { needed: 36, given: 8 };
+    let short = Error::scratch(36, 8);
     assert_eq!(pool.plan(&Greedy, &mut [0; 8]).unwrap_err(), short.into());
     let plan = pool.plan(&Greedy, &mut [0; 64]).unwrap();
     let late = pool.request(bytes(8), ..).unwrap();
-    assert_eq!(pool.request(bytes(8), ..), Err(PoolError::Full { capacity: 3 }));
+    assert!(matches!(pool.request(bytes(8), ..), Err(PoolError::Full { capacity: 3, .. })));
 
     let (mut small, mut large) = (arenite_arena::Buffer::<5>::new(), Memory::new());
     let mut small = Single::new(&mut small);
@@ -85,7 +85,7 @@ fn misuse_is_an_error_that_loses_nothing() {
     let mut backed = plan.back_in(&mut arena, Span::Persistent, Placement::Slow).unwrap();
     assert_eq!(arena.arenas()[1].info().persistent(), 8);
     assert_eq!(backed.get(foreign), Err(PoolError::ForeignToken));
-    assert_eq!(backed.get(late), Err(PoolError::NotPlanned { buffer: 2 }));
+    assert!(matches!(backed.get(late), Err(PoolError::NotPlanned { buffer: 2, .. })));
     assert_eq!(backed.get_disjoint_mut([first, second]), Err(PoolError::Shared));
     assert_eq!(backed.get_disjoint_mut([first, first]), Err(PoolError::Shared));
     backed.release(&mut arena).unwrap();
@@ -122,7 +122,10 @@ fn a_planner_is_not_trusted() {
     }
     let size = |offsets| pool.plan(&Fixed(offsets), &mut [0; 28]).map(|plan| plan.size());
     assert_eq!(size([0, 12]), Ok(20));
-    assert_eq!(size([0, 4]), Err(Error::Overlap { first: 0, second: 1 }.into()));
-    assert_eq!(size([0, 9]), Err(Error::Misaligned { buffer: 1 }.into()));
+    assert!(matches!(
+        size([0, 4]),
+        Err(PoolError::Plan(Error::Overlap { first: 0, second: 1, .. }))
+    ));
+    assert!(matches!(size([0, 9]), Err(PoolError::Plan(Error::Misaligned { buffer: 1, .. }))));
     assert_eq!(size([0, u64::MAX - 3]), Err(Error::TooLarge.into()));
 }

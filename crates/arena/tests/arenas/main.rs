@@ -1,0 +1,5 @@
+//! The arenas, through their public interface.
+
+mod custom;
+mod policy;
+mod random;

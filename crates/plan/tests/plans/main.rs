@@ -1,0 +1,4 @@
+//! The planners and the pool, through their public interface.
+
+mod planners;
+mod pool;

@@ -1,0 +1,4 @@
+//! The examples and the manual.
+
+mod manual;
+mod run;
