@@ -39,6 +39,8 @@ static int exact_size(void) {
   size_t load_bytes, size;
   arenite_options options = {.goal = ARENITE_GOAL_RAM};
   CHECK(arenite_load_bytes(&model, model_file, sizeof model_file, &options, &load_bytes) == ARENITE_OK);
+  CHECK(arenite_reset(&model) == ARENITE_STATE);
+  CHECK(arenite_error_text(&model, text, sizeof text) == ARENITE_OK && strstr(text, "no model is loaded"));
   options.planning = (arenite_memory){ram, load_bytes, 0};
   const arenite_memory any = {NULL, SIZE_MAX, 0};
   CHECK(arenite_needs(&model, model_file, sizeof model_file, &any, 1, &options, &size) == ARENITE_OK);
@@ -90,6 +92,10 @@ static int by_rows(void) {
   const arenite_input input = {frame, PIXELS};
   CHECK(arenite_run(&model, &(arenite_buffers){&input, 1, &too_short, 1}) == ARENITE_ARGUMENT);
   CHECK(arenite_run(&model, &(arenite_buffers){&input, 1, &inside, 1}) == ARENITE_ARGUMENT);
+  const arenite_input from_the_arena = {ram + 16, PIXELS};
+  const arenite_output into_the_arena = {ram + sizeof ram - CLASSES, CLASSES};
+  CHECK(arenite_run(&model, &(arenite_buffers){&from_the_arena, 1, &output, 1}) == ARENITE_ARGUMENT);
+  CHECK(arenite_run(&model, &(arenite_buffers){&input, 1, &into_the_arena, 1}) == ARENITE_ARGUMENT);
   CHECK(arenite_run(&model, &(arenite_buffers){NULL, 1, &output, 1}) == ARENITE_NULL);
 
   const arenite_buffers buffers = {NULL, 0, &output, 1};

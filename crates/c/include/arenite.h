@@ -3,6 +3,9 @@
 // Every function returns ARENITE_OK or the kind of its failure; arenite_error_text has the cause.
 // Null and misaligned pointers and wrong lengths are errors. Any other pointer must be valid for the
 // length that goes with it. One arenite_model must not be used by two threads at once.
+//
+// A later release may add fields to the end of any struct, and zero will keep today's meaning. So
+// give every struct an initialiser, and compile against the header of the library that you link.
 
 #ifndef ARENITE_H
 #define ARENITE_H
@@ -120,7 +123,8 @@ typedef struct {
   uint64_t model_traffic;
 } arenite_usage;
 
-// An input of the caller's, at any address. Null and 0 stand for one that is pushed by rows.
+// An input of the caller's, at any address outside the model's memories. Null and 0 stand for one
+// that is pushed by rows.
 typedef struct {
   // Its values.
   const void *data;
@@ -258,6 +262,7 @@ arenite_status arenite_step(arenite_model *model,
                             arenite_progress *progress);
 
 // Runs until the next row of `input` is needed, and copies it in. Step to the end after the last.
+// The row must lie outside the model's memories and the outputs.
 arenite_status arenite_push_row(arenite_model *model,
                                 const arenite_buffers *buffers,
                                 size_t input,

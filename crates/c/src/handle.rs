@@ -1,12 +1,17 @@
 //! The value that C holds a model in.
 
+use core::ops::Range;
+
 use arenite::Interpreter;
 
-use crate::Backend;
 use crate::pointers::extent;
 use crate::status::{ARENITE_OK, ARENITE_STATE, Failure, Outcome, arenite_status};
+use crate::{ARENITE_MAX_MEMORIES, Backend};
 
 pub(crate) type Loaded = Interpreter<'static, 'static, Backend>;
+
+/// The addresses of a model's memories.
+pub(crate) type Extents = [Range<usize>; ARENITE_MAX_MEMORIES];
 
 /// A model and its last error. Make it `static` or zero it, and do not copy or move it once used.
 /// Nothing has to be freed: loading again, or no longer using it, ends the use of its memories.
@@ -22,6 +27,7 @@ pub(crate) struct Handle {
     /// Its own address, inverted, which zeros and copies lack.
     seal: usize,
     pub loaded: Option<Loaded>,
+    pub memories: Extents,
     pub failure: Option<Failure>,
 }
 
@@ -60,7 +66,8 @@ impl Handle {
         }
         // SAFETY: the value is large and aligned enough, as asserted above.
         let handle = unsafe {
-            model.cast::<Self>().write(Self { seal: !model.addr(), loaded: None, failure: None });
+            let (seal, memories) = (!model.addr(), Extents::default());
+            model.cast::<Self>().write(Self { seal, loaded: None, memories, failure: None });
             &mut *model.cast::<Self>()
         };
         let outcome = f(handle);
@@ -77,15 +84,30 @@ impl Handle {
         f: impl FnOnce(&mut Loaded) -> Outcome,
     ) -> arenite_status {
         // SAFETY: the caller's promise.
-        match unsafe { Self::get(model) } {
+        unsafe { Self::with_memories(model, |loaded, _| f(loaded)) }
+    }
+
+    /// The same, and tells `f` where the model's memories lie.
+    ///
+    /// # Safety
+    /// As [`get`](Self::get).
+    #[inline]
+    pub(crate) unsafe fn with_memories(
+        model: *mut arenite_model,
+        f: impl FnOnce(&mut Loaded, &Extents) -> Outcome,
+    ) -> arenite_status {
+        // SAFETY: the caller's promise.
+        let handle = match unsafe { Self::get(model) } {
+            Ok(handle) => handle,
+            Err(failure) => return failure.status(),
+        };
+        let Some(loaded) = &mut handle.loaded else {
             // The reason why loading failed says more than that nothing is loaded.
-            Ok(Self { loaded: None, .. }) => NOT_LOADED.status(),
-            Ok(handle) => {
-                let outcome = handle.loaded.as_mut().map_or(Ok(()), f);
-                handle.record(outcome)
-            }
-            Err(failure) => failure.status(),
-        }
+            handle.failure.get_or_insert(NOT_LOADED);
+            return NOT_LOADED.status();
+        };
+        let outcome = f(loaded, &handle.memories);
+        handle.record(outcome)
     }
 
     fn record(&mut self, outcome: Outcome) -> arenite_status {

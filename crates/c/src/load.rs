@@ -2,11 +2,12 @@
 
 use core::ffi::c_void;
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
-use arenite::arena::{ALIGNMENT, Block, Cause, MemoryInfo, OutOfMemory, Request};
-use arenite::{Arena, Builder, Goal, Interpreter, Io, Model, Single, Tier, Tiered, limits};
+use arenite::arena::{ALIGNMENT, Block, MemoryInfo, OutOfMemory, Request};
+use arenite::{Arena, Goal, Interpreter, Io, Model, Single, Tier, Tiered, limits};
 
-use crate::handle::{Handle, arenite_model};
+use crate::handle::{Handle, Loaded, arenite_model};
 use crate::pointers::{extent, require_apart, slice, slice_mut, store};
 use crate::status::{ARENITE_MISALIGNED, Failure, Outcome, arenite_status};
 use crate::{Backend, Operators};
@@ -56,40 +57,34 @@ pub struct arenite_options {
     pub reserved: [usize; 8],
 }
 
-enum Memory {
-    Absent,
-    /// Only its size is known.
-    Described(MemoryInfo),
-    Real(Single<'static>),
-}
+type Configured = arenite::Builder<'static, 'static, Backend, Operators>;
+type Memories = Tiered<Option<Single<'static>>, ARENITE_MAX_MEMORIES>;
 
-type Memories = Tiered<Memory, ARENITE_MAX_MEMORIES>;
+/// Memories of which only the sizes and costs are known.
+struct Described(&'static [arenite_memory]);
 
-impl Arena<'static> for Memory {
+impl Arena<'static> for Described {
     fn allocate(&mut self, request: Request) -> Result<Block<'static>, OutOfMemory> {
-        let Self::Real(single) = self else {
-            return Err(OutOfMemory::because(Cause::NoSuchMemory, request, Tier::FASTEST));
-        };
-        single.allocate(request)
+        Err(OutOfMemory::new(request, Tier::FASTEST, request.size()))
     }
 
     fn release(&mut self, block: Block<'static>) -> Result<(), Block<'static>> {
-        let Self::Real(single) = self else { return Err(block) };
-        single.release(block)
+        Err(block)
     }
 
     fn memory(&self, index: usize) -> Option<MemoryInfo> {
-        match self {
-            Self::Absent => None,
-            Self::Described(info) => (index == 0).then_some(*info),
-            Self::Real(single) => single.memory(index),
-        }
+        let memory = self.0.get(index)?;
+        Some(MemoryInfo::new(Some(memory.size.min(limits::MEMORY_BYTES))).with_cost(memory.cost()))
     }
 }
 
 impl arenite_memory {
     fn cost(&self) -> Option<u32> {
         Some(self.cost).filter(|&cost| cost != 0)
+    }
+
+    fn extent(&self) -> Outcome<Range<usize>> {
+        extent(self.base.cast::<u8>(), self.size)
     }
 
     /// # Safety
@@ -143,22 +138,27 @@ impl Call {
     }
 
     #[inline]
-    fn builder(&self) -> Outcome<Builder<'static, 'static, Backend, Operators>> {
+    fn builder(&self) -> Outcome<Configured> {
         const UNKNOWN: Failure =
             Failure::argument("an option has an unknown value; zero the options first");
         let mut builder = Interpreter::builder(Model::new(self.file)?).backend(Backend).operators();
         let Some(options) = self.options else { return Ok(builder) };
+        if options.reserved != [0; 8] {
+            return Err(UNKNOWN);
+        }
         builder = match options.goal {
-            0 if options.reserved == [0; 8] => builder,
-            ARENITE_GOAL_SPEED | ARENITE_GOAL_RAM if options.reserved == [0; 8] => {
-                builder.goal(if options.goal == ARENITE_GOAL_RAM { Goal::Ram } else { Goal::Speed })
-            }
+            0 => builder,
+            ARENITE_GOAL_SPEED => builder.goal(Goal::Speed),
+            ARENITE_GOAL_RAM => builder.goal(Goal::Ram),
             _ => return Err(UNKNOWN),
         };
-        if let Some(index) = options.io.checked_sub(ARENITE_IO_ARENA) {
-            builder = builder
-                .io(*[Io::Arena, Io::Caller, Io::Rows].get(index as usize).ok_or(UNKNOWN)?);
-        }
+        builder = match options.io {
+            0 => builder,
+            ARENITE_IO_ARENA => builder.io(Io::Arena),
+            ARENITE_IO_CALLER => builder.io(Io::Caller),
+            ARENITE_IO_ROWS => builder.io(Io::Rows),
+            _ => return Err(UNKNOWN),
+        };
         if options.loop_limit != 0 {
             builder = builder.loop_limit(options.loop_limit);
         }
@@ -172,8 +172,7 @@ impl Call {
     /// Refuses buffers that share bytes with one another, with the file or with the handle.
     fn require_apart(&self, handle: &Handle, buffers: &[arenite_memory]) -> Outcome {
         let buffers = buffers.iter().chain(self.planning());
-        let extents =
-            || buffers.clone().map(|memory| extent(memory.base.cast::<u8>(), memory.size));
+        let extents = || buffers.clone().map(arenite_memory::extent);
         for (index, own) in extents().enumerate() {
             let (own, fixed) =
                 (own?, [extent(self.file.as_ptr(), self.file.len()), extent(handle, 1)]);
@@ -185,16 +184,31 @@ impl Call {
         Ok(())
     }
 
+    /// Loads the model with `build` into what C holds it in.
+    ///
     /// # Safety
-    /// As [`arenite_memory::arena`], for each memory.
-    unsafe fn arena(&self, handle: &Handle) -> Outcome<Memories> {
-        self.require_apart(handle, self.memories)?;
-        let mut memories = [const { Memory::Absent }; ARENITE_MAX_MEMORIES];
-        for (place, memory) in memories.iter_mut().zip(self.memories) {
-            // SAFETY: the caller's promise; and no two of them overlap.
-            *place = Memory::Real(unsafe { memory.arena() }?);
+    /// As [`Handle::start`], and as [`arenite_memory::arena`] for each memory.
+    #[inline]
+    unsafe fn load(
+        call: Outcome<Self>,
+        model: *mut arenite_model,
+        build: impl FnOnce(&Self, Configured, &mut Memories) -> Outcome<Loaded>,
+    ) -> arenite_status {
+        // SAFETY: the caller's promise; and no two memories overlap.
+        unsafe {
+            Handle::start(model, |handle| {
+                let call = call?;
+                let builder = call.builder()?;
+                call.require_apart(handle, call.memories)?;
+                let mut arenas = [const { None }; ARENITE_MAX_MEMORIES];
+                let places = arenas.iter_mut().zip(&mut handle.memories);
+                for ((arena, addresses), memory) in places.zip(call.memories) {
+                    (*arena, *addresses) = (Some(memory.arena()?), memory.extent()?);
+                }
+                handle.loaded = Some(build(&call, builder, &mut Tiered::new(arenas))?);
+                Ok(())
+            })
         }
-        Ok(Tiered::new(memories))
     }
 }
 
@@ -234,26 +248,14 @@ pub unsafe extern "C" fn arenite_needs(
     options: *const arenite_options,
     sizes: *mut usize,
 ) -> arenite_status {
-    let describe = |memory: &arenite_memory| {
-        Memory::Described(
-            MemoryInfo::new(Some(memory.size.min(limits::MEMORY_BYTES))).with_cost(memory.cost()),
-        )
-    };
     // SAFETY: the header's contract.
     unsafe {
         Handle::start(model, |handle| {
             let call = Call::new(file, file_bytes, memories, count, options)?;
             extent(sizes, count)?;
             call.require_apart(handle, &[])?;
-            let arena = Memories::new(core::array::from_fn(|index| {
-                call.memories.get(index).map_or(Memory::Absent, describe)
-            }));
-            let mut workspace = call
-                .planning()
-                .map(|planning| planning.arena())
-                .transpose()?
-                .map_or(Memory::Absent, Memory::Real);
-            let needs = call.builder()?.needs(&arena, &mut workspace)?;
+            let mut workspace = call.planning().map(|planning| planning.arena()).transpose()?;
+            let needs = call.builder()?.needs(&Described(call.memories), &mut workspace)?;
             (0..count)
                 .try_for_each(|index| store(sizes.add(index), needs.memory(Tier::new(index as u8))))
         })
@@ -273,14 +275,12 @@ pub unsafe extern "C" fn arenite_load(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        Handle::start(model, |handle| {
-            let call = Call::new(file, file_bytes, memories, count, options)?;
-            let (builder, mut arena) = (call.builder()?, call.arena(handle)?);
-            handle.loaded = Some(match call.planning() {
-                Some(planning) => builder.build_with_planning(&mut arena, &mut planning.arena()?),
-                None => builder.build(&mut arena),
-            }?);
-            Ok(())
+        let call = Call::new(file, file_bytes, memories, count, options);
+        Call::load(call, model, |call, builder, arena| {
+            Ok(match call.planning() {
+                Some(planning) => builder.build_with_planning(arena, &mut planning.arena()?),
+                None => builder.build(arena),
+            }?)
         })
     }
 }
@@ -297,10 +297,7 @@ pub unsafe extern "C" fn arenite_load_prepared(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        Handle::start(model, |handle| {
-            let call = Call::new(file, file_bytes, memories, count, options)?;
-            handle.loaded = Some(call.builder()?.build_prepared(&mut call.arena(handle)?)?);
-            Ok(())
-        })
+        let call = Call::new(file, file_bytes, memories, count, options);
+        Call::load(call, model, |_, builder, arena| Ok(builder.build_prepared(arena)?))
     }
 }

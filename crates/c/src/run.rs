@@ -1,17 +1,19 @@
 //! Running, whole or in steps.
 
 use core::ffi::c_void;
+use core::ops::Range;
 
 use arenite::{Input, Output, Progress};
 
-use crate::handle::{Handle, Loaded, arenite_model};
+use crate::handle::{Extents, Handle, Loaded, arenite_model};
 use crate::pointers::{extent, require_apart, slice, slice_mut, store};
 use crate::status::{Failure, Outcome, arenite_status};
 
 /// The most inputs, and the most outputs, in an `arenite_buffers`.
 pub const ARENITE_MAX_BUFFERS: usize = 16;
 
-/// An input of the caller's, at any address. Null and 0 stand for one that is pushed by rows.
+/// An input of the caller's, at any address outside the model's memories. Null and 0 stand for one
+/// that is pushed by rows.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct arenite_input {
@@ -63,7 +65,14 @@ pub struct arenite_progress {
 type Action<'a> = dyn FnMut(&mut Loaded, &[Input<'_>], &mut [Output<'_>]) -> Outcome + 'a;
 type List<T> = heapless::Vec<T, ARENITE_MAX_BUFFERS>;
 
-/// Calls `f` with the loaded model and the caller's buffers, none of which overlaps an output.
+/// The addresses of a buffer of the caller's, if none is in the model's memories.
+fn outside(memories: &Extents, data: *const c_void, bytes: usize) -> Outcome<Range<usize>> {
+    let own = extent(data.cast::<u8>(), bytes)?;
+    memories.iter().try_for_each(|memory| require_apart(&own, memory)).map(|()| own)
+}
+
+/// Calls `f` with the loaded model and the caller's buffers, none of which overlaps an output or
+/// the model's memories.
 ///
 /// # Safety
 /// The header's contract.
@@ -76,19 +85,20 @@ unsafe fn with_buffers(
         Failure::argument("there are more than 16 buffers; use ARENITE_IO_ARENA");
     // SAFETY: the header's contract; and each output is borrowed only once it is known to be apart.
     unsafe {
-        Handle::with(model, |loaded| {
+        Handle::with_memories(model, |loaded, memories| {
             let (mut inputs, mut outputs) = (List::new(), List::new());
             if let Some(buffers) = slice(buffers, usize::from(!buffers.is_null()))?.first() {
                 let read = slice(buffers.inputs, buffers.input_count)?;
                 let written = slice(buffers.outputs, buffers.output_count)?;
                 for input in read {
+                    outside(memories, input.data, input.bytes)?;
                     let bytes = slice(input.data.cast(), input.bytes)?;
                     inputs
                         .push(if bytes.is_empty() { Input::none() } else { Input::bytes(bytes) })
                         .map_err(|_| TOO_MANY)?;
                 }
                 for (index, output) in written.iter().enumerate() {
-                    let own = extent(output.data.cast::<u8>(), output.bytes)?;
+                    let own = outside(memories, output.data, output.bytes)?;
                     let earlier = written
                         .iter()
                         .take(index)
@@ -164,6 +174,7 @@ pub unsafe extern "C" fn arenite_step(
 }
 
 /// Runs until the next row of `input` is needed, and copies it in. Step to the end after the last.
+/// The row must lie outside the model's memories and the outputs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn arenite_push_row(
     model: *mut arenite_model,
@@ -175,9 +186,8 @@ pub unsafe extern "C" fn arenite_push_row(
     // SAFETY: the header's contract.
     unsafe {
         with_buffers(model, buffers, &mut |loaded, inputs, outputs| {
-            Ok(loaded
-                .resume(inputs, outputs)?
-                .push_row(input, Input::bytes(slice(row.cast(), bytes)?))?)
+            let row = Input::bytes(slice(row.cast(), bytes)?);
+            Ok(loaded.resume(inputs, outputs)?.push_row(input, row)?)
         })
     }
 }
