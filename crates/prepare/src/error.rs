@@ -18,7 +18,10 @@ pub enum Error {
         message: String,
     },
     /// The options that an earlier preparation stored cannot be read.
-    #[error("the options stored in the file cannot be read ({0}); prepare the original model")]
+    #[error(
+        "the options stored in the file are damaged or from a later release ({0}); update \
+         arenite, or prepare the original model"
+    )]
     #[non_exhaustive]
     StoredOptions(String),
     /// A file could not be written.

@@ -8,11 +8,9 @@ pub use bumpalo::Bump as Heap;
 
 use crate::settings::Memory;
 
-/// One memory, or none.
+/// One memory.
 #[derive(Debug)]
 pub enum HostMemory<'heap> {
-    /// Fills the places of memories that the device does not have.
-    Absent,
     /// A buffer of exactly the device's size.
     Real(Single<'heap>),
     /// Describes itself as empty, and takes each block from the heap.
@@ -20,7 +18,7 @@ pub enum HostMemory<'heap> {
 }
 
 /// All memories of a device.
-pub type HostArena<'heap> = Tiered<HostMemory<'heap>, { limits::MEMORIES }>;
+pub type HostArena<'heap> = Tiered<Option<HostMemory<'heap>>, { limits::MEMORIES }>;
 
 fn take(heap: &Heap, bytes: usize) -> Option<&mut [MaybeUninit<u8>]> {
     let block = heap
@@ -55,7 +53,7 @@ impl<'heap> HostMemory<'heap> {
     /// Joins up to [`limits::MEMORIES`] memories.
     pub fn join(memories: impl IntoIterator<Item = Self>) -> HostArena<'heap> {
         let mut memories = memories.into_iter();
-        Tiered::new(std::array::from_fn(|_| memories.next().unwrap_or(Self::Absent)))
+        Tiered::new(std::array::from_fn(|_| memories.next()))
     }
 }
 
@@ -63,7 +61,6 @@ impl<'heap> Arena<'heap> for HostMemory<'heap> {
     fn allocate(&mut self, request: Request) -> Result<Block<'heap>, OutOfMemory> {
         let refusal = OutOfMemory::new(request, Tier::FASTEST, request.size());
         match self {
-            Self::Absent => Err(refusal),
             Self::Real(single) => single.allocate(request),
             Self::OnDemand(heap, _) => take(heap, request.size()).map(Block::from).ok_or(refusal),
         }
@@ -72,13 +69,12 @@ impl<'heap> Arena<'heap> for HostMemory<'heap> {
     fn release(&mut self, block: Block<'heap>) -> Result<(), Block<'heap>> {
         match self {
             Self::Real(single) => single.release(block),
-            Self::Absent | Self::OnDemand(..) => Ok(()),
+            Self::OnDemand(..) => Ok(()),
         }
     }
 
     fn memory(&self, index: usize) -> Option<MemoryInfo> {
         match self {
-            Self::Absent => None,
             Self::Real(single) => single.memory(index),
             Self::OnDemand(_, info) => (index == 0).then_some(*info),
         }

@@ -1,4 +1,4 @@
-use std::{fmt, fs, path::Path};
+use std::{fmt, fs, io, path::Path};
 
 use arenite::kernels::Portable;
 use arenite::{
@@ -11,7 +11,21 @@ use crate::{Error, source};
 
 /// The choices for preparing one model. They are those of [`arenite::Builder`].
 ///
-/// If the file is prepared already, choices that are left out are the ones stored in it.
+/// If the file is prepared already, choices that are left out are the ones stored in it. The
+/// backend and the custom operators are not among those: name them again.
+///
+/// ```
+/// use arenite::{Goal, Io};
+/// use arenite_prepare::Preparation;
+///
+/// let file = std::fs::read("shapes.tflite")?;
+/// let fastest = Preparation::new(&file).prepare()?;
+/// let smallest = Preparation::new(&file).goal(Goal::Ram).io(Io::Rows).prepare()?;
+/// assert!(smallest.needs().total() < fastest.needs().total());
+/// assert!(smallest.bytes().ends_with(&file));
+/// assert!(smallest.write_module("model.tflite").is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use]
 pub struct Preparation<'a> {
     file: &'a [u8],
@@ -190,12 +204,16 @@ impl Prepared {
     /// size for each) and `Operators`, the model's [`OperatorSet`](arenite::OperatorSet).
     ///
     /// # Errors
-    /// If either cannot be written.
+    /// If either cannot be written, or `path` itself has the extension `tflite`.
     pub fn write_module(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let path = path.as_ref();
         let failure = |path: &Path, source| Error::Write { path: path.into(), source };
         let file = std::path::absolute(path.with_extension("tflite"))
             .map_err(|error| failure(path, error))?;
+        if path.extension() == file.extension() {
+            let cause = io::Error::other("the model goes there; name the module with .rs");
+            return Err(failure(path, cause));
+        }
         let source = source::module(&file, &self.needs, &self.operators)
             .map_err(|error| failure(&file, error))?;
         fs::write(&file, &self.bytes).map_err(|error| failure(&file, error))?;

@@ -1,5 +1,8 @@
 //! The options of a compilation, as a prepared file stores them. Not a promised interface, but the
 //! stored form is: every later release reads it, to prepare the file again.
+//!
+//! A later release may add keys, which it leaves out unless they are chosen. An unknown key is
+//! refused, since preparing again without it would give another program.
 
 use std::fmt;
 
@@ -46,6 +49,7 @@ choices! {
 
 /// One memory of the device.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Memory {
     /// For messages and reports.
     pub name: String,
@@ -86,6 +90,7 @@ impl fmt::Display for Target {
 
 /// A [`Hint`] that owns its text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Placement {
     /// What it names.
     pub target: Target,
@@ -114,7 +119,7 @@ pub fn category(name: &str) -> Option<Category> {
 
 /// Every option that shapes a program. `None` or an empty list means "not chosen".
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[expect(missing_docs, reason = "as the methods of `Builder`")]
 pub struct Settings {
     pub memories: Vec<Memory>,
@@ -138,6 +143,12 @@ struct Record {
     original_bytes: usize,
     original_checksum: u32,
     options: Settings,
+}
+
+/// The one key that every version has.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
 }
 
 impl Settings {
@@ -216,10 +227,14 @@ impl Settings {
     /// If they are damaged, or from a later release.
     pub fn stored_in(model: Model<'_>) -> Result<Option<(Self, &[u8])>, Error> {
         let Some(text) = model.metadata(METADATA) else { return Ok(None) };
-        let record: Record = serde_json::from_slice(text.bytes())
-            .map_err(|error| Error::StoredOptions(error.to_string()))?;
-        if record.version != VERSION || record.options.memories.len() > arenite::limits::MEMORIES {
-            return Err(Error::StoredOptions("they are from a later release".into()));
+        let unreadable = |error: serde_json::Error| Error::StoredOptions(error.to_string());
+        let Versioned { version } = serde_json::from_slice(text.bytes()).map_err(unreadable)?;
+        if version != VERSION {
+            return Err(Error::StoredOptions(format!("they have version {version}")));
+        }
+        let record: Record = serde_json::from_slice(text.bytes()).map_err(unreadable)?;
+        if record.options.memories.len() > arenite::limits::MEMORIES {
+            return Err(Error::StoredOptions("they have too many memories".into()));
         }
         let rest = model
             .metadata(arenite::PROGRAM_METADATA)
@@ -237,5 +252,28 @@ impl Settings {
         let record =
             Record { version: VERSION, original_bytes, original_checksum, options: self.clone() };
         serde_json::to_vec(&record).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arenite_testkit::{File, Graph};
+
+    use super::*;
+
+    fn read(version: u32, options: &str) -> Result<Settings, String> {
+        let lengths = r#""original_bytes": 0, "original_checksum": 0"#;
+        let record = format!(r#"{{"version": {version}, {lengths}, "options": {options}}}"#);
+        let file = File::new(Graph::new()).metadata(METADATA, record.as_bytes()).build();
+        let stored = Settings::stored_in(Model::new(&file).unwrap());
+        stored.map(|stored| stored.unwrap().0).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn the_options_of_a_later_release_are_refused_and_not_dropped() {
+        let least = Settings { goal: Some(Goal::Ram), ..Settings::default() };
+        assert_eq!(read(1, r#"{"goal": "ram"}"#), Ok(least));
+        assert!(read(1, r#"{"cores": 2}"#).unwrap_err().contains("`cores`"));
+        assert!(read(2, "[2]").unwrap_err().contains("version 2"));
     }
 }
