@@ -69,7 +69,7 @@ fn microseconds(time: Duration) -> f64 {
 impl Bench {
     pub(crate) fn run(self) -> Result<()> {
         let file = ModelFile::open(&self.load.model)?;
-        let setup = Setup::new(&file, &self.load, Purpose::Run)?;
+        let setup = Setup::new(&file, &self.load, Purpose::Time)?;
         let loading = ThreadTime::try_now()?;
         let timing = setup.load(|model, _| {
             let load_us = microseconds(loading.elapsed());

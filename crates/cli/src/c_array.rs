@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 ///
 /// # Errors
 /// If that array is unfinished or holds something other than bytes, or if there are several.
-pub fn model_in(source: &[u8]) -> Result<Option<Vec<u8>>> {
+pub(crate) fn model_in(source: &[u8]) -> Result<Option<Vec<u8>>> {
     let (text, _, _) = encoding_rs::UTF_8.decode(source);
     let mut tokens = Tokens { text: &text, at: 0 };
     let mut model = None;

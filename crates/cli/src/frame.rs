@@ -23,7 +23,7 @@ impl<'a> Interface<'a> {
 }
 
 /// A tensor's dimensions.
-pub fn shape_of(tensor: arenite::model::Tensor<'_>) -> Vec<u64> {
+pub(crate) fn shape_of(tensor: arenite::model::Tensor<'_>) -> Vec<u64> {
     tensor.shape().iter().map(u64::from).collect()
 }
 
@@ -57,7 +57,7 @@ impl Frame {
 
     /// Fills the inputs with the same noise on every run: any integer of 8 or 16 bits, floats from
     /// -1 to 1, and zeros for wider integers, which are indices or counts.
-    pub fn fill_with_noise(&mut self, interface: &Interface<'_>) {
+    pub(crate) fn fill_with_noise(&mut self, interface: &Interface<'_>) {
         let mut random = fastrand::Rng::with_seed(0);
         for (bytes, info) in self.inputs.iter_mut().zip(&interface.inputs) {
             match info.tensor().element_type() {
@@ -83,11 +83,7 @@ impl Frame {
     ) -> Result<()> {
         let whole = self.inputs.iter().zip(&interface.inputs);
         let inputs: Vec<_> = whole
-            .map(
-                |(bytes, info)| {
-                    if info.row_bytes().is_some() { Input::none() } else { Input::bytes(bytes) }
-                },
-            )
+            .map(|(bytes, info)| info.row_bytes().map_or(Input::bytes(bytes), |_| Input::none()))
             .collect();
         let mut outputs: Vec<_> =
             self.outputs.iter_mut().map(|bytes| Output::bytes(bytes)).collect();
@@ -96,9 +92,9 @@ impl Frame {
             inference = inference.observed_by(observer);
         }
         while let Progress::NeedsRow { input, row } = inference.step(u64::MAX)? {
-            let rows = self.inputs[input].chunks(interface.inputs[input].row_bytes().unwrap_or(1));
-            inference
-                .push_row(input, Input::bytes(rows.into_iter().nth(row).unwrap_or_default()))?;
+            let width = interface.inputs[input].row_bytes().unwrap_or(0);
+            let bytes = self.inputs[input].get(row * width..(row + 1) * width);
+            inference.push_row(input, Input::bytes(bytes.unwrap_or_default()))?;
         }
         Ok(inference.finish()?)
     }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use arenite::Model;
 use arenite::model::Tensor;
 
-use crate::frame::{Frame, Interface};
+use crate::frame::{Frame, Interface, shape_of};
 use crate::input::InputOptions;
 use crate::model_file::ModelFile;
 use crate::npy::{self, NpyReader};
@@ -43,7 +43,7 @@ pub(crate) struct Compare {
     with_dump: Option<PathBuf>,
 
     /// Floats may differ by this much, times 1 plus their size. Integers must be equal
-    #[arg(long, value_name = "T", default_value_t = 1e-4)]
+    #[arg(long, value_name = "T", default_value_t = 1e-4, value_parser = tolerance)]
     tolerance: f64,
 
     #[command(flatten)]
@@ -51,6 +51,10 @@ pub(crate) struct Compare {
 
     #[command(flatten)]
     load: LoadOptions,
+}
+
+fn tolerance(text: &str) -> Result<f64> {
+    text.parse().ok().filter(|&tolerance| tolerance >= 0.0).context("write a number of 0 or more")
 }
 
 /// One output of an operator of the main subgraph.
@@ -104,7 +108,7 @@ impl Dump {
         fs::create_dir_all(&self.output)
             .with_context(|| format!("cannot make {}", self.output.display()))?;
         for layer in &layers {
-            let shape: Vec<_> = layer.tensor.shape().iter().map(u64::from).collect();
+            let shape = shape_of(layer.tensor);
             let mut file =
                 npy::create(&layer.path_in(&self.output), layer.tensor.element_type(), &shape)?;
             file.write_all(&layer.bytes)?;
@@ -124,10 +128,11 @@ impl Compare {
                 setup.backend = backends::named(backend, true)?;
                 layers(&setup, &self.inputs)?.into_iter().map(|layer| Some(layer.bytes)).collect()
             }
-            (_, folder) => own
-                .iter()
-                .map(|layer| dumped(layer, folder.as_deref().unwrap_or(Path::new("."))))
-                .collect::<Result<_>>()?,
+            (None, Some(folder)) => {
+                folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;
+                own.iter().map(|layer| dumped(layer, folder)).collect::<Result<_>>()?
+            }
+            (None, None) => bail!("pass --with or --with-dump"),
         };
         let pairs: Vec<_> =
             own.iter().zip(others).filter_map(|(layer, other)| Some((layer, other?))).collect();

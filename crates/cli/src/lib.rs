@@ -4,7 +4,7 @@
 mod audit;
 pub mod backends;
 mod bench;
-pub mod c_array;
+mod c_array;
 pub mod frame;
 pub mod input;
 mod inspect;
@@ -19,7 +19,7 @@ mod pack;
 mod prepare;
 pub mod run;
 pub mod setup;
-pub mod size;
+mod size;
 mod text_file;
 mod values;
 

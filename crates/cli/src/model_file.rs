@@ -4,16 +4,17 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use arenite_model::{Error, Model};
 
-use crate::c_array;
+use crate::{c_array, text_file};
 
 /// The bytes of a model.
 #[derive(Debug)]
 pub struct ModelFile {
     path: PathBuf,
     bytes: Vec<u8>,
+    is_source: bool,
 }
 
 impl ModelFile {
@@ -22,8 +23,21 @@ impl ModelFile {
     /// # Errors
     /// If the file cannot be read or holds no model.
     pub fn open(path: &Path) -> Result<Self> {
-        let bytes = read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { path: path.into(), bytes })
+        Self::read(path).with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        let mut bytes = contents(path)?;
+        let is_source = Model::new(&bytes).err() == Some(Error::Identifier);
+        if is_source {
+            bytes = c_array::model_in(&bytes)?.ok_or_else(|| no_model(&bytes))?;
+        }
+        Ok(Self { path: path.into(), bytes, is_source })
+    }
+
+    /// Whether the file is C source.
+    pub(crate) fn is_source(&self) -> bool {
+        self.is_source
     }
 
     /// The checked model.
@@ -35,7 +49,7 @@ impl ModelFile {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+fn contents(path: &Path) -> Result<Vec<u8>> {
     const LIMIT: u64 = u32::MAX as u64;
     let file = File::open(path)?;
     ensure!(file.metadata()?.len() <= LIMIT, Error::TooLong);
@@ -44,8 +58,15 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     (&file).take(8).read_to_end(&mut bytes)?;
     ensure!(Model::new(&bytes).err() != Some(Error::Blank), Error::Blank);
     file.take(LIMIT).read_to_end(&mut bytes)?;
-    match Model::new(&bytes) {
-        Err(Error::Identifier) => Ok(c_array::model_in(&bytes)?.ok_or(Error::Identifier)?),
-        _ => Ok(bytes),
+    Ok(bytes)
+}
+
+fn no_model(bytes: &[u8]) -> anyhow::Error {
+    if text_file::decode(bytes).is_err() {
+        return Error::Identifier.into();
     }
+    anyhow!(
+        "this is text, not a .tflite model, and it has no C array whose first bytes are a \
+         model's; pass the .tflite file, or the source file that defines its array"
+    )
 }

@@ -55,7 +55,7 @@ pub struct LoadOptions {
     pub scratch: Option<u64>,
 
     /// The cost of reading a byte of the model [default: that of the dearest memory]
-    #[arg(long, value_name = "COST", help_heading = "Loading")]
+    #[arg(long, value_name = "COST", value_parser = cost, help_heading = "Loading")]
     pub model_cost: Option<u32>,
 }
 
@@ -75,13 +75,13 @@ fn memory(text: &str) -> Result<Memory> {
         .filter(|(name, _)| !name.is_empty())
         .context("write NAME=SIZE, such as sram=250kB")?;
     let (size, cost) = rest.split_once(':').map_or((rest, None), |(size, cost)| (size, Some(cost)));
-    let cost = cost.map(|cost| {
-        cost.parse()
-            .ok()
-            .filter(|cost| (1..=limits::COST).contains(cost))
-            .context("a cost is a whole number from 1 to 65536")
-    });
-    Ok(Memory { name: name.into(), size: Some(size::parse(size)?), cost: cost.transpose()? })
+    let cost = cost.map(self::cost).transpose()?;
+    Ok(Memory { name: name.into(), size: Some(size::parse(size)?), cost })
+}
+
+fn cost(text: &str) -> Result<u32> {
+    let cost = text.parse().ok().filter(|cost| (1..=limits::COST).contains(cost));
+    cost.with_context(|| format!("a cost is a whole number from 1 to {}", limits::COST))
 }
 
 fn place(text: &str) -> Result<(Target, String)> {

@@ -11,7 +11,7 @@ use arenite_prepare::settings::Settings;
 use crate::backends;
 use crate::model_file::ModelFile;
 use crate::options::LoadOptions;
-use crate::output_file::OutputFile;
+use crate::output_file::{self, OutputFile};
 
 /// Stores a model's compiled program in its file, so that it runs from flash
 #[derive(Debug, clap::Args)]
@@ -27,6 +27,10 @@ pub(crate) struct Prepare {
 impl Prepare {
     pub(crate) fn run(self) -> Result<()> {
         let file = ModelFile::open(&self.load.model)?;
+        if file.is_source() {
+            // A .tflite file may be replaced, since the prepared one holds all of it.
+            output_file::require_apart([&self.output], [&self.load.model])?;
+        }
         let model = file.model()?;
         let stored = Settings::stored_in(model)?.map(|(settings, _)| settings);
         let settings = self.load.settings(stored.as_ref())?.or(stored.unwrap_or_default());

@@ -20,6 +20,8 @@ pub type Recorded<'a> = Recording<HostArena<'a>, { limits::MEMORIES }>;
 pub enum Purpose {
     /// To run on this processor.
     Run,
+    /// To run on this processor, at its own speed.
+    Time,
     /// To learn its sizes, perhaps for another processor.
     Measure,
 }
@@ -47,6 +49,7 @@ impl<'a> Setup<'a> {
         let model = file.model()?;
         let (stored, original) = Settings::stored_in(model)?.unzip();
         let mut settings = options.settings(stored.as_ref())?;
+        let is_prepared = stored.is_some();
         if let Some(stored) = stored {
             // With a prepared file, the best backend is the one that it was prepared for.
             settings.backend.take_if(|name| name == "auto");
@@ -56,7 +59,13 @@ impl<'a> Setup<'a> {
         let sizes_matter = purpose == Purpose::Measure || !settings.memories.is_empty();
         let name =
             settings.backend.as_deref().unwrap_or(if sizes_matter { "portable" } else { "auto" });
-        let backend = backends::named(name, purpose == Purpose::Run)?;
+        // A prepared file leaves no choice of backend, so one for another processor is emulated.
+        let backend = backends::named(name, purpose != Purpose::Measure && !is_prepared)?;
+        ensure!(
+            purpose != Purpose::Time || backends::named(name, true).is_ok(),
+            "the model was prepared for {name}, which this processor cannot time; prepare it \
+             again with --backend auto"
+        );
         Ok(Self { model, settings, backend, original, planning_memory: options.planning_memory })
     }
 

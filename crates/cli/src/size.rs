@@ -4,10 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 /// Reads `4096`, `0x1000`, `4kB`, `1.5MB` (powers of ten), or `4K`, `4KiB`, `1M`, `1MiB` (powers
 /// of two).
-///
-/// # Errors
-/// If the text is no size, is not a whole number of bytes, or has an ambiguous suffix such as `KB`.
-pub fn parse(text: &str) -> Result<u64> {
+pub(crate) fn parse(text: &str) -> Result<u64> {
     const FORMS: &str = "write bytes, or a number with kB, MB, GB, K, KiB, M, MiB, G or GiB";
     let text = text.trim().replace('_', "");
     if let Some(digits) = text.strip_prefix("0x") {

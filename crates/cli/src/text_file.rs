@@ -2,6 +2,9 @@
 
 use anyhow::{Result, bail};
 
+/// What separates the columns of a table. The comma is last, since it may also be a decimal mark.
+pub(crate) const DELIMITERS: [u8; 4] = *b";\t|,";
+
 /// Decodes UTF-8, or UTF-16 that has a byte-order mark.
 pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
@@ -12,11 +15,45 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<String> {
     Ok(text.into_owned())
 }
 
-/// The lines that hold more than separators, trimmed and numbered from 1.
+/// Whether a line holds only separators, or is the fence that a Markdown page puts around a table.
+fn is_blank(line: &str) -> bool {
+    line.starts_with("```") || line.chars().all(|c| c.is_whitespace() || ",;|\"\u{1a}".contains(c))
+}
+
+/// The lines that are not blank, trimmed and numbered from 1.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines =
         text.split('\n').flat_map(|line| line.strip_suffix('\r').unwrap_or(line).split('\r'));
-    let is_blank =
-        |line: &str| line.chars().all(|c| c.is_whitespace() || ",;|\"\u{1a}".contains(c));
-    (1..).zip(lines.map(str::trim)).filter(move |(_, line)| !is_blank(line))
+    (1..).zip(lines.map(str::trim)).filter(|(_, line)| !is_blank(line))
+}
+
+/// The rows of a table that are not blank, each with its line. Cells are trimmed, and empty ones at
+/// the end of a row are left out.
+pub(crate) fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, Vec<String>)> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    let (mut line, mut counted) = (1, 0);
+    // Text in memory with rows of any length leaves the reader no way to fail.
+    let records = builder.from_reader(text.as_bytes()).into_records().map_while(Result::ok);
+    let records = records.map(move |record| {
+        // The reader's own line numbers are those of the empty lines before a row.
+        let rest = &text[record.position().map_or(counted, |at| at.byte() as usize)..];
+        let start = text.len() - rest.trim_start_matches(['\r', '\n']).len();
+        let passed = &text[counted..start];
+        line += passed.matches(['\r', '\n']).count() - passed.matches("\r\n").count();
+        counted = start;
+        let mut cells: Vec<String> = record.iter().map(|cell| cell.trim().into()).collect();
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        (line, cells)
+    });
+    records.filter(|(_, cells)| !cells.iter().all(|cell| is_blank(cell)))
+}
+
+/// A whole number without the `mark` for thousands, if each stands where one belongs.
+pub(crate) fn ungrouped(whole: &str, mark: char) -> Option<String> {
+    let groups: Vec<_> = whole.split(mark).collect();
+    let is_grouped = groups.len() == 1
+        || (1..=3).contains(&groups[0].trim_start_matches('-').len())
+            && groups[1..].iter().all(|group| group.len() == 3);
+    is_grouped.then(|| groups.concat())
 }

@@ -15,7 +15,7 @@ use anyhow::Result;
 use self::report::Report;
 use crate::model_file::ModelFile;
 use crate::options::LoadOptions;
-use crate::output_file::OutputFile;
+use crate::output_file::{self, OutputFile};
 use crate::setup::{Purpose, Setup};
 
 /// Shows how much memory a model needs, and where the bytes go
@@ -35,6 +35,7 @@ pub(crate) struct Audit {
 
 impl Audit {
     pub(crate) fn run(self) -> Result<()> {
+        output_file::require_apart(&self.html, [&self.load.model])?;
         let file = ModelFile::open(&self.load.model)?;
         let setup = Setup::new(&file, &self.load, Purpose::Measure)?;
         let mut report = setup.load(|model, arena| Ok(Report::of(&setup, model, arena)))?;

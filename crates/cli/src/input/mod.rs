@@ -1,5 +1,6 @@
 //! Where the inputs of each inference come from.
 
+mod cell;
 mod picture;
 mod table;
 
@@ -25,7 +26,7 @@ pub struct InputOptions {
     #[arg(short, long, value_name = "FILE")]
     input: Vec<PathBuf>,
 
-    /// The numbers in .npy and .csv files are real values: quantize them for the input
+    /// The numbers in .csv files and the floats in .npy files are real values: quantize them for the input
     #[arg(long)]
     quantize: bool,
 
@@ -111,17 +112,30 @@ impl InputOptions {
         tensor: Tensor<'_>,
         is_named_so: bool,
     ) -> Result<(Source, Option<u64>)> {
+        fs::metadata(path)?;
         let mut file = NpyReader::open(path);
         if !is_named_so {
-            file = file.context("its name does not end in .npy, .png, .jpg, .csv, .bin or .raw");
+            file = file.ok().context("name it for its kind: .npy, .png, .jpg, .csv, .bin or .raw");
         }
         let (file, shape, element) = (file?, shape_of(tensor), tensor.element_type());
         let length = match file.shape() {
             given if given == shape => None,
             [length, given @ ..] if given == shape => Some(*length),
-            given => bail!(
-                "it has the shape {given:?}, and the input takes {shape:?}, or that with one more leading axis; reshape the array"
-            ),
+            given => {
+                let count = given.iter().fold(1, |count: u64, &size| count.saturating_mul(size));
+                let each = tensor.element_count() as u64;
+                let cure = match count.checked_div(each).filter(|_| count.is_multiple_of(each)) {
+                    Some(1) => format!("reshape it to {shape:?}"),
+                    Some(length @ 2..) => {
+                        format!("reshape it to {:?}", [&[length], &shape[..]].concat())
+                    }
+                    _ => "pass an array of that shape".into(),
+                };
+                bail!(
+                    "it has the shape {given:?}, and the input takes {shape:?}, or that with one \
+                     more leading axis; {cure}"
+                )
+            }
         };
         match file.element_type() {
             held if held == element => Ok((Source::Array(file), length)),
@@ -131,7 +145,7 @@ impl InputOptions {
             held @ (TensorType::Float32 | TensorType::Float64) => bail!(
                 "it holds {held}, and the input takes {element}; pass --quantize to convert it"
             ),
-            held => bail!("it holds {held}, and the input takes {element}; convert the array"),
+            held => bail!("it holds {held}, and the input takes {element}; convert it with astype"),
         }
     }
 }

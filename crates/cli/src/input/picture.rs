@@ -52,6 +52,7 @@ pub(super) fn read(path: &Path, tensor: Tensor<'_>, pixels: Option<Pixels>) -> R
     let orientation = decoder.orientation()?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);
+    let alpha = if picture.has_alpha() { ", transparency ignored" } else { "" };
     let (found, wanted) = ((picture.width(), picture.height()), (width as u32, height as u32));
     picture = if channels == 1 { picture.into_luma8().into() } else { picture.into_rgb8().into() };
     if found != wanted {
@@ -86,7 +87,7 @@ pub(super) fn read(path: &Path, tensor: Tensor<'_>, pixels: Option<Pixels>) -> R
     let colours = if channels == 1 { "grey" } else { "RGB" };
     let _ = writeln!(
         io::stderr(),
-        "{}: {} × {},{resized} {colours}; black to white is {meaning}",
+        "{}: {} × {},{resized} {colours}{alpha}; black to white is {meaning}",
         path.display(),
         found.0,
         found.1

@@ -3,12 +3,19 @@
 //! The file is one tensor if it has as many numbers as that, in any number of rows. Otherwise each
 //! row is one inference.
 
+use std::io::{self, Write};
+
 use anyhow::{Context, Result, bail, ensure};
 use arenite::Quantizer;
 use arenite::model::Tensor;
 
+use super::cell::{has_decimal_comma, is_missing, lenient, number};
 use super::encode_real;
-use crate::{text_file, values};
+use crate::text_file::{self, DELIMITERS};
+use crate::values;
+
+/// A line's number, and its cells.
+type Record = (usize, Vec<String>);
 
 struct Row {
     line: usize,
@@ -16,30 +23,7 @@ struct Row {
 }
 
 pub(super) fn read(text: &str, tensor: Tensor<'_>, quantize: bool) -> Result<Vec<u8>> {
-    let (rows, elements) = (rows(text)?, tensor.element_count());
-    let total: usize = rows.iter().map(|row| row.numbers.len()).sum();
-    if total != elements {
-        if let Some(Row { line, numbers }) = rows.iter().find(|row| row.numbers.len() != elements) {
-            bail!(
-                "it has {total} numbers, {} of them on line {line}, and the input takes {elements} in all or on every line; \
-                 remove any column that is no input, and write decimal points",
-                numbers.len()
-            );
-        }
-        let counts_up = |row: &Row| {
-            elements > 2
-                && [0.0, 1.0].iter().any(|first| {
-                    (0..)
-                        .zip(&row.numbers)
-                        .all(|(index, &number)| number == first + f64::from(index))
-                })
-        };
-        if let Some(Row { line, .. }) = rows.first().filter(|row| counts_up(row)) {
-            bail!(
-                "line {line} may number the columns or be an input; remove it, or put a row of names above it"
-            );
-        }
-    }
+    let rows = rows(text, tensor.element_count())?;
     let (element, mut bytes) = (tensor.element_type(), Vec::new());
     let cure = if Quantizer::of(&tensor).is_some() && !quantize {
         " (pass --quantize if these are real values)"
@@ -59,51 +43,116 @@ pub(super) fn read(text: &str, tensor: Tensor<'_>, quantize: bool) -> Result<Vec
     Ok(bytes)
 }
 
-/// The rows of numbers, after any title and header.
-fn rows(text: &str) -> Result<Vec<Row>> {
-    let lines: Vec<_> = text_file::lines(text).collect();
-    // A title may hold any separator, and the last line is data.
-    let last = lines.last().context("it holds no numbers")?.1;
-    let delimiter = [b';', b'\t', b'|', b',']
-        .into_iter()
-        .find(|&byte| last.contains(char::from(byte)))
-        .unwrap_or(b' ');
-    let mut rows = Vec::new();
-    for (line, text) in lines {
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .from_reader(text.as_bytes());
-        let record = reader.records().next().transpose()?.unwrap_or_default();
-        let mut cells: Vec<_> = record
-            .iter()
-            .map(|cell| cell.trim().trim_matches('"'))
-            .filter(|cell| delimiter != b' ' || !cell.is_empty())
-            .collect();
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        let numbers: Vec<_> = cells.iter().map(|cell| number(cell)).collect();
-        match numbers.iter().position(Option::is_none) {
-            None => rows.push(Row { line, numbers: numbers.into_iter().flatten().collect() }),
-            // A first row of data with a bad cell is mostly numbers, and a title is not.
-            Some(_)
-                if rows.is_empty()
-                    && 2 * numbers.iter().flatten().count() <= numbers.len()
-                    && numbers[0].is_none() => {}
-            Some(column) => bail!(
-                "line {line}, column {}: {:?} is not a number; correct it",
-                column + 1,
-                cells[column]
-            ),
+/// The rows of numbers, after any title and header: `elements` in all, or in each.
+fn rows(text: &str, elements: usize) -> Result<Vec<Row>> {
+    let records = records(text);
+    let (heading, data) = records.split_at(first_row_of_data(&records));
+    ensure!(!data.is_empty(), "it holds no row of numbers");
+    let header = heading.last().map(|(_, names)| &names[..]);
+    let header = header.filter(|names| names.len() >= data[0].1.len());
+    let fits = |left_out: &[usize]| {
+        let lengths = || data.iter().map(|(_, cells)| kept(cells, left_out).count());
+        lengths().sum::<usize>() == elements || lengths().all(|length| length == elements)
+    };
+    // Were the rest not to fit, a column of text would more likely be a mistake to point out.
+    let others = other_columns(header, data);
+    let left_out = if fits(&others) { &others[..] } else { &[] };
+
+    let mut cells = data.iter().flat_map(|(_, cells)| kept(cells, left_out));
+    let uses_commas = cells.any(|(_, cell)| has_decimal_comma(cell));
+    let row = |&(line, ref cells): &Record| {
+        let numbers = kept(cells, left_out).map(|(column, cell)| {
+            number(cell, uses_commas).with_context(|| format!("line {line}, column {}", column + 1))
+        });
+        Ok(Row { line, numbers: numbers.collect::<Result<_>>()? })
+    };
+    let rows = data.iter().map(row).collect::<Result<Vec<_>>>()?;
+
+    let total: usize = rows.iter().map(|row| row.numbers.len()).sum();
+    if total != elements {
+        if let Some(Row { line, numbers }) = rows.iter().find(|row| row.numbers.len() != elements) {
+            bail!(
+                "it has {total} numbers, {} of them on line {line}, and the input takes {elements} \
+                 in all or on every line; remove any column that is no input, and write decimal \
+                 points",
+                numbers.len()
+            );
         }
+        ensure!(
+            header.is_some() || elements < 3 || !counts_up(rows[0].numbers.iter().copied()),
+            "line {} may number the columns or be an input; remove it, or put a row of names above it",
+            rows[0].line
+        );
     }
-    ensure!(!rows.is_empty(), "it holds no row of numbers");
+    describe_columns(header, left_out);
     Ok(rows)
 }
 
-/// A comma inside a cell is a decimal one, unless it could also be grouping thousands.
-fn number(cell: &str) -> Option<f64> {
-    let groups = cell.split_once(',').is_some_and(|(whole, rest)| {
-        rest.len() == 3 && (1..=3).contains(&whole.trim_start_matches(['-', '+', '0']).len())
-    });
-    cell.replace(',', ".").replace('\u{2212}', "-").parse().ok().filter(|_| !groups)
+/// Columns count by position, so say which were taken, in case their names suggest otherwise.
+fn describe_columns(header: Option<&[String]>, left_out: &[usize]) {
+    const MOST_SHOWN: usize = 8;
+    let mut messages = io::stderr().lock();
+    let names: Vec<_> = kept(header.unwrap_or_default(), left_out).map(|(_, name)| name).collect();
+    if names.len() > 1 {
+        let (shown, rest) = names.split_at(names.len().min(MOST_SHOWN));
+        let more = if rest.is_empty() { "" } else { " and so on" };
+        let _ = writeln!(messages, "the columns are taken in the order {shown:?}{more}");
+    }
+    for column in left_out {
+        let _ = writeln!(messages, "column {} holds no input, and is left out", column + 1);
+    }
+}
+
+fn records(text: &str) -> Vec<Record> {
+    // A title may hold any separator, and the last line is data.
+    let last = text_file::lines(text).last().map_or("", |(_, line)| line);
+    let delimiter = DELIMITERS.into_iter().find(|&byte| last.contains(char::from(byte)));
+    let mut records: Vec<_> = text_file::records(text, delimiter.unwrap_or(b' ')).collect();
+    for (_, cells) in &mut records {
+        cells.retain(|cell| delimiter.is_some() || !cell.is_empty());
+        cells.iter_mut().for_each(|cell| cell.retain(|c| c != '"'));
+    }
+    records
+}
+
+/// A row of data has numbers where the last row has them. One with a bad cell is still mostly
+/// numbers, or starts with one, or is marked as missing; and a title is none of these.
+fn first_row_of_data(records: &[Record]) -> usize {
+    let pattern = |cells: &[String]| cells.iter().map(|cell| lenient(cell).is_some()).collect();
+    let last: Vec<bool> = records.last().map(|(_, cells)| pattern(cells)).unwrap_or_default();
+    let is_data = |(_, cells): &Record| {
+        let own: Vec<bool> = pattern(cells);
+        let numbers = own.iter().filter(|&&is_number| is_number).count();
+        // pandas names columns by their numbers, and leaves the corner above its index empty.
+        let numbers_columns = matches!(&cells[..], [corner, names @ ..] if corner.is_empty()
+            && names[0] == "0" && counts_up(names.iter().map(|name| lenient(name).unwrap_or(-1.0))));
+        !numbers_columns
+            && (own.first() == Some(&true)
+                || 2 * numbers > own.len()
+                || (numbers > 0 && own == last)
+                || cells.iter().all(|cell| is_missing(cell)))
+    };
+    records.iter().position(is_data).unwrap_or(records.len())
+}
+
+/// The columns that hold only text, and a first one that numbers the rows and has no name.
+fn other_columns(header: Option<&[String]>, data: &[Record]) -> Vec<usize> {
+    let width = data.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0);
+    let column = |index: usize| data.iter().filter_map(move |(_, cells)| cells.get(index));
+    let is_text = |index| column(index).all(|cell| lenient(cell).is_none() && !is_missing(cell));
+    let has_index = header.is_some_and(|names| names.first().is_some_and(String::is_empty))
+        && counts_up(column(0).map(|cell| lenient(cell).unwrap_or(-1.0)));
+    (0..width).filter(|&index| (index == 0 && has_index) || is_text(index)).collect()
+}
+
+/// The cells that are not in one of the sorted columns `left_out`, each with its column.
+fn kept<'a>(cells: &'a [String], left_out: &[usize]) -> impl Iterator<Item = (usize, &'a String)> {
+    cells.iter().enumerate().filter(|(column, _)| left_out.binary_search(column).is_err())
+}
+
+/// Whether the numbers count from 0 or from 1.
+fn counts_up(numbers: impl Iterator<Item = f64> + Clone) -> bool {
+    let from =
+        |first: u32| (first..).zip(numbers.clone()).all(|(n, number)| number == f64::from(n));
+    from(0) || from(1)
 }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::size;
+use crate::{size, text_file};
 
 const NOT_WHOLE: &str = "it is not a whole number; write it in plain digits";
 const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\u{A0}', '\u{202F}', '\'', '_'];
@@ -33,14 +33,10 @@ pub(super) fn integer(text: &str) -> Result<i128> {
         _ => digits,
     };
     let mark = whole.chars().find(|mark| GROUP_MARKS.contains(mark)).unwrap_or('_');
-    let groups: Vec<&str> = whole.split(mark).collect();
-    let is_grouped = groups.len() == 1
-        || (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|group| group.len() == 3);
-    let Some(value) = groups.concat().parse::<u64>().ok().filter(|_| is_grouped) else {
-        bail!(NOT_WHOLE);
-    };
+    let value = text_file::ungrouped(whole, mark).and_then(|digits| digits.parse::<u64>().ok());
+    let value = value.context(NOT_WHOLE)?;
     ensure!(
-        groups.len() != 2 || whole != digits || !matches!(mark, ',' | '.'),
+        whole.matches(mark).count() != 1 || whole != digits || !matches!(mark, ',' | '.'),
         "{mark:?} could mark thousands or decimals; write it in plain digits"
     );
     Ok(sign * i128::from(value))

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use arenite_plan::Buffer;
-use csv::{ReaderBuilder, StringRecord, Writer};
+use csv::Writer;
 
 use super::cell;
+use crate::text_file::{self, DELIMITERS};
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
 const REQUIRED: [&str; 4] = ["id", "lower", "upper", "size"];
 const OPTIONAL: [&str; 2] = ["alignment", "offset"];
 
@@ -17,7 +17,7 @@ const OPTIONAL: [&str; 2] = ["alignment", "offset"];
 pub(super) struct Row {
     pub(super) line: usize,
     pub(super) lifetime: Range<i128>,
-    cells: StringRecord,
+    cells: Vec<String>,
 }
 
 pub(super) struct Table {
@@ -33,14 +33,11 @@ pub(super) struct Table {
 struct Header(Vec<String>);
 
 impl Header {
-    fn new(cells: &StringRecord) -> Self {
+    fn new(cells: &[String]) -> Self {
         let known = |cell: &str| {
             REQUIRED.into_iter().chain(OPTIONAL).find(|name| name.eq_ignore_ascii_case(cell))
         };
-        let mut names: Vec<String> =
-            cells.iter().map(|cell| known(cell).unwrap_or(cell).into()).collect();
-        while names.pop_if(|name| name.is_empty()).is_some() {}
-        Self(names)
+        Self(cells.iter().map(|cell| known(cell).unwrap_or(cell).into()).collect())
     }
 
     fn column(&self, name: &str) -> Option<usize> {
@@ -51,8 +48,8 @@ impl Header {
         REQUIRED.into_iter().filter(|name| self.column(name).is_none()).collect()
     }
 
-    fn cell<'a>(&self, cells: &'a StringRecord, name: &str) -> &'a str {
-        self.column(name).and_then(|column| cells.get(column)).unwrap_or("")
+    fn cell<'a>(&self, cells: &'a [String], name: &str) -> &'a str {
+        self.column(name).and_then(|column| cells.get(column)).map_or("", String::as_str)
     }
 
     fn parse<T>(&self, row: &Row, name: &str, parse: fn(&str) -> Result<T>) -> Result<T> {
@@ -61,30 +58,18 @@ impl Header {
     }
 }
 
-/// The rows that are not empty, trimmed, each with its line.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Result<(usize, StringRecord)>> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true);
-    let (mut line, mut counted) = (1, 0);
-    let records = builder.from_reader(text.as_bytes()).into_records().map(move |record| {
-        let record = record?;
-        // The reader's own line numbers are those of the empty lines before a row.
-        let rest = &text[record.position().map_or(counted, |at| at.byte() as usize)..];
-        let start = text.len() - rest.trim_start_matches(['\r', '\n']).len();
-        let passed = &text[counted..start];
-        line += passed.matches(['\r', '\n']).count() - passed.matches("\r\n").count();
-        counted = start;
-        Ok((line, record.iter().map(|text| cell::unguarded(text.trim())).collect::<StringRecord>()))
-    });
-    records.filter(|record| !matches!(record, Ok((_, cells)) if cells.as_slice().is_empty()))
+/// The rows that are not empty, each with its line.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, Vec<String>)> {
+    text_file::records(text, delimiter).map(|(line, cells)| {
+        (line, cells.iter().map(|text| cell::unguarded(text).into()).collect())
+    })
 }
 
 /// The first row that names every required column, with its delimiter and line.
 fn find_header(text: &str) -> Result<(u8, usize, Header)> {
     let mut closest = (REQUIRED.to_vec(), 0);
     for delimiter in DELIMITERS {
-        for record in records(text, delimiter) {
-            let (line, cells) = record?;
+        for (line, cells) in records(text, delimiter) {
             let header = Header::new(&cells);
             let missing = header.missing();
             if missing.is_empty() {
@@ -102,7 +87,7 @@ fn find_header(text: &str) -> Result<(u8, usize, Header)> {
 
 impl Table {
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
-        let text = crate::text_file::decode(bytes)?;
+        let text = text_file::decode(bytes)?;
         let (delimiter, header_line, header) = find_header(&text)?;
         for name in REQUIRED.into_iter().chain(OPTIONAL) {
             let count = header.0.iter().filter(|column| *column == name).count();
@@ -110,11 +95,7 @@ impl Table {
         }
 
         let (mut rows, mut shapes, mut lines) = (Vec::new(), Vec::new(), HashMap::new());
-        for record in records(&text, delimiter) {
-            let (line, cells) = record?;
-            if line <= header_line {
-                continue;
-            }
+        for (line, cells) in records(&text, delimiter).filter(|&(line, _)| line > header_line) {
             let mut row = Row { line, lifetime: 0..0, cells };
             shapes.push(read_row(&header, &mut row)?);
             let id = header.cell(&row.cells, "id");
@@ -178,7 +159,7 @@ impl Table {
                 "size" => buffer.size().to_string(),
                 "alignment" => buffer.alignment().to_string(),
                 "offset" => offset.to_string(),
-                _ => cell::guarded(row.cells.get(column).unwrap_or("")).into_owned(),
+                _ => cell::guarded(row.cells.get(column).map_or("", String::as_str)).into_owned(),
             }))?;
         }
         Ok(writer.into_inner()?)

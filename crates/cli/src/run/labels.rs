@@ -1,15 +1,16 @@
 //! Lists of class names.
 
+use std::collections::BTreeMap;
 use std::{fs, path::Path};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 
-use crate::text_file;
+use crate::text_file::{self, DELIMITERS};
 
 const SEPARATORS: [char; 5] = [',', ';', '\t', '|', ':'];
 
-/// Reads names for one of the `classes` counts: one on each line, with or without its number, or
-/// all on one line.
+/// Reads names for one of the `classes` counts: one on each line, with or without its number; all on
+/// one line; a table with a column of numbers; or JSON.
 pub(super) fn read(path: &Path, classes: &[usize]) -> Result<Vec<String>> {
     let text = fs::read(path).map_err(Into::into).and_then(|bytes| text_file::decode(&bytes));
     text.and_then(|text| parse(&text, classes))
@@ -20,28 +21,88 @@ fn clean(name: &str) -> String {
     let name = name.trim_end_matches(SEPARATORS).trim();
     let unquoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
     unquoted
-        .map_or(name.into(), |name| name.trim().replace("\"\"", "\""))
+        .map_or(name.to_owned(), |name| name.replace("\"\"", "\""))
         .replace(char::is_control, " ")
+        .trim()
+        .into()
 }
 
-fn numbered(line: &str) -> Option<(usize, &str)> {
-    let (number, name) = line.split_once(|c: char| c.is_whitespace() || SEPARATORS.contains(&c))?;
-    let name = name.trim_start_matches(SEPARATORS).trim();
-    Some((number.trim_matches('"').parse().ok()?, name)).filter(|_| !clean(name).is_empty())
+fn whole_number(cell: &str) -> Option<usize> {
+    let cell = cell.trim_matches('"');
+    cell.strip_suffix(".0").unwrap_or(cell).parse().ok()
+}
+
+/// The names in the order of their numbers, if those count from 0 or from 1.
+fn in_order<'a>(entries: impl Iterator<Item = Option<(usize, &'a str)>>) -> Option<Vec<String>> {
+    let mut entries: Vec<_> = entries.collect::<Option<_>>()?;
+    entries.sort_by_key(|&(number, _)| number);
+    let first = entries.first()?.0.min(1);
+    let names = (first..).zip(entries).map(|(due, (number, name))| {
+        Some(clean(name)).filter(|name| number == due && !name.is_empty())
+    });
+    names.collect()
+}
+
+fn from_json(text: &str) -> Option<Vec<String>> {
+    if let Ok(names) = serde_json::from_str::<Vec<String>>(text) {
+        return Some(names.iter().map(|name| clean(name)).collect());
+    }
+    let names: BTreeMap<usize, String> = serde_json::from_str(text).ok()?;
+    in_order(names.iter().map(|(&number, name)| Some((number, name.as_str()))))
+}
+
+/// Rows of equal length, with the classes' numbers in one column. The names are in the column that
+/// is headed so, or else in the first other one.
+fn from_table(text: &str, delimiter: u8) -> Option<Vec<String>> {
+    let rows: Vec<_> = text_file::records(text, delimiter).map(|(_, cells)| cells).collect();
+    let width = rows.last()?.len();
+    (0..width).find_map(|numbers| {
+        let number = |row: &Vec<String>| whole_number(row.get(numbers)?);
+        let (heading, rows) = rows.split_at(rows.iter().position(|row| number(row).is_some())?);
+        let others = || (0..width).filter(|&column| column != numbers);
+        let headed = |word: &str| {
+            let header = heading.last().filter(|header| header.len() == width)?;
+            others().find(|&column| header[column].to_lowercase().contains(word))
+        };
+        let names = headed("name").or_else(|| headed("label")).or(others().next())?;
+        let entry =
+            |row| Some((number(row)?, row.get(names).filter(|_| row.len() == width)?.as_str()));
+        in_order(rows.iter().map(entry))
+    })
+}
+
+/// Lines that each start with their number, after any titles. Without a 0, they may well be names,
+/// such as `1 finger`.
+fn from_numbered(lines: &[(usize, &str)]) -> Option<Vec<String>> {
+    let entries = lines.iter().map(|(_, line)| {
+        let (number, name) =
+            line.split_once(|c: char| c.is_whitespace() || SEPARATORS.contains(&c))?;
+        Some((whole_number(number)?, name.trim_start_matches(SEPARATORS).trim()))
+    });
+    in_order(entries.skip_while(|entry| !matches!(entry, Some((0, _)))))
 }
 
 fn parse(text: &str, classes: &[usize]) -> Result<Vec<String>> {
     let lines: Vec<_> = text_file::lines(text).collect();
-    let rest =
-        lines.iter().skip_while(|(_, line)| numbered(line).is_none_or(|(number, _)| number != 0));
-    let indexed: Option<Vec<_>> = (0..)
-        .zip(rest)
-        .map(|(index, (_, line))| numbered(line).filter(|&(number, _)| number == index))
-        .collect();
-    if let Some(names) = indexed.filter(|names| classes.contains(&names.len())) {
-        return Ok(names.into_iter().map(|(_, name)| clean(name)).collect());
+    let tables = DELIMITERS.into_iter().filter_map(|delimiter| from_table(text, delimiter));
+    let structured: Vec<_> =
+        from_json(text).into_iter().chain(tables).chain(from_numbered(&lines)).collect();
+    if let Some(names) = structured.iter().find(|names| classes.contains(&names.len())) {
+        return Ok(names.clone());
     }
+    // A list of numbered names is not read again as plain lines, of which one is its header.
+    let count = structured.first().map(Vec::len).filter(|&count| count > 1);
+    count.map_or_else(|| from_plain(&lines, classes), |count| Err(wrong_count(count, classes)))
+}
 
+fn wrong_count(count: usize, classes: &[usize]) -> anyhow::Error {
+    anyhow!(
+        "it has {count} names, and the outputs' last axes have {classes:?}; give one for each class"
+    )
+}
+
+/// One name on each line or all on one, after any lines that look like titles.
+fn from_plain(lines: &[(usize, &str)], classes: &[usize]) -> Result<Vec<String>> {
     let is_title = |index: usize| {
         let text = lines[index].1.to_lowercase();
         let words = ["label", "class", "name", "categor", "sep="];
@@ -68,10 +129,7 @@ fn parse(text: &str, classes: &[usize]) -> Result<Vec<String>> {
                 "it has one name too many; remove {first:?} on line {line} if it is a title or a background class"
             )
         }
-        _ => bail!(
-            "it has {} names, and the outputs' last axes have {classes:?}; give one for each class",
-            lines.len()
-        ),
+        _ => Err(wrong_count(lines.len(), classes)),
     }
 }
 
@@ -85,6 +143,12 @@ mod tests {
             "My pets\n\ncat;\rtabby, grey;\r3 dogs;\r;\r",
             "id;animal\n0;cat\n1;tabby, grey\n2;3 dogs\n",
             "0 cat\n1 tabby, grey\n2 3 dogs\n",
+            "1;cat\n2;tabby, grey\n3;3 dogs\n",
+            "0,cat\n1,tabby, grey\n2,3 dogs\n",
+            "mid,index,display_name\n/m/2,2.0,3 dogs\n/m/0,0.0,cat\n/m/1,1.0,\"tabby, grey\"\n",
+            "```\ncat\t0\tseen\ntabby, grey\t1\tseen\n3 dogs\t2\tseen\n```\n",
+            r#"["cat", "tabby, grey", "3 dogs"]"#,
+            r#"{"2": "3 dogs", "0": "cat", "1": "tabby, grey"}"#,
         ] {
             assert_eq!(
                 super::parse(text, &[3]).unwrap(),
@@ -92,6 +156,10 @@ mod tests {
                 "{text:?}"
             );
         }
+        assert_eq!(super::parse("0\n1\n2\n", &[3]).unwrap(), ["0", "1", "2"]);
+        assert_eq!(super::parse("1 hand\n2 hands", &[2]).unwrap(), ["1 hand", "2 hands"]);
+        let one_short = super::parse("id,name\n0,cat\n1,dog\n", &[3]).unwrap_err();
+        assert!(one_short.to_string().starts_with("it has 2 names"));
         assert_eq!(super::parse("yes, no,maybe", &[3]).unwrap(), ["yes", "no", "maybe"]);
         assert!(
             super::parse("background\ncat\ndog\n", &[2])

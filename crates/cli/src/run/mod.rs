@@ -14,6 +14,7 @@ use crate::frame::Interface;
 use crate::input::InputOptions;
 use crate::model_file::ModelFile;
 use crate::options::LoadOptions;
+use crate::output_file;
 use crate::setup::{Purpose, Setup};
 
 /// Runs a model on one input, or on a sequence
@@ -44,6 +45,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn run(self) -> Result<()> {
+        output_file::require_apart(&self.output, self.labels.iter().chain([&self.load.model]))?;
         let file = ModelFile::open(&self.load.model)?;
         let setup = Setup::new(&file, &self.load, Purpose::Run)?;
         // Loading clears the whole arena, so arrays that do not fit the model are refused first,

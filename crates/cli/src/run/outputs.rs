@@ -7,9 +7,13 @@ use anyhow::{Result, ensure};
 use arenite::TensorInfo;
 
 use crate::frame::{Frame, Interface, shape_of};
-use crate::output_file::OutputFile;
+use crate::output_file::{self, OutputFile};
 use crate::setup::{Loaded, Setup};
 use crate::{npy, values};
+
+/// Names that promise another format than the one that is written.
+const OTHER_FORMATS: [&str; 10] =
+    ["bin", "csv", "jpeg", "jpg", "json", "png", "raw", "tflite", "tsv", "txt"];
 
 /// Output files that are being written.
 #[derive(Debug)]
@@ -27,7 +31,7 @@ impl<'a> Outputs<'a> {
     /// Starts one file for each output, or none for a summary.
     ///
     /// # Errors
-    /// If a file cannot be written.
+    /// If a file cannot be written, is named twice, or is named as another format than `.npy`.
     pub fn create(
         paths: &[PathBuf],
         interface: &'a Interface<'a>,
@@ -39,7 +43,14 @@ impl<'a> Outputs<'a> {
             "the model has {count} outputs, and {} were given; pass one -o for each",
             paths.len()
         );
+        output_file::require_apart(paths, [])?;
         let files = paths.iter().zip(&interface.outputs).map(|(path, info)| {
+            let extension = path.extension().unwrap_or_default();
+            ensure!(
+                !OTHER_FORMATS.iter().any(|other| extension.eq_ignore_ascii_case(other)),
+                "outputs are written as .npy files; give {} that ending",
+                path.display()
+            );
             let shape: Vec<_> = sequence.into_iter().chain(shape_of(info.tensor())).collect();
             npy::create(path, info.tensor().element_type(), &shape)
         });
@@ -107,7 +118,7 @@ impl<'a> Outputs<'a> {
                 setup.backend.name()
             )?;
         }
-        self.files.into_iter().try_for_each(OutputFile::commit)
+        output_file::commit_all(self.files)
     }
 }
 

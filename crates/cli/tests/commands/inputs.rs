@@ -58,6 +58,10 @@ fn tables_read_alike_however_they_are_saved() {
         "0.5\t-1\t2\t100\n",
         "# saved by numpy\n0.5  -1\n 2 100\n",
         "value\r0.5\r-1\r2\r100\r",
+        ",0,1\n0,0.5,-1\n1,2,100\n",
+        "\tx\ty\n1\t0.5\t-1\n2\t2\t100\n",
+        "time,value,note\n12:00,0.5,ok\n12:01,-1,\n12:02,2,ok\n12:03,100,late\n",
+        "```csv\n0,5;-1,000\n2;100,000\n```\n",
     ] {
         fs::write(folder.path("in.csv"), text).unwrap();
         assert_eq!(
@@ -69,7 +73,11 @@ fn tables_read_alike_however_they_are_saved() {
     for (text, cause) in [
         ("1,2,3,4\n#N/A,2,3,4\n", "line 2, column 1"),
         ("0,1,2,3\n5,6,7,8\n", "may number the columns"),
+        ("Title\n0,1,2,3\n5,6,7,8\n", "may number the columns"),
         ("1;2;3;1,234\n", "\"1,234\""),
+        ("1;2;3,5;1.234\n", "\"1.234\" could be for thousands"),
+        ("1,2,x,4\n", "line 1, column 3"),
+        ("value\nn/a\n1\n2\n3\n4\n", "line 2, column 1"),
         ("1,2,3\n", "3 numbers"),
         ("1,2,3,0.5\n", "--quantize"),
         ("1,2,3,128\n", "128 is no int8"),
@@ -77,6 +85,13 @@ fn tables_read_alike_however_they_are_saved() {
         fs::write(folder.path("in.csv"), text).unwrap();
         assert!(folder.refusal("run echo.tflite -i in.csv").contains(cause), "{text:?}");
     }
+}
+
+#[test]
+fn a_header_makes_a_first_row_that_counts_an_input() {
+    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 3]));
+    fs::write(folder.path("in.csv"), "x,y,z\n1,2,3\n4,5,6\n").unwrap();
+    assert_eq!(echo(&folder, "in.csv", 6), [1, 2, 3, 4, 5, 6]);
 }
 
 #[test]

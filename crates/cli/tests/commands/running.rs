@@ -35,7 +35,10 @@ fn a_refusal_is_one_message_and_leaves_no_file() {
     folder.write_array("wide.npy", TensorType::Int32, &[1, 48, 48, 1], &[0; 4 * 2304]);
     folder.write_array("narrow.npy", TensorType::Int8, &[1, 48, 47, 1], &[0; 48 * 47]);
     folder.write_array("short.npy", TensorType::Int8, &[2, 1, 48, 48, 1], &[0; 3000]);
+    folder.write_array("batch.npy", TensorType::Int8, &[2, 48, 48, 1], &[0; 2 * 2304]);
     for (line, words) in [
+        ("run labels.txt", "no C array"),
+        ("run model.tflite -i batch.npy", "reshape it to [2, 1, 48, 48, 1]"),
         ("run input0.npy", "not a .tflite model"),
         ("run custom.tflite", "\"Beamformer\" (int8 -> int8)"),
         ("run model.tflite -i wide.npy", "int32"),
@@ -134,4 +137,32 @@ fn arrays_are_checked_before_the_arena_is_made() {
     let folder = Folder::new();
     let message = folder.refusal("run model.tflite --memory sram=100 -i output0.npy");
     assert!(message.contains("output0.npy"), "{message}");
+}
+
+#[test]
+fn a_file_that_is_prepared_for_a_chip_runs_here_and_is_not_timed() {
+    let folder = Folder::new();
+    folder.call("prepare model.tflite -o chip.tflite --backend cortex-m-dsp --goal ram", 0);
+    folder.answers_as_tflm("chip.tflite", "");
+    assert!(folder.call("bench chip.tflite", 1).1.contains("prepare it again"));
+}
+
+#[test]
+fn no_output_replaces_another_kind_of_file() {
+    let folder = Folder::new();
+    let model = fs::read(folder.path("model.tflite")).unwrap();
+    let source = format!("{model:?}").replace('[', "{").replace(']', "}");
+    fs::write(folder.path("model.cc"), &source).unwrap();
+    for (line, words) in [
+        ("run model.cc -o ./model.cc", "named twice"),
+        ("prepare model.cc -o model.cc", "named twice"),
+        ("audit model.tflite --html model.tflite", "named twice"),
+        ("run model.cc -o model.tflite", "written as .npy"),
+    ] {
+        assert!(folder.call(line, 1).1.contains(words), "{line}");
+    }
+    assert_eq!(fs::read(folder.path("model.tflite")).unwrap(), model);
+    assert_eq!(fs::read_to_string(folder.path("model.cc")).unwrap(), source);
+    folder.call("prepare model.tflite -o model.tflite", 0);
+    folder.answers_as_tflm("model.tflite", "");
 }
