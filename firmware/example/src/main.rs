@@ -1,28 +1,30 @@
-//! Classifies five pictures on a Cortex-M4 that has two memories, with no heap.
+//! Classifies pictures on a Cortex-M4 that has two memories, with no heap.
 
 #![no_std]
 #![no_main]
 
 use arenite::kernels::CortexMDsp;
-use arenite::{Arena, Buffer, Error, Interpreter, Model, Single, Tiered};
+use arenite::{Arena, Buffer, Error, Input, Interpreter, Model, Output, Single, Tiered};
 use semihosting::{io::Write, process::exit};
 
 /// `MODEL`, `Operators` and the arena's sizes, from the build script.
-mod shapes {
-    include!(concat!(env!("OUT_DIR"), "/shapes.rs"));
+mod prepared {
+    include!(concat!(env!("OUT_DIR"), "/model.rs"));
 }
 
 // A model that outgrows its budget stops the build.
-const _: () = assert!(shapes::ARENA_BYTES <= 32 << 10);
+const _: () = assert!(prepared::ARENA_BYTES <= 32 << 10);
 
+// Change these two with the model.
 const LABELS: [&str; 5] = ["circle", "square", "triangle", "cross", "ring"];
+const INPUT_BYTES: usize = 48 * 48;
 
-/// Stands for a camera: one picture of each shape, after the header of an `.npy` file.
-static PICTURES: &[u8] = include_bytes!("../../../models/shapes/input0.npy").split_at(128).1;
+/// Stands for a camera: int8 pictures, after the 128 bytes of an `.npy` file's header.
+static PICTURES: &[u8] = include_bytes!("../inputs.npy").split_at(128).1;
 
-static mut SRAM: Buffer<{ shapes::MEMORY_BYTES[0] }> = Buffer::new();
+static mut SRAM: Buffer<{ prepared::MEMORY_BYTES[0] }> = Buffer::new();
 #[unsafe(link_section = ".psram")]
-static mut PSRAM: Buffer<{ shapes::MEMORY_BYTES[1] }> = Buffer::new();
+static mut PSRAM: Buffer<{ prepared::MEMORY_BYTES[1] }> = Buffer::new();
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -31,23 +33,27 @@ fn main() -> ! {
     let memories = unsafe { [Single::new(&mut *sram), Single::new(&mut *psram)] };
     match classify(&mut Tiered::new(memories)) {
         Ok(()) => exit(0),
-        Err(_) => exit(1),
+        Err(_error) => {
+            #[cfg(feature = "messages")]
+            semihosting::println!("{_error}");
+            #[cfg(not(feature = "messages"))]
+            print_line("the model failed; build with --features messages to see why");
+            exit(1)
+        }
     }
 }
 
 fn classify(arena: &mut dyn Arena<'static>) -> Result<(), Error> {
-    let mut model = Interpreter::builder(Model::new(shapes::MODEL)?)
+    let mut model = Interpreter::builder(Model::new(prepared::MODEL)?)
         .backend(CortexMDsp)
-        .operators::<shapes::Operators>()
+        .operators::<prepared::Operators>()
         .build_prepared(arena)?;
 
-    for picture in PICTURES.chunks(48 * 48) {
-        for (value, &pixel) in model.input_mut::<i8>(0)?.iter_mut().zip(picture) {
-            *value = pixel as i8;
-        }
-        model.invoke()?;
-        let scores = model.output::<i8>(0)?.iter().zip(LABELS);
-        if let Some((_, label)) = scores.max_by_key(|&(score, _)| score) {
+    for picture in PICTURES.chunks(INPUT_BYTES) {
+        // Both lengths are checked against the model's.
+        let mut scores = [0i8; LABELS.len()];
+        model.start(&[Input::bytes(picture)], &mut [Output::new(&mut scores)])?.finish()?;
+        if let Some((_, label)) = scores.iter().zip(LABELS).max_by_key(|&(score, _)| score) {
             print_line(label);
         }
     }
