@@ -10,6 +10,7 @@ use arenite::{Interpreter, Model};
 use arenite_prepare::host::{Heap, HostMemory};
 use arenite_prepare::settings::Settings;
 use serde::Serialize;
+use serde_json::{Map, Value, json};
 
 use crate::model_file::ModelFile;
 use crate::{backends, names};
@@ -162,7 +163,9 @@ impl Description {
     fn print(&self, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "{} bytes, subgraphs: {}. {}", self.bytes, self.subgraphs, self.description)?;
         if let Some(settings) = &self.prepared {
-            writeln!(out, "prepared with {}", serde_json::to_string(settings)?)?;
+            let mut chosen: Map<_, _> = serde_json::from_value(serde_json::to_value(settings)?)?;
+            chosen.retain(|_, value| !value.is_null() && *value != json!([]));
+            writeln!(out, "prepared with {}", Value::Object(chosen))?;
         }
         for (role, tensors) in [("input", &self.inputs), ("output", &self.outputs)] {
             for (position, Tensor { name, r#type, shape, scales, zero_points, .. }) in

@@ -53,7 +53,8 @@ fn classify(arena: &mut dyn Arena<'static>) -> Result<(), Error> {
         // Both lengths are checked against the model's.
         let mut scores = [0i8; LABELS.len()];
         model.start(&[Input::bytes(picture)], &mut [Output::new(&mut scores)])?.finish()?;
-        if let Some((_, label)) = scores.iter().zip(LABELS).max_by_key(|&(score, _)| score) {
+        // Reversed, so that the first of equal scores wins.
+        if let Some((_, label)) = scores.iter().zip(LABELS).rev().max_by_key(|&(score, _)| score) {
             print_line(label);
         }
     }

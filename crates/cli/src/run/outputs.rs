@@ -111,12 +111,12 @@ impl<'a> Outputs<'a> {
     /// If a file cannot be written.
     pub fn finish(self, setup: &Setup<'_>, model: &Loaded<'_>) -> Result<()> {
         if self.files.is_empty() {
-            writeln!(
-                io::stdout(),
-                "arena: {} bytes, with backend {}",
-                model.needs().total(),
-                setup.backend.name()
-            )?;
+            let (bytes, backend) = (model.needs().total(), setup.backend.name());
+            let is_for_host =
+                setup.settings.backend.is_none() && setup.settings.memories.is_empty();
+            let note =
+                if is_for_host { "; `arenite audit` gives the size for a device" } else { "" };
+            writeln!(io::stdout(), "arena: {bytes} bytes, with backend {backend}{note}")?;
         }
         output_file::commit_all(self.files)
     }
