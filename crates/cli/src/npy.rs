@@ -1,14 +1,16 @@
 //! NumPy's `.npy` files, read and written a piece at a time.
 
 use std::fs::File;
-use std::io::{BufReader, Cursor, Read, Write};
+use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use arenite_model::TensorType;
 use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
 
 use crate::output_file::OutputFile;
+
+const CUT_SHORT: &str = "it is shorter than its header says; save it again";
 
 /// NumPy's names for the types that a tensor can have, without the byte order.
 const TYPES: [(&str, TensorType); 12] = [
@@ -46,8 +48,13 @@ impl NpyReader {
 
     fn start(path: &Path) -> Result<Self> {
         let mut file = BufReader::new(File::open(path)?);
-        let header = NpyHeader::from_reader(&mut file)
-            .context("it is not a .npy file; write it with numpy.save")?;
+        let header = NpyHeader::from_reader(&mut file).map_err(|error| match error.kind() {
+            // The parser's own text is several lines about Python's syntax.
+            ErrorKind::InvalidData | ErrorKind::UnexpectedEof => {
+                anyhow!("it is not a .npy file; write it with numpy.save")
+            }
+            _ => error.into(),
+        })?;
         let name = match header.dtype() {
             DType::Plain(name) => name.to_string(),
             _ => bail!("it holds records; save an array of plain numbers"),
@@ -56,10 +63,12 @@ impl NpyReader {
         else {
             bail!("no tensor has the type {name}; convert the array with astype");
         };
-        let shape = header.shape().to_vec();
+        let (shape, width) = (header.shape().to_vec(), element.bits() / 8);
+        let bytes = shape.iter().fold(width as u64, |bytes, &size| bytes.saturating_mul(size));
+        require_one_array(&mut file, bytes)?;
         let data: Box<dyn Read> = match header.order() {
             Order::C => Box::new(file),
-            Order::Fortran => Box::new(Cursor::new(transposed(file, &shape, element.bits() / 8)?)),
+            Order::Fortran => Box::new(Cursor::new(transposed(file, &shape, width, bytes)?)),
         };
         Ok(Self { path: path.into(), element, shape, big_endian: name.starts_with('>'), data })
     }
@@ -79,9 +88,11 @@ impl NpyReader {
     /// # Errors
     /// If the file ends first.
     pub fn read(&mut self, bytes: &mut [u8]) -> Result<()> {
-        self.data.read_exact(bytes).with_context(|| {
-            format!("{} is shorter than its header says; save it again", self.path.display())
-        })?;
+        let outcome = self.data.read_exact(bytes).map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => anyhow!(CUT_SHORT),
+            _ => error.into(),
+        });
+        outcome.with_context(|| format!("cannot read {}", self.path.display()))?;
         if self.big_endian {
             bytes.chunks_mut(self.element.bits() / 8).for_each(<[u8]>::reverse);
         }
@@ -95,12 +106,29 @@ impl std::fmt::Debug for NpyReader {
     }
 }
 
+/// Refuses a file that ends within its `bytes` of data, or goes on with another array. A pipe
+/// shows the first only when it is read.
+fn require_one_array(file: &mut BufReader<File>, bytes: u64) -> Result<()> {
+    let metadata = file.get_ref().metadata()?;
+    if !metadata.is_file() {
+        return Ok(());
+    }
+    let start = file.stream_position()?;
+    ensure!(bytes <= metadata.len().saturating_sub(start), CUT_SHORT);
+    file.seek(SeekFrom::Start(start + bytes))?;
+    ensure!(
+        !file.fill_buf()?.starts_with(b"\x93NUMPY"),
+        "it holds several arrays; join them with numpy.stack, and save once"
+    );
+    file.seek(SeekFrom::Start(start))?;
+    Ok(())
+}
+
 /// Reorders an array that is stored first axis fastest, as `numpy.save` stores `array.T`.
-fn transposed(mut file: impl Read, shape: &[u64], width: usize) -> Result<Vec<u8>> {
+fn transposed(mut file: impl Read, shape: &[u64], width: usize, bytes: u64) -> Result<Vec<u8>> {
     let mut stored = Vec::new();
     file.read_to_end(&mut stored)?;
-    let bytes = shape.iter().fold(width as u64, |bytes, &size| bytes.saturating_mul(size));
-    ensure!(bytes <= stored.len() as u64, "it is shorter than its header says; save it again");
+    ensure!(bytes <= stored.len() as u64, CUT_SHORT);
     let elements = (0..bytes / width as u64).flat_map(|mut rest| {
         let position = shape.iter().rev().fold(0, |position, &size| {
             let index = rest % size;
@@ -168,6 +196,15 @@ mod tests {
         let mut bytes = [0; 12];
         open(header, &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6]).unwrap().read(&mut bytes).unwrap();
         assert_eq!(bytes, [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0]);
+    }
+
+    #[test]
+    fn refuses_at_once_what_is_not_exactly_one_array() {
+        let header = "{'descr': '|i1', 'fortran_order': False, 'shape': (2,), }";
+        for (data, cause) in [(&b"1"[..], "shorter"), (b"12\x93NUMPY", "several arrays")] {
+            assert!(format!("{:#}", open(header, data).unwrap_err()).contains(cause));
+        }
+        assert!(format!("{:#}", open("{\r", b"").unwrap_err()).ends_with("numpy.save"));
     }
 
     #[test]

@@ -31,7 +31,8 @@ impl OutputFile {
             let writer = BufWriter::new(File::create(path)?);
             return Ok(Self { path: path.into(), writer, temporary: None });
         }
-        let path = resolved(path)?;
+        // Replace the file that a link points to, not the link.
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
         // Unlike the library's default, this gives the permissions of any other new file.
         let new = |path: &Path| File::create_new(path);
         let folder = path.parent().unwrap_or(&path);

@@ -101,7 +101,7 @@ impl<'a> Setup<'a> {
     }
 
     /// Lends `f` a builder with every setting but the memories.
-    pub fn with_builder<R>(&self, f: impl FnOnce(Builder<'a, '_, AnyBackend>) -> R) -> R {
+    pub(crate) fn with_builder<R>(&self, f: impl FnOnce(Builder<'a, '_, AnyBackend>) -> R) -> R {
         self.settings.configure(Interpreter::builder(self.model).backend(self.backend), f)
     }
 

@@ -158,6 +158,7 @@ fn no_output_replaces_another_kind_of_file() {
         ("prepare model.cc -o model.cc", "named twice"),
         ("audit model.tflite --html model.tflite", "named twice"),
         ("run model.cc -o model.tflite", "written as .npy"),
+        ("run model.tflite -o folder/", "cannot write"),
     ] {
         assert!(folder.call(line, 1).1.contains(words), "{line}");
     }
