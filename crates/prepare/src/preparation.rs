@@ -229,3 +229,28 @@ impl fmt::Debug for Prepared {
             .finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_hint_moves_bytes_and_outlasts_preparing_again() {
+        let file = include_bytes!("../shapes.tflite");
+        let (graph, slow) = (Model::new(file).unwrap().main(), Tier::new(1));
+        let input = graph.inputs().get(0).unwrap() as usize;
+        let name = graph.tensor(input).unwrap().name().to_string();
+        let two = || Preparation::new(file).memory("a", 1 << 20, None).memory("b", 1 << 20, None);
+        assert_eq!(two().prepare().unwrap().needs().memory(slow), 0);
+        for (hinted, least) in [
+            (two().place_tensor(input, slow), 48 * 48),
+            (two().place_tensor_named(&name, slow), 48 * 48),
+            (two().place_operator(0, slow), 24 * 24),
+            (two().place_category(Category::Activations, slow), 48 * 48),
+        ] {
+            let prepared = hinted.prepare().unwrap();
+            assert!(prepared.needs().memory(slow) >= least, "{prepared:?}");
+            assert_eq!(Preparation::new(prepared.bytes()).prepare().unwrap().bytes, prepared.bytes);
+        }
+    }
+}
