@@ -8,6 +8,7 @@ mod preparation;
 #[doc(hidden)]
 pub mod settings;
 mod source;
+mod stored;
 
 pub use error::Error;
 pub use preparation::{Preparation, Prepared};

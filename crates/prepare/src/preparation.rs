@@ -7,7 +7,7 @@ use arenite::{
 
 use crate::host::{Heap, HostMemory};
 use crate::settings::{self, Memory, Placement, Settings, Target};
-use crate::{Error, source};
+use crate::{Error, source, stored};
 
 /// The choices for preparing one model. They are those of [`arenite::Builder`].
 ///
@@ -164,7 +164,7 @@ impl<'a> Preparation<'a> {
         })?;
 
         let entries = [
-            (settings::METADATA, &settings.record(original)[..]),
+            (stored::METADATA, &settings.record(original)[..]),
             (arenite::PROGRAM_METADATA, &program),
         ];
         let mut bytes = vec![0; model.write_front(&entries, &mut [])?];

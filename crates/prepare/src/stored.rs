@@ -1,0 +1,90 @@
+//! The options as a prepared file stores them. Every later release reads them, to prepare it again.
+//!
+//! A later release may add keys, which it leaves out unless they are chosen. An unknown key is
+//! refused, since preparing again without it would give another program.
+
+use arenite::Model;
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash32;
+
+use crate::Error;
+use crate::settings::Settings;
+
+/// The name of the metadata entry.
+pub(crate) const METADATA: &str = "arenite.options";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u32,
+    /// Of the file that was prepared, which follows the program.
+    original_bytes: usize,
+    original_checksum: u32,
+    options: Settings,
+}
+
+/// The one key that every version has.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
+
+impl Settings {
+    /// The settings that `model` was prepared with, and the file that it was prepared from. If a
+    /// tool has rewritten the file since, that is the file itself.
+    ///
+    /// # Errors
+    /// If they are damaged, or from a later release.
+    pub fn stored_in(model: Model<'_>) -> Result<Option<(Self, &[u8])>, Error> {
+        let Some(text) = model.metadata(METADATA) else { return Ok(None) };
+        let unreadable = |error: serde_json::Error| Error::StoredOptions(error.to_string());
+        let Versioned { version } = serde_json::from_slice(text.bytes()).map_err(unreadable)?;
+        if version != VERSION {
+            return Err(Error::StoredOptions(format!("they have version {version}")));
+        }
+        let record: Record = serde_json::from_slice(text.bytes()).map_err(unreadable)?;
+        if record.options.memories.len() > arenite::limits::MEMORIES {
+            return Err(Error::StoredOptions("they have too many memories".into()));
+        }
+        let rest = model
+            .metadata(arenite::PROGRAM_METADATA)
+            .map(|program| &model.bytes()[program.range().end..]);
+        let is_original = |rest: &&[u8]| {
+            rest.get(..record.original_bytes)
+                .is_some_and(|bytes| XxHash32::oneshot(0, bytes) == record.original_checksum)
+        };
+        Ok(Some((record.options, rest.filter(is_original).unwrap_or(model.bytes()))))
+    }
+
+    /// The metadata entry for a file that is prepared from `original`.
+    pub(crate) fn record(&self, original: &[u8]) -> Vec<u8> {
+        let (original_bytes, original_checksum) = (original.len(), XxHash32::oneshot(0, original));
+        let record =
+            Record { version: VERSION, original_bytes, original_checksum, options: self.clone() };
+        serde_json::to_vec(&record).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use arenite_testkit::{File, Graph};
+
+    use super::*;
+    use crate::settings::Goal;
+
+    fn read(version: u32, options: &str) -> Result<Settings, String> {
+        let lengths = r#""original_bytes": 0, "original_checksum": 0"#;
+        let record = format!(r#"{{"version": {version}, {lengths}, "options": {options}}}"#);
+        let file = File::new(Graph::new()).metadata(METADATA, record.as_bytes()).build();
+        let stored = Settings::stored_in(Model::new(&file).unwrap());
+        stored.map(|stored| stored.unwrap().0).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn the_options_of_a_later_release_are_refused_and_not_dropped() {
+        let least = Settings { goal: Some(Goal::Ram), ..Settings::default() };
+        assert_eq!(read(1, r#"{"goal": "ram"}"#), Ok(least));
+        assert!(read(1, r#"{"cores": 2}"#).unwrap_err().contains("`cores`"));
+        assert!(read(2, "[2]").unwrap_err().contains("version 2"));
+    }
+}
