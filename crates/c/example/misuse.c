@@ -104,6 +104,7 @@ static int by_rows(void) {
   CHECK(arenite_step(&model, &buffers, 1, &progress) == ARENITE_STATE);
   CHECK(arenite_start(&model, &buffers) == ARENITE_OK);
   CHECK(arenite_step(&model, &buffers, UINT64_MAX, &progress) == ARENITE_OK && progress.needs_row);
+  CHECK(arenite_push_row(&model, &buffers, 0, ram, WIDTH) == ARENITE_ARGUMENT);
   for (int row = 0; row < WIDTH; row++) {
     CHECK(arenite_push_row(&model, &buffers, 0, IMAGE(4) + row * WIDTH, WIDTH) == ARENITE_OK);
   }

@@ -71,14 +71,15 @@ fn outside(memories: &Extents, data: *const c_void, bytes: usize) -> Outcome<Ran
     memories.iter().try_for_each(|memory| require_apart(&own, memory)).map(|()| own)
 }
 
-/// Calls `f` with the loaded model and the caller's buffers, none of which overlaps an output or
-/// the model's memories.
+/// Calls `f` with the loaded model and the caller's buffers. Neither they nor the `row` overlap an
+/// output or the model's memories.
 ///
 /// # Safety
 /// The header's contract.
 unsafe fn with_buffers(
     model: *mut arenite_model,
     buffers: *const arenite_buffers,
+    row: Option<&arenite_input>,
     f: &mut Action<'_>,
 ) -> arenite_status {
     const TOO_MANY: Failure =
@@ -86,6 +87,9 @@ unsafe fn with_buffers(
     // SAFETY: the header's contract; and each output is borrowed only once it is known to be apart.
     unsafe {
         Handle::with_memories(model, |loaded, memories| {
+            if let Some(row) = row {
+                outside(memories, row.data, row.bytes)?;
+            }
             let (mut inputs, mut outputs) = (List::new(), List::new());
             if let Some(buffers) = slice(buffers, usize::from(!buffers.is_null()))?.first() {
                 let read = slice(buffers.inputs, buffers.input_count)?;
@@ -104,7 +108,7 @@ unsafe fn with_buffers(
                         .take(index)
                         .map(|other| (other.data.cast_const(), other.bytes));
                     for (data, bytes) in
-                        read.iter().map(|input| (input.data, input.bytes)).chain(earlier)
+                        read.iter().chain(row).map(|input| (input.data, input.bytes)).chain(earlier)
                     {
                         require_apart(&own, &extent(data.cast::<u8>(), bytes)?)?;
                     }
@@ -126,7 +130,7 @@ pub unsafe extern "C" fn arenite_run(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_buffers(model, buffers, &mut |loaded, inputs, outputs| {
+        with_buffers(model, buffers, None, &mut |loaded, inputs, outputs| {
             Ok(loaded.start(inputs, outputs)?.finish()?)
         })
     }
@@ -140,7 +144,7 @@ pub unsafe extern "C" fn arenite_start(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_buffers(model, buffers, &mut |loaded, inputs, outputs| {
+        with_buffers(model, buffers, None, &mut |loaded, inputs, outputs| {
             Ok(loaded.start(inputs, outputs).map(drop)?)
         })
     }
@@ -156,7 +160,7 @@ pub unsafe extern "C" fn arenite_step(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_buffers(model, buffers, &mut |loaded, inputs, outputs| {
+        with_buffers(model, buffers, None, &mut |loaded, inputs, outputs| {
             extent(progress, 1)?;
             store(
                 progress,
@@ -183,9 +187,10 @@ pub unsafe extern "C" fn arenite_push_row(
     row: *const c_void,
     bytes: usize,
 ) -> arenite_status {
+    let pushed = arenite_input { data: row, bytes };
     // SAFETY: the header's contract.
     unsafe {
-        with_buffers(model, buffers, &mut |loaded, inputs, outputs| {
+        with_buffers(model, buffers, Some(&pushed), &mut |loaded, inputs, outputs| {
             let row = Input::bytes(slice(row.cast(), bytes)?);
             Ok(loaded.resume(inputs, outputs)?.push_row(input, row)?)
         })
