@@ -192,7 +192,7 @@ impl Call {
     unsafe fn load(
         call: Outcome<Self>,
         model: *mut arenite_model,
-        build: impl FnOnce(&Self, Configured, &mut Memories) -> Outcome<Loaded>,
+        build: impl FnOnce(&Self, Configured, &mut Option<Loaded>, &mut Memories) -> Outcome,
     ) -> arenite_status {
         // SAFETY: the caller's promise; and no two memories overlap.
         unsafe {
@@ -205,8 +205,7 @@ impl Call {
                 for ((arena, addresses), memory) in places.zip(call.memories) {
                     (*arena, *addresses) = (Some(memory.arena()?), memory.extent()?);
                 }
-                handle.loaded = Some(build(&call, builder, &mut Tiered::new(arenas))?);
-                Ok(())
+                build(&call, builder, &mut handle.loaded, &mut Tiered::new(arenas))
             })
         }
     }
@@ -276,11 +275,14 @@ pub unsafe extern "C" fn arenite_load(
     // SAFETY: the header's contract.
     unsafe {
         let call = Call::new(file, file_bytes, memories, count, options);
-        Call::load(call, model, |call, builder, arena| {
-            Ok(match call.planning() {
-                Some(planning) => builder.build_with_planning(arena, &mut planning.arena()?),
-                None => builder.build(arena),
-            }?)
+        Call::load(call, model, |call, builder, slot, arena| {
+            match call.planning() {
+                Some(planning) => {
+                    builder.build_with_planning_into(slot, arena, &mut planning.arena()?)
+                }
+                None => builder.build_into(slot, arena),
+            }?;
+            Ok(())
         })
     }
 }
@@ -298,6 +300,8 @@ pub unsafe extern "C" fn arenite_load_prepared(
     // SAFETY: the header's contract.
     unsafe {
         let call = Call::new(file, file_bytes, memories, count, options);
-        Call::load(call, model, |_, builder, arena| Ok(builder.build_prepared(arena)?))
+        Call::load(call, model, |_, builder, slot, arena| {
+            Ok(builder.build_prepared_into(slot, arena).map(drop)?)
+        })
     }
 }

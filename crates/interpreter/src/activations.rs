@@ -1,6 +1,6 @@
 use arenite_arena::{Arena, Category, Slice, Span, Tier};
 
-use crate::load::{allocate, release};
+use crate::blocks::{allocate, release};
 use crate::{Error, Needs, limits};
 
 /// The blocks in which inferences work, one for each memory.
@@ -20,24 +20,20 @@ impl<'buf> Activations<'buf> {
     /// If a memory has no room. The arena is then as it was.
     pub fn new(arena: &mut dyn Arena<'buf>, models: &[Needs]) -> Result<Self, Error> {
         let mut activations = Self::default();
-        activations.fill(arena, models).inspect_err(|_| _ = activations.give_back(arena))?;
+        let most = |memory| models.iter().map(|needs| needs.activations(memory) as u32).max();
+        let sizes = core::array::from_fn(|memory| most(Tier::new(memory as u8)).unwrap_or(0));
+        activations.fill(arena, &sizes).inspect_err(|_| _ = activations.give_back(arena))?;
         Ok(activations)
     }
 
     pub(crate) fn fill(
         &mut self,
         arena: &mut dyn Arena<'buf>,
-        models: &[Needs],
+        sizes: &[u32; limits::MEMORIES],
     ) -> Result<(), Error> {
-        for (block, memory) in self.blocks.iter_mut().zip((0..u8::MAX).map(Tier::new)) {
-            let bytes = models.iter().map(|needs| needs.activations(memory)).max().unwrap_or(0);
-            *block = allocate(
-                arena,
-                Span::Temporary,
-                Category::Activations,
-                Some(memory),
-                bytes as u64,
-            )?;
+        let kind = (Span::Temporary, Category::Activations);
+        for (memory, (block, &bytes)) in self.blocks.iter_mut().zip(sizes).enumerate() {
+            allocate(arena, kind, Some(Tier::new(memory as u8)), bytes.into(), block)?;
         }
         Ok(())
     }

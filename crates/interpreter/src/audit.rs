@@ -8,20 +8,10 @@ use core::{fmt, ops::Range};
 
 use arenite_arena::Tier;
 
+use crate::cost;
 use crate::program::{
     self, Clock, NO_TENSOR, Operand, Origin, Program, Region, Role, Table, control,
 };
-
-/// What starting a band costs, in bytes moved at a cost of 1.
-#[doc(hidden)]
-pub const BAND_COST: u64 = 256;
-
-/// The cost of moving a byte of a memory that states none: 1, 16, 32 and so on.
-#[doc(hidden)]
-pub fn default_cost(memory: Tier) -> u32 {
-    // An estimate of serial PSRAM beside internal SRAM.
-    (16 * memory.index() as u32).max(1)
-}
 
 /// Where some bytes lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,6 +117,22 @@ impl<'a> Audit<'a> {
         self.segments().map(|segment| segment.model_traffic()).sum()
     }
 
+    /// What the compiler minimises, given the cost that each memory states and the model's.
+    #[doc(hidden)]
+    pub fn cost(&self, memories: &[Option<u32>], model: Option<u32>) -> u64 {
+        let prices = memories.iter().enumerate().map(|(index, &stated)| cost::price(index, stated));
+        let model_price = cost::model_price(model, prices.clone().max().unwrap_or(1));
+        let moved =
+            (0..=u8::MAX).zip(prices).map(|(index, price)| (self.traffic(Tier::new(index)), price));
+        let bands = |segment: Segment<'_>| -> u64 {
+            segment.steps().map(|step| step.bands().count() as u64).sum()
+        };
+        let starts = cost::BAND * self.segments().map(bands).sum::<u64>();
+        moved.chain([(self.model_traffic(), model_price)]).fold(starts, |cost, (bytes, price)| {
+            cost.saturating_add(bytes.saturating_mul(price.into()))
+        })
+    }
+
     /// The largest scratch of any step.
     pub fn scratch(&self) -> usize {
         let scratch = self.0.operands.iter().filter(|operand| operand.role == Role::SCRATCH);
@@ -134,11 +140,13 @@ impl<'a> Audit<'a> {
     }
 
     /// The inputs that lie among the activations: each one's tensor, memory and bytes.
+    #[doc(hidden)]
     pub fn inputs(&self) -> impl Iterator<Item = (usize, Tier, Range<usize>)> + use<'a> {
         placed(self.0.inputs())
     }
 
     /// The same for the outputs and the kept tensors.
+    #[doc(hidden)]
     pub fn results(&self) -> impl Iterator<Item = (usize, Tier, Range<usize>)> + use<'a> {
         placed(self.0.outputs()).chain(placed(self.0.kept()))
     }

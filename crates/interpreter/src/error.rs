@@ -13,31 +13,39 @@ pub enum Error {
     Model(#[from] arenite_model::Error),
     /// [`Builder::problems`](crate::Builder::problems) lists them all.
     #[error("{first} (problem 1 of {count})")]
+    #[non_exhaustive]
     Unsupported { first: Problem, count: u32 },
     #[error(
         "memory {memory} has {available} usable bytes, and the model needs {needed}; enlarge it"
     )]
+    #[non_exhaustive]
     TooSmall { memory: usize, needed: u64, available: u64 },
     #[error(
         "memory {memory} has {available} usable bytes, and the model needs at least {needed} to \
          load; enlarge it, lend a planning arena, or prepare the model"
     )]
+    #[non_exhaustive]
     TooSmallToLoad { memory: usize, needed: u64, available: u64 },
     #[error("the planning arena has {available} usable bytes, and needs {needed}; enlarge it")]
+    #[non_exhaustive]
     PlanningTooSmall { needed: u64, available: u64 },
     #[error("the arena needs 1 to 8 memories, with room for both persistent and temporary data")]
     Memories,
     #[error("the program was prepared for {needed} memories; give it an arena with as many")]
+    #[non_exhaustive]
     TooFewMemories { needed: usize },
     #[error(transparent)]
     Arena(#[from] OutOfMemory),
     #[error(transparent)]
     Plan(#[from] arenite_plan::Error),
     #[error("a kernel needs {needed} bytes of scratch, and the limit is {limit}; raise the limit")]
+    #[non_exhaustive]
     Scratch { needed: usize, limit: usize },
     #[error("hint {hint} cannot be kept: {fault}")]
+    #[non_exhaustive]
     Hint { hint: usize, fault: HintFault },
     #[error("feedback {index} needs an output and an input of its own, of one type and size")]
+    #[non_exhaustive]
     Feedback { index: usize },
     #[error("the model is not prepared; run `arenite prepare` on it")]
     NotPrepared,
@@ -48,19 +56,28 @@ pub enum Error {
     #[error("the model was prepared with another {0}; leave it out, or prepare the model again")]
     Conflict(&'static str),
     #[error("operator {operator} of subgraph {subgraph} is not linked; add it to the operator set")]
+    #[non_exhaustive]
     NotLinked { subgraph: usize, operator: usize },
+    #[error("the slot already holds an interpreter; take it out and release it")]
+    Occupied,
 
     #[error("there is no such input, output or kept tensor as number {index}")]
+    #[non_exhaustive]
     NoSuchTensor { index: usize },
     #[error("the model has {inputs} inputs and {outputs} outputs; pass one buffer for each")]
+    #[non_exhaustive]
     BufferCount { inputs: usize, outputs: usize },
     #[error("tensor {tensor} holds {expected}, not {given}; pass a buffer of that type")]
+    #[non_exhaustive]
     WrongType { tensor: usize, expected: TensorType, given: TensorType },
     #[error("tensor {tensor} takes {expected} bytes here, not {given}; pass that many")]
+    #[non_exhaustive]
     WrongLength { tensor: usize, expected: usize, given: usize },
     #[error("tensor {tensor} lies in the caller's buffer; pass that to `run` or `start`")]
+    #[non_exhaustive]
     NotInArena { tensor: usize },
     #[error("input {input} has not been set since the last inference overwrote it; set it")]
+    #[non_exhaustive]
     InputNotSet { input: usize },
     #[error("no inference has finished since an input was last set; run one")]
     NoResult,
@@ -69,18 +86,24 @@ pub enum Error {
     #[error("an inference stopped halfway and left the model's state unfinished; call `reset`")]
     NeedsReset,
     #[error("the inference needs a row of input {input} next; push it")]
+    #[non_exhaustive]
     NeedsRow { input: usize },
     #[error("input {input} takes no more rows; `TensorInfo::row_bytes` says if it takes any")]
+    #[non_exhaustive]
     NoRowWanted { input: usize },
     #[error("memory {memory} needs {needed} bytes of activations; attach that many")]
+    #[non_exhaustive]
     NoActivations { memory: usize, needed: usize },
     #[error("the interpreter is partly released; release it again")]
     Released,
     #[error("operator {operator} of subgraph {subgraph} failed: {fault}")]
+    #[non_exhaustive]
     Kernel { subgraph: usize, operator: usize, fault: Fault },
     #[error("custom operator {operator} of subgraph {subgraph} failed: {message}")]
+    #[non_exhaustive]
     Custom { subgraph: usize, operator: usize, message: &'static str },
     #[error("WHILE loops took more than {limit} turns; check the inputs, or raise the loop limit")]
+    #[non_exhaustive]
     LoopLimit { limit: u32 },
     #[error("arenite's own check failed: {0}; please report this, with the model")]
     Internal(&'static str),

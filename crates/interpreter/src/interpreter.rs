@@ -3,73 +3,24 @@
 use core::{fmt, mem};
 
 use arenite_arena::Arena;
-use arenite_kernels::{Backend, Fault, Portable};
+use arenite_kernels::{Backend, Portable};
 use arenite_model::Model;
 
 use crate::audit::Audit;
-use crate::builder::Parts;
-use crate::execute::{Constants, Cursor, Extensions, Kernels, Machine};
-use crate::load::{Held, bytes_of};
-use crate::operators::custom::Custom;
-use crate::operators::{Kernel, Perform, Task};
-use crate::program::{Header, LOOKUP_BYTES, PerTable, Program, Role, Table, stored};
-use crate::{
-    Activations, Builder, Element, Error, Inference, Input, Needs, Observer, Output, Progress,
-};
+use crate::blocks::bytes_of;
+use crate::execute::{Constants, Cursor, Linked, Machine};
+use crate::load::Parts;
+use crate::program::{Program, Table};
+use crate::{Activations, Builder, Element, Error, Inference, Input, Needs, Output};
 
 /// A loaded model. It allocates nothing, and holds its blocks until it is [released](Self::release).
 #[must_use = "an interpreter that is dropped never gives its memory back"]
 pub struct Interpreter<'model, 'buf, B = Portable> {
     pub(crate) parts: Parts<'model, 'buf>,
-    pub(crate) kernels: Linked<B>,
-    pub(crate) extensions: Extensions<'model>,
+    pub(crate) code: Linked<'model, B>,
     pub(crate) phase: Phase,
     /// A bit for each input in the arena that has been set since the last inference.
     pub(crate) inputs_set: u64,
-}
-
-/// All that never changes after loading.
-pub(crate) struct Image<'model, 'buf> {
-    pub model: Model<'model>,
-    pub header: Header,
-    /// What the program's offsets into the model count from.
-    pub original: &'model [u8],
-    /// The tables, in the file or in the arena. The variables are kept apart.
-    pub stored: &'model [u8],
-    pub tables: PerTable<Held<'buf>>,
-}
-
-impl Image<'_, '_> {
-    pub(crate) fn table(&self, table: Table) -> &[u8] {
-        match &self.tables[table as usize] {
-            Some(block) => block,
-            None if self.stored.is_empty() => &[],
-            None => stored::table(&self.header, self.stored, table),
-        }
-    }
-
-    #[inline(never)]
-    pub(crate) fn program(&self) -> Program<'_> {
-        Program::new(&self.header, |table| self.table(table))
-    }
-
-    /// Puts all state as it is after loading.
-    #[inline(never)]
-    pub(crate) fn reset(&self, extensions: &Extensions<'_>, variables: &mut [u8]) {
-        let program = self.program();
-        for port in program.variables() {
-            variables.get_mut(port.range()).unwrap_or_default().fill(port.detail);
-        }
-        for step in program.steps.iter().filter(|step| step.kernel == Custom::ID) {
-            let state =
-                program.operands_of(step).iter().find(|operand| operand.role == Role::STATE);
-            let state =
-                state.and_then(|state| variables.get_mut(state.range())).unwrap_or_default();
-            if let Ok((operator, signature)) = extensions.custom_operator(self.model, step) {
-                operator.reset(&signature, state);
-            }
-        }
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -80,22 +31,6 @@ pub(crate) enum Phase {
     /// An inference stopped halfway through a model that has state.
     Torn,
     Released,
-}
-
-/// A backend, and the kernels of one operator set.
-pub(crate) struct Linked<B> {
-    pub backend: B,
-    pub perform: Perform<B>,
-}
-
-impl<B: Backend> Kernels for Linked<B> {
-    fn perform(&self, kernel: u8, params: &[u8], task: Task<'_, '_>) -> Option<Result<(), Fault>> {
-        (self.perform)(&self.backend, kernel, params, task)
-    }
-
-    fn look_up(&self, table: &[u8; LOOKUP_BYTES], bytes: &mut [u8]) {
-        self.backend.lookup(table, bytes);
-    }
 }
 
 impl<'model> Interpreter<'model, '_> {
@@ -139,15 +74,7 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
         inputs: &'i [Input<'i>],
         outputs: &'i mut [Output<'o>],
     ) -> Result<Inference<'i, 'o, 'model, 'buf, B>, Error> {
-        self.cancel();
-        self.require_memory()?;
-        if let Phase::Torn = self.phase {
-            return Err(Error::NeedsReset);
-        }
-        self.check_buffers(inputs, outputs)?;
-        self.copy_inputs(inputs)?;
-        (self.phase, self.inputs_set) =
-            (Phase::Running(Cursor::new(self.parts.image.header.loop_limit)), 0);
+        self.begin(inputs, outputs)?;
         Ok(Inference { interpreter: self, inputs, outputs, observer: None })
     }
 
@@ -165,32 +92,18 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
         Ok(Inference { interpreter: self, inputs, outputs, observer: None })
     }
 
-    #[inline(never)]
-    pub(crate) fn advance(
-        &mut self,
-        inputs: &[Input<'_>],
-        outputs: &mut [Output<'_>],
-        work: u64,
-        observer: Option<&mut dyn Observer>,
-    ) -> Result<Progress, Error> {
-        if let Phase::Finished = self.phase {
-            return Ok(Progress::Done);
+    /// Puts all state back as it was after loading, and cancels any inference.
+    pub fn reset(&mut self) {
+        if let Phase::Released = self.phase {
+            return;
         }
-        let progress =
-            self.drive(inputs, outputs, |cursor, machine| cursor.advance(machine, work, observer))?;
-        if progress == Progress::Done {
-            self.phase = Phase::Finished;
-            self.copy_outputs(outputs);
-        }
-        Ok(progress)
+        self.phase = Phase::Idle;
+        self.parts.reset(&self.code);
     }
 
-    pub(crate) fn push_row(&mut self, row: &[u8]) -> Result<(), Error> {
-        self.drive(&[], &mut [], |cursor, machine| cursor.push_row(machine, row))
-    }
-
-    #[inline]
-    fn drive<R>(
+    /// Calls `f` with the inference in progress, which it cancels if that fails.
+    #[inline(always)]
+    pub(crate) fn drive<R>(
         &mut self,
         inputs: &[Input<'_>],
         outputs: &mut [Output<'_>],
@@ -211,14 +124,25 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
                 .unwrap_or_default(),
             variables: bytes_of(&mut self.parts.variables),
             outputs,
-            kernels: &self.kernels,
-            extensions: &self.extensions,
+            code: &self.code,
+            has_transfers: self.parts.image.has_transfers,
+            message: &Default::default(),
         };
         f(cursor, &mut machine).inspect_err(|_| self.cancel())
     }
 }
 
 impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
+    /// Puts one with no program into `slot`. Its temporaries are gone before loading starts.
+    #[inline(never)]
+    pub(crate) fn unloaded<'slot>(
+        slot: &'slot mut Option<Self>,
+        model: &Model<'model>,
+        code: Linked<'model, B>,
+    ) -> &'slot mut Self {
+        slot.insert(Self { parts: Parts::new(*model), code, phase: Phase::Idle, inputs_set: 0 })
+    }
+
     /// The model.
     pub fn model(&self) -> Model<'model> {
         self.parts.image.model
@@ -226,7 +150,7 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
 
     /// The backend.
     pub fn backend(&self) -> &B {
-        &self.kernels.backend
+        &self.code.backend
     }
 
     /// The bytes that it needs in each memory.
@@ -252,15 +176,6 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
         }
     }
 
-    /// Puts all state back as it was after loading, and cancels any inference.
-    pub fn reset(&mut self) {
-        if let Phase::Released = self.phase {
-            return;
-        }
-        self.phase = Phase::Idle;
-        self.parts.image.reset(&self.extensions, bytes_of(&mut self.parts.variables));
-    }
-
     /// Gives it activations to work in, and returns those that it had.
     pub fn attach(&mut self, activations: Activations<'buf>) -> Activations<'buf> {
         self.forget_results();
@@ -282,6 +197,20 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
     pub fn release(mut self, arena: &mut dyn Arena<'buf>) -> Result<(), Self> {
         self.phase = Phase::Released;
         if self.parts.give_back(arena) { Ok(()) } else { Err(self) }
+    }
+
+    #[inline(never)]
+    fn begin(&mut self, inputs: &[Input<'_>], outputs: &[Output<'_>]) -> Result<(), Error> {
+        self.cancel();
+        self.require_memory()?;
+        if let Phase::Torn = self.phase {
+            return Err(Error::NeedsReset);
+        }
+        self.check_buffers(inputs, outputs)?;
+        self.copy_inputs(inputs)?;
+        (self.phase, self.inputs_set) =
+            (Phase::Running(Cursor::new(self.parts.image.header.loop_limit)), 0);
+        Ok(())
     }
 
     pub(crate) fn forget_results(&mut self) {

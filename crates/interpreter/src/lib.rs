@@ -7,8 +7,10 @@ extern crate std;
 
 mod activations;
 pub mod audit;
+mod blocks;
 mod builder;
 mod compile;
+mod cost;
 mod custom;
 mod error;
 mod execute;
@@ -34,4 +36,10 @@ pub use operators::{AllOperators, OperatorSet};
 pub use options::{Feedback, Goal, Hint, Io};
 pub use ports::{Quantizer, TensorInfo};
 pub use problem::{Problem, ProblemKind};
-pub use program::stored::PROGRAM_METADATA;
+
+// For `operator_set!` and the host tools.
+#[doc(hidden)]
+pub use {
+    operators::SetContents,
+    program::stored::{PROGRAM_METADATA, program_contents},
+};

@@ -1,4 +1,5 @@
 //! The limits of the interpreter. A model or a configuration past one is refused by name.
+//! A later release may raise them.
 //!
 //! The reader has limits of its own, on ranks, tensors and operators: see `arenite_model`.
 
@@ -21,16 +22,16 @@ pub const SUBGRAPH_DEPTH: usize = 8;
 pub const VARIABLES: usize = 1024;
 
 /// Steps that pass rows to one another. A longer chain is cut, which keeps loading linear.
-pub const SEGMENT_STEPS: usize = 128;
+pub(crate) const SEGMENT_STEPS: usize = 128;
 
 /// Rows of a tensor that streams. A taller one is held whole.
-pub const STREAMED_ROWS: usize = 1 << 16;
+pub(crate) const STREAMED_ROWS: usize = 1 << 16;
 
 /// Bytes in one memory.
 pub const MEMORY_BYTES: usize = (1 << 31) - 16;
 
 /// Tensors and operands of all subgraphs, each counted as often as its subgraph is called.
-pub const INLINED_OPERANDS: usize = 2_000_000;
+pub(crate) const INLINED_OPERANDS: usize = 2_000_000;
 
 /// The cost of a memory, or of the model's. A higher one counts as this.
 pub const COST: u32 = 1 << 16;

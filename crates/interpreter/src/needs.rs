@@ -1,7 +1,7 @@
 use arenite_arena::Tier;
 
 use crate::limits;
-use crate::program::{Header, Table};
+use crate::program::Header;
 
 /// The bytes that a model needs in each memory. They are the same on every target, for memories
 /// that start on a 16-byte boundary.
@@ -16,12 +16,7 @@ pub struct Needs {
 
 impl Needs {
     pub(crate) fn of(header: &Header) -> Self {
-        let mut persistent = [0u32; limits::MEMORIES];
-        for table in Table::ALL.into_iter().filter(|&table| header.is_resident(table)) {
-            if let Some(sum) = persistent.get_mut(header.home(table).index()) {
-                *sum = sum.saturating_add(header.table_bytes[table as usize]);
-            }
-        }
+        let persistent = core::array::from_fn(|memory| header.persistent(memory));
         let Header { activations, load_bytes: load, load_memory, memories, .. } = *header;
         Self { persistent, activations, load, load_memory, memories }
     }

@@ -2,8 +2,8 @@
 
 use arenite_model::{Tensor, TensorType};
 
+use crate::blocks::bytes_of;
 use crate::interpreter::Phase;
-use crate::load::bytes_of;
 use crate::operators::copy::copy;
 use crate::program::{Port, Region};
 use crate::{Element, Error, Input, Interpreter, Output};

@@ -4,6 +4,8 @@ use core::fmt;
 
 use arenite_model::{Builtin, Model, Operator, Subgraph};
 
+use crate::program::{NO_TENSOR, Origin};
+
 /// The kind of a [`Problem`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -48,12 +50,13 @@ impl ProblemKind {
 pub(crate) struct Refusal {
     pub kind: ProblemKind,
     pub detail: &'static str,
-    pub tensor: Option<u16>,
+    /// [`NO_TENSOR`] if it concerns none. Errors are copied often, so they are kept small.
+    pub tensor: u16,
 }
 
 impl Refusal {
     pub(crate) const fn new(kind: ProblemKind, detail: &'static str) -> Self {
-        Self { kind, detail, tensor: None }
+        Self { kind, detail, tensor: NO_TENSOR }
     }
 
     /// For what a sound file may hold, but no kernel runs.
@@ -80,8 +83,8 @@ impl Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Problem {
     pub(crate) refusal: Refusal,
-    pub(crate) subgraph: u16,
-    pub(crate) operator: Option<(u16, Builtin)>,
+    pub(crate) origin: Origin,
+    pub(crate) builtin: Builtin,
 }
 
 impl Problem {
@@ -92,17 +95,17 @@ impl Problem {
 
     /// The subgraph that its operator and tensor belong to.
     pub fn subgraph(&self) -> usize {
-        self.subgraph.into()
+        self.origin.indices().0
     }
 
     /// The index of the operator, if it concerns one.
     pub fn operator(&self) -> Option<usize> {
-        self.operator.map(|(index, _)| index.into())
+        (self.origin != Origin::NONE).then(|| self.origin.indices().1)
     }
 
     /// The index of the tensor, if it concerns one.
     pub fn tensor(&self) -> Option<usize> {
-        self.refusal.tensor.map(usize::from)
+        Some(self.refusal.tensor).filter(|&tensor| tensor != NO_TENSOR).map(usize::from)
     }
 
     /// A fuller message than `Display`'s, with the names and types that `model` holds.
@@ -112,17 +115,15 @@ impl Problem {
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>, graph: Option<Subgraph<'_>>) -> fmt::Result {
-        if self.subgraph != 0 {
-            write!(f, "subgraph {}, ", self.subgraph)?;
+        if self.subgraph() != 0 {
+            write!(f, "subgraph {}, ", self.subgraph())?;
         }
         let mut tensor = self.tensor();
-        match self.operator {
+        match self.operator() {
             None => f.write_str("the model")?,
-            Some((index, builtin)) => {
-                write!(f, "operator {index}, {builtin}")?;
-                if let Some((graph, operator)) =
-                    graph.zip(graph.and_then(|g| g.operator(index.into())))
-                {
+            Some(index) => {
+                write!(f, "operator {index}, {}", self.builtin)?;
+                if let Some((graph, operator)) = graph.zip(graph.and_then(|g| g.operator(index))) {
                     write_signature(f, &graph, &operator)?;
                     tensor = tensor.or(operator.outputs().get(0).map(|index| index as usize));
                 }

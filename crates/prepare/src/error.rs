@@ -58,7 +58,7 @@ impl Error {
     ) -> Self {
         const MOST_LISTED: u32 = 100;
         let message = match cause {
-            arenite::Error::Unsupported { first, count: 1 } => first.explain(model).to_string(),
+            arenite::Error::Unsupported { first, count: 1, .. } => first.explain(model).to_string(),
             arenite::Error::Unsupported { count, .. } => {
                 let (mut message, mut listed) = (format!("the model has {count} problems:"), 0);
                 let mut kinds = std::collections::HashSet::new();
@@ -93,7 +93,7 @@ impl Error {
                     _ => cause.to_string(),
                 }
             }
-            arenite::Error::Hint { hint, fault } => match settings.hints.get(hint) {
+            arenite::Error::Hint { hint, fault, .. } => match settings.hints.get(hint) {
                 Some(hint) => format!("cannot place {}: {fault}", hint.target),
                 None => cause.to_string(),
             },

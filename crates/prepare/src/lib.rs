@@ -12,4 +12,4 @@ mod stored;
 
 pub use error::Error;
 pub use preparation::{Preparation, Prepared};
-pub use source::operator_set_source;
+pub use source::{exact_set_source, operator_set_source};

@@ -170,7 +170,9 @@ impl<'a> Preparation<'a> {
         let mut bytes = vec![0; model.write_front(&entries, &mut [])?];
         model.write_front(&entries, &mut bytes)?;
         bytes.extend_from_slice(original);
-        Ok(Prepared { bytes, needs, operators: source::operator_set_source(model, "Operators") })
+        let mut operators = source::operator_set_source(model, "Operators");
+        operators.extend(source::exact_set_source(Model::new(&bytes)?, "ExactOperators"));
+        Ok(Prepared { bytes, needs, operators })
     }
 }
 
@@ -201,7 +203,8 @@ impl Prepared {
     /// Writes Rust source for `include!` at `path`, and the file beside it with the extension `tflite`.
     ///
     /// The source defines `MODEL`, `ARENA_BYTES` (the sum over the memories), `MEMORY_BYTES` (one
-    /// size for each) and `Operators`, the model's [`OperatorSet`](arenite::OperatorSet).
+    /// size for each) and two [`OperatorSet`](arenite::OperatorSet)s: `Operators` runs any model
+    /// with the same operators, and `ExactOperators` links only what this one file runs.
     ///
     /// # Errors
     /// If either cannot be written, or `path` itself has the extension `tflite`.

@@ -16,6 +16,18 @@ pub fn operator_set_source(model: Model<'_>, name: &str) -> String {
     )
 }
 
+/// The same for only what the program of a prepared model runs. `None` if it is not prepared.
+#[doc(hidden)]
+pub fn exact_set_source(model: Model<'_>, name: &str) -> Option<String> {
+    let mut kernels = BTreeSet::new();
+    let features = arenite::program_contents(model, |kernel| _ = kernels.insert(kernel))?;
+    let kernels = Vec::from_iter(kernels);
+    Some(format!(
+        "arenite::operator_set!(\n/// Only what this one prepared file runs.\n\
+         pub {name} = @Program {{ kernels: &{kernels:?}, features: {features} }});\n"
+    ))
+}
+
 pub(crate) fn module(file: &Path, needs: &Needs, operators: &str) -> io::Result<String> {
     let file = file
         .to_str()

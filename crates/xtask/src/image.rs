@@ -37,8 +37,10 @@ impl Choices {
         let operators: BTreeSet<_> = (models.iter().flat_map(|&model| model.operator_types()))
             .filter_map(|(builtin, element)| Some(format!("{}: {element:?},", builtin.name()?)))
             .collect();
-        let mut source = match models {
-            [] => "type Operators = arenite::AllOperators;\n".into(),
+        let exact = arenite_prepare::exact_set_source(setup.model, "Operators");
+        let mut source = match (models, exact) {
+            ([], _) => "type Operators = arenite::AllOperators;\n".into(),
+            ([_], Some(exact)) => exact,
             _ => {
                 format!("arenite::operator_set!(Operators = [{}]);\n", String::from_iter(operators))
             }

@@ -7,7 +7,7 @@ use arenite::kernels::CortexMDsp;
 use arenite::{Arena, Buffer, Error, Input, Interpreter, Model, Output, Single, Tiered};
 use semihosting::{io::Write, process::exit};
 
-/// `MODEL`, `Operators` and the arena's sizes, from the build script.
+/// `MODEL`, `ExactOperators` and the arena's sizes, from the build script.
 mod prepared {
     include!(concat!(env!("OUT_DIR"), "/model.rs"));
 }
@@ -44,10 +44,12 @@ fn main() -> ! {
 }
 
 fn classify(arena: &mut dyn Arena<'static>) -> Result<(), Error> {
-    let mut model = Interpreter::builder(Model::new(prepared::MODEL)?)
+    // `build_prepared` would return it by value, which takes a kilobyte more stack.
+    let mut slot = None;
+    let model = Interpreter::builder(Model::new(prepared::MODEL)?)
         .backend(CortexMDsp)
-        .operators::<prepared::Operators>()
-        .build_prepared(arena)?;
+        .operators::<prepared::ExactOperators>()
+        .build_prepared_into(&mut slot, arena)?;
 
     for picture in PICTURES.chunks(INPUT_BYTES) {
         // Both lengths are checked against the model's.

@@ -3,7 +3,7 @@
 use core::{array, hint::black_box, ops::Range};
 
 use arenite::audit::Step;
-use arenite::{Arena, Error, Goal, Input, Io, Model, Observer, Output, Progress, Single, Tiered};
+use arenite::{Arena, Goal, Input, Io, Model, Observer, Output, Progress, Single, Tiered};
 use board::{Cost, Instant};
 
 use crate::host::lend;
@@ -41,22 +41,19 @@ impl Runtime {
         let model = or_exit(Model::new(unsafe { lend(job.model) }));
         let builder = arenite::Interpreter::builder(model).backend(Kernels).operators();
         let builder = configure(builder);
-        let built = if PREPARED {
-            builder.build_prepared(arena)
+        let slot = &mut self.0;
+ or_exit(if PREPARED {
+            builder.build_prepared_into(slot, arena)
         } else {
             let goal = if job.goal == 0 { Goal::Speed } else { Goal::Ram };
             let builder = builder.goal(goal).io([Io::Arena, Io::Caller, Io::Rows][job.io as usize]);
             match PLANS_APART {
                 // SAFETY: it is lent once.
                 true => builder
-                    .build_with_planning(arena, &mut Single::new(unsafe { lend(job.planning) })),
-                false => builder.build(arena),
+                    .build_with_planning_into(slot, arena, &mut Single::new(unsafe { lend(job.planning) })),
+                false => builder.build_into(slot, arena),
             }
-        };
-        match built {
-            Ok(model) => self.0 = Some(model),
-            Err(error) => refuse(error),
-        }
+        });
     }
 
     pub(crate) fn arena(&self) -> usize {
@@ -93,19 +90,18 @@ impl Runtime {
                 inputs[index] = Input::bytes(sources[index]);
             }
         }
-        let mut infer = || -> Result<(), Error> {
-            let mut inference =
-                model.start(&inputs[..input_count], &mut outputs[..output_count])?;
+        let cost = board::measure(&mut || {
+            let (inputs, outputs) = (&inputs[..input_count], &mut outputs[..output_count]);
+            let mut inference = or_exit(model.start(inputs, outputs));
             if let Some(stopwatch) = &mut stopwatch {
                 inference = inference.observed_by(stopwatch);
             }
-            while BY_ROWS && let Progress::NeedsRow { input, row } = inference.step(u64::MAX)? {
+            while BY_ROWS && let Progress::NeedsRow { input, row } = or_exit(inference.step(u64::MAX)) {
                 let bytes = &sources[input][row * row_bytes[input]..][..row_bytes[input]];
-                inference.push_row(input, Input::bytes(bytes))?;
+                or_exit(inference.push_row(input, Input::bytes(bytes)));
             }
-            inference.finish()
-        };
-        let cost = board::measure(&mut || or_exit(infer()));
+            or_exit(inference.finish());
+        });
         for index in output_count..model.output_count().min(PORTS) {
             copy(or_exit(model.output_bytes(index)), target(index));
         }
@@ -119,12 +115,15 @@ fn copy(from: &[u8], to: &mut [u8]) {
 
 #[inline(always)]
 fn or_exit<T, E>(outcome: Result<T, E>) -> T {
-    outcome.unwrap_or_else(|error| refuse(error))
+    match outcome {
+ Ok(value) => value,
+ Err(ref error) => refuse(error),
+ }
 }
 
 /// The host words the error: text would count as code here.
 #[inline(never)]
-fn refuse<E>(error: E) -> ! {
+fn refuse<E>(error: &E) -> ! {
     // It stays whole, as in firmware that reports it.
     black_box(error);
     semihosting::process::exit(REFUSED)

@@ -83,7 +83,10 @@ fn loops_carry_and_permute_their_variables() {
                     .build(arena)
                     .unwrap();
                 assert_eq!(answer(&mut model, &[turns, 0, 1]).unwrap(), expected);
-                assert_eq!(answer(&mut model, &[11, 0, 1]), Err(Error::LoopLimit { limit: 10 }));
+                assert!(matches!(
+                    answer(&mut model, &[11, 0, 1]),
+                    Err(Error::LoopLimit { limit: 10, .. })
+                ));
             });
         }
     }
@@ -97,7 +100,8 @@ fn a_prepared_model_keeps_its_loop_limit_unless_given_another() {
     let answers = [builder.clone(), builder.loop_limit(4)].map(|builder| {
         with_memories(&[4096], |arena| answer(&mut builder.build(arena)?, &[4, 0, 1]))
     });
-    assert_eq!(answers, [Err(Error::LoopLimit { limit: 3 }), Ok(vec![0, 3, 5])]);
+    assert!(matches!(answers[0], Err(Error::LoopLimit { limit: 3, .. })));
+    assert_eq!(answers[1], Ok(vec![0, 3, 5]));
 }
 
 #[test]
@@ -164,7 +168,7 @@ fn outputs_feed_back_even_when_they_swap() {
     let wrong = Interpreter::builder(Model::new(&file).unwrap())
         .feedback(&[const { Feedback::new(2, 0) }])
         .load_bytes();
-    assert_eq!(wrong, Err(Error::Feedback { index: 0 }));
+    assert!(matches!(wrong, Err(Error::Feedback { index: 0, .. })));
 }
 
 /// Answers with its input's bytes reversed, and with the number of its runs, from its first option.
@@ -210,10 +214,10 @@ fn a_custom_operator_has_state_scratch_and_several_outputs() {
             [1, 2].map(|x| answer(&mut model, &[x]).unwrap()),
             [[1 << 24, 254], [2 << 24, 255]]
         );
-        assert_eq!(
+        assert!(matches!(
             answer(&mut model, &[3]),
-            Err(Error::Custom { subgraph: 0, operator: 0, message: "it has run too often" })
-        );
+            Err(Error::Custom { subgraph: 0, operator: 0, message: "it has run too often", .. })
+        ));
         model.reset();
         assert_eq!(answer(&mut model, &[0]).unwrap(), [0, 254]);
     });

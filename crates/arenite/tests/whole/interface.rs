@@ -45,11 +45,11 @@ fn every_mode_gives_tflms_answers() {
 fn an_overwritten_input_is_never_run_again() {
     with_shapes(Goal::Ram, Io::Arena, |model| {
         let (image, answer) = cases().next().unwrap();
-        assert_eq!(model.invoke(), Err(Error::InputNotSet { input: 0 }));
+        assert!(matches!(model.invoke(), Err(Error::InputNotSet { input: 0, .. })));
         model.input_mut(0).unwrap().copy_from_slice(&image);
         model.invoke().unwrap();
         assert_eq!(model.output::<i8>(0).unwrap(), answer);
-        assert_eq!(model.invoke(), Err(Error::InputNotSet { input: 0 }));
+        assert!(matches!(model.invoke(), Err(Error::InputNotSet { input: 0, .. })));
         model.input_mut::<i8>(0).unwrap();
         assert_eq!(model.output::<i8>(0), Err(Error::NoResult));
     });
@@ -60,25 +60,21 @@ fn wrong_buffers_are_errors() {
     with_shapes(Goal::Speed, Io::Caller, |model| {
         let (image, mut scores) = ([0i8; PIXELS], [0i8; 5]);
         let tensor = model.input_info(0).unwrap().index();
-        assert_eq!(
+        assert!(matches!(
             model.run(&[0f32; PIXELS], &mut scores),
-            Err(Error::WrongType {
-                tensor,
-                expected: TensorType::Int8,
-                given: TensorType::Float32
-            })
-        );
-        assert_eq!(
+            Err(Error::WrongType { tensor: named, expected: TensorType::Int8, given: TensorType::Float32, .. }) if named == tensor));
+        assert!(matches!(
             model.run(&image[1..], &mut scores),
-            Err(Error::WrongLength { tensor, expected: PIXELS, given: PIXELS - 1 })
-        );
+            Err(Error::WrongLength { tensor: named, expected: PIXELS, given, .. }) if named == tensor && given == PIXELS - 1));
         assert!(matches!(
             model.run(&image, &mut scores[1..]),
             Err(Error::WrongLength { expected: 5, given: 4, .. })
         ));
-        assert_eq!(model.invoke(), Err(Error::BufferCount { inputs: 1, outputs: 1 }));
-        assert_eq!(model.input_mut::<i8>(0), Err(Error::NotInArena { tensor }));
-        assert_eq!(model.input_info(1).unwrap_err(), Error::NoSuchTensor { index: 1 });
+        assert!(matches!(model.invoke(), Err(Error::BufferCount { inputs: 1, outputs: 1, .. })));
+        assert!(
+            matches!(model.input_mut::<i8>(0), Err(Error::NotInArena { tensor: named, .. }) if named == tensor)
+        );
+        assert!(matches!(model.input_info(1).unwrap_err(), Error::NoSuchTensor { index: 1, .. }));
     });
 }
 
@@ -89,17 +85,20 @@ fn rows_are_pushed_exactly_once_each() {
             (model.input_info(0).unwrap(), cases().next().unwrap(), [0i8; 5]);
         assert_eq!((info.row_bytes(), info.streams()), (Some(48), true));
         let outputs = &mut [Output::new(&mut scores)];
-        assert_eq!(model.start(&[], outputs).unwrap().finish(), Err(Error::NeedsRow { input: 0 }));
+        assert!(matches!(
+            model.start(&[], outputs).unwrap().finish(),
+            Err(Error::NeedsRow { input: 0, .. })
+        ));
         let mut inference = model.start(&[], outputs).unwrap();
         assert!(matches!(
             inference.push_row(0, Input::new(&image[..47])),
             Err(Error::WrongLength { expected: 48, .. })
         ));
         image.chunks(48).for_each(|row| inference.push_row(0, Input::new(row)).unwrap());
-        assert_eq!(
+        assert!(matches!(
             inference.push_row(0, Input::new(&image[..48])),
-            Err(Error::NoRowWanted { input: 0 })
-        );
+            Err(Error::NoRowWanted { input: 0, .. })
+        ));
         inference.finish().unwrap();
         assert_eq!(scores[..], answer);
     });
@@ -138,7 +137,7 @@ fn a_kept_tensor_is_readable_under_any_schedule() {
             let mut loaded =
                 Interpreter::builder(model).goal(goal).keep(&kept).build(arena).unwrap();
             loaded.run(&cases().next().unwrap().0, &mut [0i8; 5]).unwrap();
-            assert_eq!(loaded.kept_bytes(0), Err(Error::NoSuchTensor { index: 0 }));
+            assert!(matches!(loaded.kept_bytes(0), Err(Error::NoSuchTensor { index: 0, .. })));
             loaded.kept::<i8>(kept[0]).unwrap().to_vec()
         })
     });

@@ -246,3 +246,24 @@ fn an_offline_plan_is_checked() {
     assert_eq!([[0, 16, 32], [0, 16, 16], [-1, 0, -1]].map(load), [true; 3]);
     assert_eq!([[0, 0, 32], [0, 16, 24], [0, -2, 32]].map(load), [false; 3]);
 }
+
+#[test]
+fn a_slot_is_filled_once_and_stays_empty_after_a_refusal() {
+    let model = Model::new(SHAPES).unwrap();
+    let (builder, inputs) = (Interpreter::builder(model), noise(model, 0));
+    with_memories(&[1 << 16], |arena| {
+        let mut slot = None;
+        assert_eq!(
+            builder.clone().build_prepared_into(&mut slot, arena).err(),
+            Some(Error::NotPrepared)
+        );
+        assert!(slot.is_none());
+        builder.clone().build_into(&mut slot, arena).unwrap();
+        let held = used(arena);
+        assert_eq!(builder.build_into(&mut slot, arena).err(), Some(Error::Occupied));
+        assert_eq!(used(arena), held);
+        assert_eq!(infer(slot.as_mut().unwrap(), &inputs, u64::MAX), Ok(expected(model, &inputs)));
+        slot.unwrap().release(arena).unwrap();
+        assert_eq!(used(arena), 0);
+    });
+}

@@ -21,7 +21,9 @@ fn cost(loaded: &Interpreter<'_, '_>, memories: usize) -> u64 {
         .sum();
     let moved: u64 =
         (0..memories).map(|memory| price(memory) * audit.traffic(Tier::new(memory as u8))).sum();
-    moved + price(memories - 1) * audit.model_traffic() + 256 * bands as u64
+    let cost = moved + price(memories - 1) * audit.model_traffic() + 256 * bands as u64;
+    assert_eq!(audit.cost(&vec![None; memories], None), cost);
+    cost
 }
 
 fn load<R>(
@@ -188,16 +190,17 @@ fn a_hint_that_cannot_be_kept_is_an_error() {
     let refusal = |hints: &[Hint<'_>], sizes: &[usize]| {
         load(&shapes().hints(hints), sizes, |_| ()).unwrap_err()
     };
-    let last = |hint, fault| Error::Hint { hint, fault };
+    let fault = |hints: &[Hint<'_>], memories: usize| match refusal(hints, &vec![PLENTY; memories])
+    {
+        Error::Hint { hint, fault, .. } => (hint, fault),
+        other => panic!("{other}"),
+    };
+    assert_eq!(fault(&[Hint::tensor_named("absent", FAST)], 1), (0, HintFault::NamesNothing));
+    assert_eq!(fault(&[Hint::operator(999, FAST)], 1), (0, HintFault::NamesNothing));
+    assert_eq!(fault(&[Hint::operator(0, SLOW)], 1), (0, HintFault::NoSuchMemory));
     assert_eq!(
-        refusal(&[Hint::tensor_named("absent", FAST)], &[PLENTY]),
-        last(0, HintFault::NamesNothing)
-    );
-    assert_eq!(refusal(&[Hint::operator(999, FAST)], &[PLENTY]), last(0, HintFault::NamesNothing));
-    assert_eq!(refusal(&[Hint::operator(0, SLOW)], &[PLENTY]), last(0, HintFault::NoSuchMemory));
-    assert_eq!(
-        refusal(&[Hint::operator(0, SLOW), Hint::operator(0, FAST)], &[PLENTY, PLENTY]),
-        last(1, HintFault::Conflict)
+        fault(&[Hint::operator(0, SLOW), Hint::operator(0, FAST)], 2),
+        (1, HintFault::Conflict)
     );
     let too_small = refusal(&[Hint::category(Category::Activations, FAST)], &[64, PLENTY]);
     assert!(matches!(too_small, Error::TooSmall { memory: 0, available: 64, .. }));

@@ -42,7 +42,10 @@ fn prepared_programs_run_at_any_address_in_exactly_their_size() {
             let needed = sizes[memory] as u64;
             sizes[memory] -= 1;
             let error = with_memories(&sizes, |arena| builder.build_prepared(arena).unwrap_err());
-            assert_eq!(error, Error::TooSmall { memory, needed, available: needed - 16 });
+            let Error::TooSmall { memory: named, needed: size, available, .. } = error else {
+                panic!("{error}")
+            };
+            assert_eq!((named, size, available), (memory, needed, needed - 16));
         }
     }
 }
@@ -127,7 +130,27 @@ fn a_program_is_tied_to_its_model_and_options() {
     let error = with_memories(&[1 << 16], |arena| {
         builder.operators::<Nothing>().build_prepared(arena).unwrap_err()
     });
-    assert_eq!(error, Error::NotLinked { subgraph: 0, operator: 0 });
+    assert!(matches!(error, Error::NotLinked { subgraph: 0, operator: 0, .. }));
+}
+
+#[test]
+fn an_exact_set_runs_its_own_program_and_refuses_what_needs_more() {
+    arenite::operator_set!(Exact = @Program { kernels: &[10, 13, 19, 28, 50, 135, 140], features: 0 });
+    let plain = Preparation::new(SHAPES).prepare().unwrap();
+    let (model, original) = (Model::new(plain.bytes()).unwrap(), Model::new(SHAPES).unwrap());
+    let source = arenite_prepare::exact_set_source(model, "Exact").unwrap();
+    assert!(source.contains("kernels: &[10, 13, 19, 28, 50, 135, 140], features: 0"), "{source}");
+
+    let inputs = noise(model, 0);
+    let run = |file: &[u8]| {
+        let builder = Interpreter::builder(Model::new(file)?).operators::<Exact>();
+        with_memories(&[1 << 16], |arena| infer(&mut builder.build(arena)?, &inputs, u64::MAX))
+    };
+    assert_eq!(run(plain.bytes()), Ok(expected(original, &inputs)));
+    assert!(matches!(run(SHAPES), Err(Error::Unsupported { .. })));
+    for other in [Preparation::new(SHAPES).goal(Goal::Ram), Preparation::new(SHAPES).io(Io::Rows)] {
+        assert!(matches!(run(other.prepare().unwrap().bytes()), Err(Error::NotLinked { .. })));
+    }
 }
 
 #[test]

@@ -56,13 +56,16 @@ fn the_stated_size_is_exact() {
         let (size, load) = (needs(&builder).total(), builder.load_bytes().unwrap());
         assert!(with_memories(&[size], |arena| builder.clone().build(arena).is_ok()));
         let error = with_memories(&[size - 1], |arena| builder.clone().build(arena).unwrap_err());
-        let (memory, needed, available) = (0, size as u64, size as u64 - 16);
-        let expected = if size > load {
-            Error::TooSmall { memory, needed, available }
-        } else {
-            Error::TooSmallToLoad { memory, needed, available }
+        let stated = match error {
+            Error::TooSmall { memory: 0, needed, available, .. } if size > load => {
+                [needed, available]
+            }
+            Error::TooSmallToLoad { memory: 0, needed, available, .. } if size == load => {
+                [needed, available]
+            }
+            _ => panic!("seed {seed}: {error}"),
         };
-        assert_eq!(error, expected, "seed {seed}");
+        assert_eq!(stated, [size as u64, size as u64 - 16], "seed {seed}");
     }
 }
 

@@ -1,6 +1,5 @@
 //! Everything that an audit says. The field names are the keys of its JSON.
 
-use arenite::audit::{BAND_COST, default_cost};
 use arenite::{Category, Tier};
 use serde::Serialize;
 
@@ -179,18 +178,6 @@ impl Report {
 
 /// What the compiler minimises, as the manual defines it.
 pub(super) fn cost(setup: &Setup<'_>, model: &Loaded<'_>) -> u64 {
-    let (audit, memories) = (model.audit(), setup.settings.memories());
-    let prices = (0u8..).zip(&memories).map(|(index, memory)| {
-        (Tier::new(index), memory.cost.unwrap_or(default_cost(Tier::new(index))))
-    });
-    let model_price = setup.settings.model_cost.or(prices.clone().map(|(_, price)| price).max());
-    let bands = audit
-        .segments()
-        .map(|segment| segment.steps().map(|step| step.bands().count() as u64).sum::<u64>());
-    let moved = prices
-        .map(|(memory, price)| (audit.traffic(memory), price))
-        .chain([(audit.model_traffic(), model_price.unwrap_or(1))]);
-    moved.fold(BAND_COST * bands.sum::<u64>(), |cost, (bytes, price)| {
-        cost.saturating_add(bytes.saturating_mul(price.into()))
-    })
+    let costs: Vec<_> = setup.settings.memories().iter().map(|memory| memory.cost).collect();
+    model.audit().cost(&costs, setup.settings.model_cost)
 }

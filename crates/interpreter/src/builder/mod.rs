@@ -12,9 +12,7 @@ use crate::options::Options;
 use crate::{AllOperators, CustomOperator, Feedback, Goal, Hint, Io, OperatorSet, Stager};
 
 mod build;
-mod parts;
-
-pub(crate) use parts::Parts;
+mod query;
 
 /// Loads a model. [`Interpreter::builder`](crate::Interpreter::builder) makes one.
 #[derive(Clone)]

@@ -49,10 +49,15 @@ pub(crate) fn clamp(bytes: u64) -> usize {
 
 /// A table that fills from the front. Without room it still counts, which is how a dry run of
 /// lowering learns the sizes of the real tables.
-#[derive(Default)]
 pub(crate) struct Filling<'a, T> {
     items: &'a mut [T],
     len: usize,
+}
+
+impl<T> Default for Filling<'_, T> {
+    fn default() -> Self {
+        Self { items: &mut [], len: 0 }
+    }
 }
 
 impl<'a, T: Copy> Filling<'a, T> {
@@ -66,6 +71,12 @@ impl<'a, T: Copy> Filling<'a, T> {
 
     pub(crate) fn push(&mut self, item: T) -> usize {
         self.extend(&[item])
+    }
+
+    /// Appends an item with unspecified contents, and returns where it is.
+    pub(crate) fn reserve(&mut self) -> usize {
+        self.len += 1;
+        self.len - 1
     }
 
     /// Appends `items`, and returns where they start.

@@ -1,21 +1,17 @@
-//! The cost of a schedule: an integer, the same on every host.
-//!
-//! It is the bytes moved in each memory times that memory's price, plus the bytes read from the
-//! model times the model's price, plus [`BAND_COST`] for every band.
+//! What a node adds to the [cost](crate::cost) of a schedule, beside its activations.
 
 use super::graph::{Graph, Node, Value};
-pub(crate) use crate::audit::BAND_COST;
 use crate::program::control;
 
 /// The prices of what a band reads besides activations.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Prices {
-    pub model: u64,
+    pub model: u32,
     /// Of the memory that is the home of persistent data.
-    pub persistent: u64,
+    pub persistent: u32,
     /// Of these two tables, wherever they lie.
-    pub derived: u64,
-    pub lookups: u64,
+    pub derived: u32,
+    pub lookups: u32,
 }
 
 impl Prices {
@@ -34,7 +30,9 @@ impl Fixed {
     pub(crate) fn of(graph: &Graph<'_>, node: &Node, prices: &Prices) -> Self {
         let weights: u64 = graph.weights_of(node).map(|input| u64::from(input.bytes)).sum();
         let (derived, lookup) = (u64::from(node.kept_derived()), u64::from(node.lookup_bytes()));
-        let price = weights * prices.model + derived * prices.derived + lookup * prices.lookups;
+        let price = weights * u64::from(prices.model)
+            + derived * u64::from(prices.derived)
+            + lookup * u64::from(prices.lookups);
         Self { bytes: weights + derived + lookup, price }
     }
 

@@ -17,18 +17,17 @@ use arenite_model::Model;
 use arenite_plan::{Greedy, Planner};
 use bytemuck::Zeroable;
 
-use self::carve::Carver;
 use self::emit::Counts;
 use self::graph::{Graph, Node};
 pub(crate) use self::lower::{Call, Lowered, Lowering, Slot, StepBuilder, Tensor};
 use self::lower::{Census, Draft, OfflinePlan};
-use self::place::{Placement, Terms};
+use self::place::{CategoryPins, Placement, Terms};
 pub(crate) use self::place::{Room, Rooms};
 use self::search::{Search, Thrift};
 use crate::operators::{Allowance, KernelNeeds, Lower};
 use crate::options::Options;
 use crate::program::{Header, LOOKUP_BYTES, Origin, control, padded};
-use crate::{Builtin, CustomOperator, Error, Goal, Problem, limits};
+use crate::{Builtin, CustomOperator, Error, Goal, Problem};
 
 /// Enough for any real loop, and few enough that a small endless one ends within seconds.
 const DEFAULT_LOOP_LIMIT: u32 = 100_000;
@@ -83,32 +82,31 @@ impl<'a> Job<'a> {
 
     #[inline(never)]
     pub(crate) fn dry_run(&self, report: &mut dyn FnMut(Problem)) -> Census {
-        let mut lowering = Lowering::new(self, Draft::dry());
+        let mut lowering = Lowering::new(self);
         lowering.run(report);
         lowering.draft().count()
     }
 
-    pub(crate) fn survey(&self) -> Result<Survey, Error> {
-        let mut survey = Survey::default();
-        self.survey_into(&mut survey).map(|()| survey)
-    }
-
-    /// The same in place, which spares the stack a copy.
+    /// Checks the model and the options, and fills in `survey`.
     #[inline(never)]
-    pub(crate) fn survey_into(&self, survey: &mut Survey) -> Result<(), Error> {
+    pub(crate) fn survey(&self, survey: &mut Survey) -> Result<(), Error> {
         self.check_options()?;
         let (mut first, mut count) = (None, 0);
-        let census =
+        let census = &mut survey.census;
+        *census =
             self.dry_run(&mut |problem| (first, count) = (first.or(Some(problem)), count + 1));
         if let Some(first) = first {
             return Err(Error::Unsupported { first, count });
         }
-        let offline = OfflinePlan::of(self.model).map_or(0, |plan| plan.work_bytes());
-        let work =
-            search::work_bytes(&census, self.planner()).max(census.name_bytes()).max(offline);
-        *survey =
-            Survey { census, blocks: [census.graph_bytes(), census.data_bytes(), padded(work)] };
+        survey.blocks = self.block_sizes(census);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn block_sizes(&self, census: &Census) -> [u64; 3] {
+        let offline = OfflinePlan::of(self.model).map_or(0, |plan| plan.work_bytes());
+        let work = search::work_bytes(census, self.planner()).max(census.name_bytes()).max(offline);
+        [census.graph_bytes(), census.data_bytes(), padded(work)]
     }
 
     #[inline(never)]
@@ -145,23 +143,37 @@ impl<'a> Job<'a> {
     ) -> Result<Compiled<'g>, Error> {
         let census = &survey.census;
         self.check_offline_plan(work)?;
-        let (filled, pins) = self.lower(census, rooms, [&mut *graph, data, work])?;
-        let mut graph = Draft::graph(census, &filled, graph);
+        let (mut graph, pins) = self.lower(census, rooms, (graph, data, work))?;
         simplify::simplify(&mut graph);
         emit::place_variables(&mut graph);
 
         let lookup_bytes = census.lookups * LOOKUP_BYTES;
         let params = data.get(lookup_bytes..).unwrap_or_default();
         self.check_scratch(&graph, params)?;
-        let dearest = rooms.cheapest_first().next_back().map_or(1, |memory| rooms.price(memory));
-        let model_price =
-            self.options.model_cost.map_or(dearest, |cost| cost.min(limits::COST).into());
+        let counts =
+            self.search(&mut graph, (census, &pins), (rooms, goal), (params, work), header)?;
+        Ok(Compiled { graph, counts, lookup_bytes })
+    }
+
+    /// Schedules and places the graph, and writes its header.
+    #[inline(never)]
+    fn search(
+        &self,
+        graph: &mut Graph<'_>,
+        (census, pins): (&Census, &CategoryPins),
+        (rooms, goal): (&Rooms, Goal),
+        (params, work): (&[u8], &mut [u8]),
+        header: &mut Header,
+    ) -> Result<Counts, Error> {
+        let dearest =
+            rooms.cheapest_first().next_back().map_or(1, |memory| rooms.get(memory).price);
+        let model_price = crate::cost::model_price(self.options.model_cost, dearest);
         let mut search = Search {
-            graph: &mut graph,
+            graph,
             census,
             work,
             planner: self.planner(),
-            terms: Terms { rooms, model_price, stored: self.stored, pins: Some(&pins) },
+            terms: &Terms { rooms, model_price, stored: self.stored, pins: Some(pins) },
             size_kernels: &|graph, frugal| self.size_kernels(graph, params, frugal),
             thrift: None,
             scheduled: None,
@@ -170,14 +182,13 @@ impl<'a> Job<'a> {
         search.run(goal)?;
         let Search { placement, thrift, .. } = &search;
         let frugal = *thrift != Some(Thrift::Generous);
-        let counts = self.describe(search.graph, (placement, rooms), (params, frugal), header);
-        Ok(Compiled { graph, counts, lookup_bytes })
+        Ok(self.describe(search.graph, (placement, rooms), (params, frugal), header))
     }
 
     #[inline(never)]
     fn check_offline_plan(&self, work: &mut [u8]) -> Result<(), Error> {
         if let Some(Err(refusal)) = OfflinePlan::of(self.model).map(|plan| plan.check(work)) {
-            let first = Problem { refusal, subgraph: Origin::NONE.subgraph, operator: None };
+            let first = Problem { refusal, origin: Origin::NONE, builtin: Builtin::CUSTOM };
             return Err(Error::Unsupported { first, count: 1 });
         }
         Ok(())
@@ -222,15 +233,14 @@ impl<'a> Job<'a> {
     }
 
     #[inline(never)]
-    fn lower(
+    fn lower<'g>(
         &self,
         census: &Census,
         rooms: &Rooms,
-        blocks: [&mut [u8]; 3],
-    ) -> Result<(Census, place::CategoryPins), Error> {
-        let [mut graph, mut data, mut names] = blocks.map(Carver::new);
-        let mut lowering =
-            Lowering::new(self, Draft::carve(census, &mut graph, &mut data, &mut names));
+        (graph, data, work): (&'g mut [u8], &mut [u8], &mut [u8]),
+    ) -> Result<(Graph<'g>, CategoryPins), Error> {
+        let mut lowering = Lowering::new(self);
+        lowering.room(census, [&mut *graph, data, work]);
         let mut problem = None;
         lowering.run(&mut |found| problem = Some(found));
         if let Some(first) = problem {
@@ -240,7 +250,9 @@ impl<'a> Job<'a> {
         if !filled.fits_in(census) {
             return Err(Error::Internal("lowering made more than its dry run counted"));
         }
-        Ok((filled, lowering.apply_hints(rooms)?))
+        let pins = lowering.apply_hints(rooms)?;
+        drop(lowering);
+        Ok((Draft::graph(census, &filled, graph), pins))
     }
 
     fn needs_of(&self, node: &Node, params: &[u8], frugal: bool) -> Result<KernelNeeds, u32> {

@@ -41,6 +41,26 @@ impl Recipe {
     }
 }
 
+/// One of the smallest schedules: a recipe in less room, as two stay on the stack.
+#[derive(Clone, Copy)]
+struct Small {
+    /// Its bytes, then its cost.
+    size: (u64, u64),
+    thrift: Thrift,
+    /// Its budget, and the eighths of that which are comfortable. Without one, layer by layer.
+    budget: Option<(u64, u8)>,
+}
+
+impl Small {
+    fn recipe(&self) -> Recipe {
+        let policy = self.budget.map(|(budget, eighths)| Policy {
+            comfortable: budget * u64::from(eighths) / 8,
+            ..Policy::within(budget, Prices::EVEN)
+        });
+        Recipe { policy, ..Recipe::layers(self.thrift, 0) }
+    }
+}
+
 /// The cheapest recipe that fits, so far.
 #[derive(Default)]
 struct Best(Option<(u64, Recipe)>);
@@ -50,7 +70,7 @@ pub(crate) struct Search<'s, 'g> {
     pub census: &'s Census,
     pub work: &'s mut [u8],
     pub planner: &'s dyn Planner,
-    pub terms: Terms<'s>,
+    pub terms: &'s Terms<'s>,
     /// Sets each node's scratch and derived bytes, frugally or not.
     pub size_kernels: &'s dyn Fn(&mut Graph<'_>, bool),
     pub thrift: Option<Thrift>,
@@ -85,13 +105,15 @@ impl Search<'_, '_> {
         }
 
         self.choose_order();
-        let mut best = Best::default();
-        self.require_fit(&mut best)?;
+        let (mut smallest, mut best) = ([None; 2], Best::default());
+        self.smallest(&mut smallest)?;
+        self.require_fit(&smallest, &mut best)?;
         if goal == Goal::Speed {
             let mut cheapest = Best::default();
             for &thrift in self.thrifts(Thrift::Generous) {
                 if cheapest.0.is_none() {
                     self.cheapest(thrift, &mut cheapest)?;
+                    self.promote(&mut cheapest)?;
                 }
             }
             // Generous kernels move more bytes, and are faster all the same.
@@ -106,7 +128,7 @@ impl Search<'_, '_> {
         }
         let terms = self.terms;
         let (_, recipe) = best.0.as_ref().ok_or(Error::Internal("no schedule fits"))?;
-        self.repeat(recipe, &terms)
+        self.repeat(recipe, terms)
     }
 
     fn thrifts(&self, first: Thrift) -> &'static [Thrift] {
@@ -124,14 +146,14 @@ impl Search<'_, '_> {
         let orders = Order::choices(self.graph);
         for &order in orders.iter().filter(|_| orders.len() > 1) {
             self.arrange(order);
-            let used = self.follow(&recipe, &terms)?.then(|| self.placement.used.iter().sum());
+            let used = self.follow(&recipe, terms)?.then(|| self.placement.used.iter().sum());
             if let Some(used) = used.filter(|&used| used < lowest.0) {
                 lowest = (used, order);
             }
         }
         self.arrange(lowest.1);
         let cheapest = terms.rooms.for_activations().next();
-        let (placed, placement) = (self.follow(&recipe, &terms)?, &self.placement);
+        let (placed, placement) = (self.follow(&recipe, terms)?, &self.placement);
         let elsewhere = |memory| Some(memory) != cheapest && placement.activations[memory] > 0;
         Ok(placed
             && placement.shortfall(terms.rooms).is_none()
@@ -214,53 +236,38 @@ impl Search<'_, '_> {
     /// Places the schedule that the graph has.
     #[inline(never)]
     fn place(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<(), Error> {
-        let mut carver = Carver::new(self.work);
-        let mut placer = Placer::carve(&mut carver, self.planner, self.census);
-        Ok(placer.place(
-            self.graph,
-            terms,
-            recipe.policy.as_ref(),
-            (recipe.home, recipe.sharing),
-            &mut self.placement,
-        )?)
+        let mut placer = Placer::carve(&mut Carver::new(self.work), self.planner, self.census);
+        let (policy, choices) = (recipe.policy.as_ref(), (recipe.home, recipe.sharing));
+        Ok(placer.place(self.graph, terms, policy, choices, &mut self.placement)?)
     }
 
     /// The smallest schedule of each frugal kind, the smaller of the two first.
-    fn smallest(&mut self, found: &mut [Option<((u64, u64), Recipe)>; 2]) -> Result<(), Error> {
-        let rooms = Rooms::only(Room::unlimited(1));
-        let terms = Terms { rooms: &rooms, model_price: 1, pins: None, ..self.terms };
+    #[inline(never)]
+    fn smallest(&mut self, found: &mut [Option<Small>; 2]) -> Result<(), Error> {
+        let mut rooms = Rooms::default();
+        rooms.push(Room::unlimited(1));
+        let terms = Terms { rooms: &rooms, model_price: 1, pins: None, ..*self.terms };
         for (slot, &thrift) in found.iter_mut().zip(self.thrifts(Thrift::Frugal)) {
-            let layers = Recipe::layers(thrift, 0);
-            let mut offer = |placement: &Placement, recipe: &Recipe| {
-                let size = (placement.used[0], placement.cost);
-                if slot.as_ref().is_none_or(|(least, _)| size < *least) {
-                    *slot = Some((size, *recipe));
-                }
-            };
-            self.repeat(&layers, &terms)?;
-            offer(&self.placement, &layers);
-            if !self.graph.streams {
-                continue;
-            }
-            let budget = self.least_budget();
+            let mut budget = None;
             // Where segments have no need to come close to the peak, they pack better if they don't.
-            for eighths in [8, 7, 5, 0] {
-                let policy = Policy {
-                    comfortable: budget * eighths / 8,
-                    ..Policy::within(budget, terms.prices(0))
-                };
-                let recipe = Recipe { policy: Some(policy), ..layers };
-                if !self.follow(&recipe, &terms)? {
+            for eighths in [None, Some(8), Some(7), Some(5), Some(0)] {
+                let mut small = Small { size: (0, 0), thrift, budget: budget.zip(eighths) };
+                if !self.follow(&small.recipe(), &terms)? {
                     break;
                 }
-                offer(&self.placement, &recipe);
-                if self.placement.activations[0] <= budget + budget / 128 {
-                    break;
+                small.size = (self.placement.used[0], self.placement.cost);
+                if slot.as_ref().is_none_or(|least| small.size < least.size) {
+                    *slot = Some(small);
+                }
+                match budget {
+                    None if self.graph.streams => budget = Some(self.least_budget()),
+                    Some(budget) if self.placement.activations[0] > budget + budget / 128 => {}
+                    _ => break,
                 }
             }
         }
-        if let [Some((kept, _)), Some((rederived, _))] = found
-            && rederived.0 < kept.0
+        if let [Some(kept), Some(rederived)] = found
+            && rederived.size.0 < kept.size.0
         {
             found.swap(0, 1);
         }
@@ -269,24 +276,24 @@ impl Search<'_, '_> {
 
     /// Finds the first of the smallest schedules that fits, or says what is missing.
     #[inline(never)]
-    fn require_fit(&mut self, best: &mut Best) -> Result<(), Error> {
-        let (terms, mut smallest, mut nearest) = (self.terms, [None; 2], None);
-        self.smallest(&mut smallest)?;
-        for (_, recipe) in smallest.iter().flatten() {
+    fn require_fit(&mut self, smallest: &[Option<Small>; 2], best: &mut Best) -> Result<(), Error> {
+        let (terms, mut nearest) = (self.terms, None);
+        for small in smallest.iter().flatten() {
+            let mut cut = Recipe { sharing: Sharing::Cut, ..small.recipe() };
             for (nth, home) in terms.rooms.homes().enumerate() {
-                let cut = Recipe { home, sharing: Sharing::Cut, ..*recipe };
+                cut.home = home;
                 if nth == 0 {
-                    self.repeat(&cut, &terms)?
+                    self.repeat(&cut, terms)?
                 } else {
-                    self.place(&cut, &terms)?
+                    self.place(&cut, terms)?
                 }
                 let placement = &self.placement;
                 let Some((memory, missing)) = placement.shortfall(terms.rooms) else {
                     self.offer(&cut, best);
                     if terms.rooms.len() > 1 {
-                        let shared = Recipe { sharing: Sharing::BusiestFirst, ..cut };
-                        self.place(&shared, &terms)?;
-                        self.offer(&shared, best);
+                        cut.sharing = Sharing::BusiestFirst;
+                        self.place(&cut, terms)?;
+                        self.offer(&cut, best);
                     }
                     return Ok(());
                 };
@@ -308,7 +315,7 @@ impl Search<'_, '_> {
     fn offer(&self, recipe: &Recipe, best: &mut Best) -> bool {
         let placement = &self.placement;
         let fits = placement.shortfall(self.terms.rooms).is_none();
-        if fits && best.0.is_none_or(|(cost, _)| placement.cost < cost) {
+        if fits && best.0.as_ref().is_none_or(|(cost, _)| placement.cost < *cost) {
             best.0 = Some((placement.cost, *recipe));
         }
         fits
@@ -327,7 +334,7 @@ impl Search<'_, '_> {
         for sharing in [Sharing::BusiestFirst, Sharing::SmallestFirst].into_iter().take(rooms.len())
         {
             let recipe = Recipe { sharing, ..layers };
-            self.place(&recipe, &terms)?;
+            self.place(&recipe, terms)?;
             self.offer(&recipe, best);
         }
         if !self.graph.streams {
@@ -351,61 +358,66 @@ impl Search<'_, '_> {
                     self.graph.values.iter().filter(|v| v.is_placed() && v.bytes <= threshold);
                 if core::mem::replace(&mut near_values, values.count()) != near_values {
                     let policy = Policy { threshold, ..pool };
-                    self.try_policy(Recipe { policy: Some(policy), ..layers }, best)?;
+                    self.try_policy(&mut Recipe { policy: Some(policy), ..layers }, best)?;
                 }
             }
             if memories.peek().is_none() {
-                self.try_policy(Recipe { policy: Some(pool), ..layers }, best)?;
+                self.try_policy(&mut Recipe { policy: Some(pool), ..layers }, best)?;
             }
         }
-        self.promote(best)
+        Ok(())
     }
 
     /// No threshold suits a whole graph. This tries the busiest far tensors of the best recipe in
     /// the near memory, one at a time, and keeps each that makes it cheaper.
     #[inline(never)]
     fn promote(&mut self, best: &mut Best) -> Result<(), Error> {
-        let (terms, mut tried) = (self.terms, [NONE; PROMOTIONS]);
+        let mut tried = [NONE; PROMOTIONS];
         for turn in 0..PROMOTIONS {
-            let Some((_, recipe @ Recipe { policy: Some(mut policy), .. })) = best.0 else { break };
-            if !policy.has_far_memory() || !self.follow(&recipe, &terms)? {
+            let Some((_, recipe @ Recipe { policy: Some(policy), .. })) = &best.0 else { break };
+            if !policy.has_far_memory() || !self.follow(recipe, self.terms)? {
                 break;
             }
-            let is_far = |value: &Value| {
-                value.region.as_memory().is_some_and(|memory| policy.near >> memory & 1 == 0)
-            };
-            let could_be_near = |value: &Value| {
-                u64::from(value.bytes) <= policy.budget && value.pin.memory().is_none()
-            };
-            let values = (0..).zip(self.graph.values.iter()).filter(|(id, _)| !tried.contains(id));
-            let candidates = values
-                .filter(|(_, value)| value.is_placed() && is_far(value) && could_be_near(value));
-            let busiest = candidates
-                .max_by_key(|(_, value)| u64::from(value.bytes) * (1 + u64::from(value.readers)));
-            let Some((id, _)) = busiest else { break };
-            (tried[turn], policy.promoted[turn]) = (id, id);
-            self.try_policy(Recipe { policy: Some(policy), ..recipe }, best)?;
+            let Some(id) = self.busiest_far(policy, &tried) else { break };
+            let mut recipe = *recipe;
+            tried[turn] = id;
+            recipe.policy.iter_mut().for_each(|policy| policy.promoted[turn] = id);
+            self.try_policy(&mut recipe, best)?;
         }
         Ok(())
     }
 
+    #[inline(never)]
+    fn busiest_far(&self, policy: &Policy, tried: &[u16]) -> Option<u16> {
+        let is_far = |value: &Value| {
+            value.region.as_memory().is_some_and(|memory| policy.near >> memory & 1 == 0)
+        };
+        let could_be_near =
+            |value: &Value| u64::from(value.bytes) <= policy.budget && value.pin.memory().is_none();
+        let values = (0..).zip(self.graph.values.iter()).filter(|(id, _)| !tried.contains(id));
+        values
+            .filter(|(_, value)| value.is_placed() && is_far(value) && could_be_near(value))
+            .max_by_key(|(_, value)| u64::from(value.bytes) * (1 + u64::from(value.readers)))
+            .map(|(id, _)| id)
+    }
+
     /// Tries a policy, with less room each time that its schedule does not pack as promised.
-    fn try_policy(&mut self, mut recipe: Recipe, best: &mut Best) -> Result<(), Error> {
+    fn try_policy(&mut self, recipe: &mut Recipe, best: &mut Best) -> Result<(), Error> {
         let terms = self.terms;
         for attempt in 0..TRIES {
             let Some(policy) = &mut recipe.policy else { break };
             policy.comfortable = policy.budget;
             let budget = policy.budget;
-            if !self.follow(&recipe, &terms)? {
+            if !self.follow(recipe, terms)? {
                 break;
             }
-            let (fits, placement) = (self.offer(&recipe, best), &self.placement);
+            let (fits, placement) = (self.offer(recipe, best), &self.placement);
             if fits && placement.displaced == 0 {
                 break;
             }
             let missing = placement.shortfall(terms.rooms).map_or(0, |(_, missing)| missing);
             let step = missing.min(budget / 8).max(budget >> (6 - attempt));
-            recipe.policy = recipe.policy.map(|policy| Policy { budget: budget - step, ..policy });
+            recipe.policy.iter_mut().for_each(|policy| policy.budget -= step);
         }
         Ok(())
     }

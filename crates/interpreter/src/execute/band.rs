@@ -23,6 +23,8 @@ pub(crate) struct Band<'a> {
     pub states: [&'a mut [u8]; 2],
     /// What `derive` made, at any alignment.
     pub derived: &'a [u8],
+    /// The table that the executor passes the output through afterwards, if there is one.
+    pub(super) lookup: &'a [u8],
     /// What `needs` was asked with.
     pub allowance: Allowance,
 }

@@ -2,6 +2,8 @@
 
 use core::ops::Range;
 
+use arenite_kernels::Fault;
+
 use super::{Input, Machine, Observer, Progress};
 use crate::program::{Clock, Role, Step, control};
 use crate::{Error, audit};
@@ -40,7 +42,7 @@ impl Cursor {
         &mut self,
         machine: &mut Machine<'_, '_, '_>,
         work: u64,
-        mut observer: Option<&mut dyn Observer>,
+        observer: &mut Option<&mut dyn Observer>,
     ) -> Result<Progress, Error> {
         let (program, mut work) = (machine.program, work.max(1));
         loop {
@@ -61,7 +63,8 @@ impl Cursor {
             } else if control::is_control(step.kernel) {
                 self.rows = 0..0;
                 work -= 1;
-                if machine.is_taken(step).map_err(|fault| step.failure(fault))? {
+                let is_taken = machine.code.engine().is_taken.ok_or(Fault::Backend);
+                if is_taken.and_then(|f| f(machine, step)).map_err(|fault| step.failure(fault))? {
                     self.jump(step.params as usize)?;
                 }
             } else {
@@ -74,17 +77,14 @@ impl Cursor {
                 work = work.saturating_sub(u64::from(count) * u64::from(per_row));
                 let rows = self.rows.start..self.rows.start + count;
                 self.rows.start = rows.end;
-                if let Some(observer) = &mut observer {
+                if let Some(observer) = observer {
                     observer.begin(
                         audit::Step::new(program, self.step, step),
                         rows.start as usize..rows.end as usize,
                     );
                 }
-                let mut refusal = None;
-                machine
-                    .compute(step, rows, &mut refusal)
-                    .map_err(|fault| refusal.unwrap_or(step.failure(fault)))?;
-                if let Some(observer) = &mut observer {
+                machine.compute(step, rows).map_err(|fault| machine.failure(step, fault))?;
+                if let Some(observer) = observer {
                     observer.end(audit::Step::new(program, self.step, step));
                 }
             }
@@ -99,7 +99,8 @@ impl Cursor {
     ) -> Result<(), Error> {
         let (step, row) =
             machine.program.steps.get(self.step).zip(self.rows.next()).ok_or(Error::NotRunning)?;
-        machine.feed(step, row, bytes).map_err(|fault| step.failure(fault))
+        let feed = machine.code.engine().feed.ok_or(Fault::Backend);
+        feed.and_then(|feed| feed(machine, step, row, bytes)).map_err(|fault| step.failure(fault))
     }
 
     /// Moves to the next band, through any cuts on the way. False at the end of the program.

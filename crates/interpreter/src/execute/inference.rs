@@ -3,6 +3,7 @@ use core::fmt;
 use arenite_kernels::Backend;
 
 use super::{Input, Observer, Output};
+use crate::interpreter::Phase;
 use crate::{Error, Interpreter};
 
 /// Why an [`Inference`] returned.
@@ -43,9 +44,20 @@ impl<'i, B: Backend> Inference<'i, '_, '_, '_, B> {
     ///
     /// # Errors
     /// If an operator fails, which cancels the inference.
+    #[inline(never)]
     pub fn step(&mut self, multiply_adds: u64) -> Result<Progress, Error> {
-        let observer = self.observer.as_mut().map(|observer| &mut **observer as &mut dyn Observer);
-        self.interpreter.advance(self.inputs, self.outputs, multiply_adds, observer)
+        let Self { interpreter, inputs, outputs, observer } = self;
+        if let Phase::Finished = interpreter.phase {
+            return Ok(Progress::Done);
+        }
+        let progress = interpreter.drive(inputs, outputs, |cursor, machine| {
+            cursor.advance(machine, multiply_adds, observer)
+        })?;
+        if progress == Progress::Done {
+            interpreter.phase = Phase::Finished;
+            interpreter.copy_outputs(outputs);
+        }
+        Ok(progress)
     }
 
     /// Runs until the next row of `input` is needed, and copies `row` in.
@@ -61,7 +73,10 @@ impl<'i, B: Backend> Inference<'i, '_, '_, '_, B> {
             info.row_bytes().ok_or(Error::NoRowWanted { input })?,
         )?;
         match self.run()? {
-            Some(wanted) if wanted == input => self.interpreter.push_row(row.data()),
+            Some(wanted) if wanted == input => {
+                self.interpreter
+                    .drive(&[], &mut [], |cursor, machine| cursor.push_row(machine, row.data()))
+            }
             Some(input) => Err(Error::NeedsRow { input }),
             None => Err(Error::NoRowWanted { input }),
         }

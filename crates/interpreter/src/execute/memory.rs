@@ -6,7 +6,7 @@ use core::{mem, ops::Range};
 use arenite_kernels::Fault;
 
 use super::buffers::{Input, Output};
-use crate::load::{Held, bytes_of};
+use crate::blocks::{Held, bytes_of};
 use crate::{limits, program::Region};
 
 /// The regions that an inference only reads.
@@ -31,7 +31,7 @@ impl<'a> Constants<'a> {
 }
 
 /// A stretch of a writable region that nothing has claimed.
-struct Piece<'a> {
+pub(crate) struct Piece<'a> {
     region: Region,
     start: usize,
     bytes: &'a mut [u8],
@@ -45,27 +45,42 @@ impl Piece<'_> {
     }
 }
 
-/// A step claims at most an output, scratch, a carry and two states.
-const CLAIMS: usize = 5;
+/// The memories, the variables, one of the caller's outputs, and a split for each thing that a step
+/// claims: an output, scratch, a carry and two states.
+pub(super) const MOST_PIECES: usize = limits::MEMORIES + 2 + 5;
+
+/// The same for two memories and no variables, which is most programs, in a third of the stack.
+pub(super) const FEW_PIECES: usize = 2 + 1 + 3;
+
+pub(super) type Pieces<'a, const N: usize> = heapless::Vec<Piece<'a>, N, u8>;
+pub(super) type AnyPieces<'a> = heapless::VecView<Piece<'a>, u8>;
 
 /// Every region, less the bytes that one band has claimed for writing.
-pub(crate) struct Memory<'a> {
+pub(crate) struct Memory<'a, P = &'a [Piece<'a>]> {
     constants: &'a Constants<'a>,
-    /// The memories, the variables, one of the caller's outputs, and a split for each claim.
-    pieces: heapless::Vec<Piece<'a>, { limits::MEMORIES + 2 + CLAIMS }, u8>,
+    pieces: P,
     /// The caller's outputs before and after the one that is among the pieces.
     outputs: [&'a [Output<'a>]; 2],
 }
 
-impl<'a> Memory<'a> {
+/// A [`Memory`] while claims are being made.
+pub(super) type Claims<'p, 'a> = Memory<'a, &'p mut AnyPieces<'a>>;
+
+impl<'p, 'a> Claims<'p, 'a> {
     #[inline]
-    pub(crate) fn new(constants: &'a Constants<'a>) -> Self {
-        Self { constants, pieces: heapless::Vec::new(), outputs: [&[], &[]] }
+    pub(super) fn new(constants: &'a Constants<'a>, pieces: &'p mut AnyPieces<'a>) -> Self {
+        Self { constants, pieces, outputs: [&[], &[]] }
+    }
+
+    /// What is left to read.
+    #[inline]
+    pub(super) fn finish(self) -> Memory<'p> {
+        Memory { constants: self.constants, pieces: self.pieces.as_slice(), outputs: self.outputs }
     }
 
     /// Adds all that an inference writes. Of the caller's outputs, only `written` may be claimed.
     #[inline(never)]
-    pub(crate) fn add_all(
+    pub(super) fn add_all(
         &mut self,
         memories: &'a mut [Held<'_>],
         variables: &'a mut [u8],
@@ -106,7 +121,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Takes bytes for writing. Nothing can read or claim them afterwards.
-    pub(crate) fn claim(
+    pub(super) fn claim(
         &mut self,
         region: Region,
         range: Range<usize>,
@@ -123,6 +138,13 @@ impl<'a> Memory<'a> {
         piece.bytes = before;
         self.add_piece(Piece { region, start: range.end, bytes: after });
         Ok(claimed)
+    }
+}
+
+impl<'a> Memory<'a> {
+    /// One with nothing that an inference writes.
+    pub(super) fn of_constants(constants: &'a Constants<'a>) -> Self {
+        Self { constants, pieces: &[], outputs: [&[], &[]] }
     }
 
     #[inline(always)]

@@ -2,7 +2,10 @@
 
 mod band;
 mod buffers;
+mod code;
 mod cursor;
+mod custom;
+mod derive;
 mod inference;
 mod machine;
 mod memory;
@@ -13,9 +16,11 @@ use core::ops::Range;
 
 pub(crate) use self::band::{Band, Inputs};
 pub use self::buffers::{Element, Input, Output};
+pub(crate) use self::code::{Code, Extensions, Linked};
 pub(crate) use self::cursor::Cursor;
+pub(crate) use self::derive::derive_kept;
 pub use self::inference::{Inference, Progress};
-pub(crate) use self::machine::{Extensions, Kernels, Machine};
+pub(crate) use self::machine::Machine;
 pub(crate) use self::memory::Constants;
 use crate::audit::Step;
 

@@ -46,11 +46,11 @@ pub(super) fn derivation(inputs: Inputs<'_>) {
     }
 }
 
-pub(super) fn band(step: &Step, band: &mut Band<'_>, lookup: &[u8]) {
+pub(super) fn band(step: &Step, band: &mut Band<'_>) {
     if step.row_bytes != 0 || band.rows.end > band.last_row {
         band.output.range().for_each(|row| count(band.output.row(row).unwrap()));
     }
-    [&*band.scratch, band.carry, band.derived, lookup].into_iter().for_each(count);
+    [&*band.scratch, band.carry, band.derived, band.lookup].into_iter().for_each(count);
     let operands = band.inputs.operands;
     for (index, operand) in operands.iter().enumerate().filter(|(_, o)| o.role.is_input()) {
         let is_staged =

@@ -1,5 +1,7 @@
 //! CONV_2D, DEPTHWISE_CONV_2D and TRANSPOSE_CONV.
 
+use core::ops::Range;
+
 use arenite_kernels::{Axis, Backend, ConvJob, ConvSpec, Fault, Layer};
 use arenite_model::TensorType;
 
@@ -33,15 +35,26 @@ fn run(
     band: &mut Band<'_>,
     kernel: impl Fn(ConvJob<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let (constants, derived) = (weighted::constants(&band.inputs)?, band.derived);
+    let mut rows = band.rows.clone();
+    while !rows.is_empty() {
+        next_job(spec, band, &mut rows).and_then(&kernel)?;
+    }
+    Ok(())
+}
+
+// Its frame is gone before the kernel runs.
+#[inline(never)]
+fn next_job<'b>(
+    spec: &'b ConvSpec,
+    band: &'b mut Band<'_>,
+    rows: &mut Range<usize>,
+) -> Result<ConvJob<'b>, Fault> {
+    let constants = weighted::constants(&band.inputs)?;
     let value_bytes = spec.arithmetic.precision().value_bytes();
     let pixels = [spec.input_channels, spec.output_channels].map(|n| usize::from(n) * value_bytes);
-    spatial::each_image(
-        band,
-        &spec.y,
-        spatial::exceed_lines(&spec.x, pixels),
-        |from, to, scratch| kernel(ConvJob::new(spec, constants, derived, from, to, scratch)),
-    )
+    let ends = (&band.inputs, &mut band.output);
+    let (from, to) = spatial::next_image(ends, [&spec.y, &spec.x], pixels, rows)?;
+    Ok(ConvJob::new(spec, constants, band.derived, from, to, band.scratch))
 }
 
 /// Where a kind of convolution keeps its options and operands. Padding and strides come first in all.

@@ -4,11 +4,12 @@
 //! no compiler.
 
 use arenite_kernels::{Backend, Fault};
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Pod;
 
-use super::{Allowance, Kernel, KernelNeeds};
+use super::{Allowance, Kernel, KernelNeeds, OperatorSet};
 use crate::compile::{Lowered, Lowering};
 use crate::execute::{Band, Inputs};
+use crate::program::Features;
 
 pub(crate) type Lower = fn(&mut Lowering<'_>) -> Lowered;
 
@@ -17,7 +18,14 @@ pub(crate) enum Task<'t, 'a> {
     /// Only whether it is linked.
     Exist,
     Run(&'t mut Band<'a>),
-    Derive(Inputs<'a>, &'t mut [u8], Allowance),
+    Derive(&'t mut Derivation<'a>),
+}
+
+/// The arguments of [`Kernel::derive`].
+pub(crate) struct Derivation<'a> {
+    pub inputs: Inputs<'a>,
+    pub derived: &'a mut [u8],
+    pub allowance: Allowance,
 }
 
 /// Does a task with the kernel of some number and its parameters. `None` if it is not linked.
@@ -30,6 +38,7 @@ fn copy_start(from: &[u8], to: &mut [u8]) {
     to[..len].copy_from_slice(&from[..len]);
 }
 
+#[inline(always)]
 fn read<T: Pod>(params: &[u8]) -> T {
     let mut value = T::zeroed();
     copy_start(params, bytemuck::bytes_of_mut(&mut value));
@@ -37,37 +46,47 @@ fn read<T: Pod>(params: &[u8]) -> T {
 }
 
 #[inline(always)]
-pub(super) fn perform<K: Kernel, B: Backend>(
+pub(super) fn perform<K: Kernel, S: OperatorSet, B: Backend>(
     backend: &B,
     params: &[u8],
     task: Task<'_, '_>,
 ) -> Result<(), Fault> {
-    if let Task::Exist = task { Ok(()) } else { perform_task::<K, B>(backend, params, task) }
+    let perform_task = if const { S::CONTENTS.features().covers(Features::DERIVES) } {
+        perform_task::<K, B, true>
+    } else {
+        perform_task::<K, B, false>
+    };
+    // Tables are nearly always aligned, and then nothing is copied.
+    match bytemuck::try_from_bytes(params.get(..size_of::<K::Params>()).unwrap_or_default()) {
+        _ if matches!(task, Task::Exist) => Ok(()),
+        Ok(params) => perform_task(backend, params, task),
+        Err(_) => with_copy(backend, params, task, perform_task),
+    }
+}
+
+#[inline(never)]
+fn with_copy<P: Pod, B>(
+    backend: &B,
+    params: &[u8],
+    task: Task<'_, '_>,
+    perform: fn(&B, &P, Task<'_, '_>) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    perform(backend, &read(params), task)
 }
 
 // Each kernel has a frame of its own, so the stack holds the deepest and not all of them.
 #[inline(never)]
-fn perform_task<K: Kernel, B: Backend>(
+fn perform_task<K: Kernel, B: Backend, const DERIVES: bool>(
     backend: &B,
-    params: &[u8],
+    params: &K::Params,
     task: Task<'_, '_>,
 ) -> Result<(), Fault> {
-    // Tables are nearly always aligned, and then nothing is copied.
-    let (whole, copy) = (params.get(..size_of::<K::Params>()).unwrap_or_default(), &mut None);
-    let value = match bytemuck::try_from_bytes(whole) {
-        Ok(value) => value,
-        Err(_) => {
-            let value = copy.insert(K::Params::zeroed());
-            copy_start(params, bytemuck::bytes_of_mut(value));
-            value
-        }
-    };
     match task {
-        Task::Exist => Ok(()),
-        Task::Run(band) => K::run(value, band, backend),
-        Task::Derive(inputs, derived, allowance) => {
-            K::derive(value, inputs, derived, allowance, backend)
+        Task::Run(band) => K::run(params, band, backend),
+        Task::Derive(Derivation { inputs, derived, allowance }) if DERIVES => {
+            K::derive(params, *inputs, derived, *allowance, backend)
         }
+        _ => Err(Fault::Backend),
     }
 }
 
@@ -88,7 +107,7 @@ macro_rules! registry {
 
         use super::copy::Duplicate;
         use super::dispatch::{self, Lower, Task};
-        use super::set::{OperatorSet, includes};
+        use super::set::{OperatorSet, SetContents};
         use super::{Allowance, Kernel, KernelNeeds};
 
         /// The operators of each line, and its note.
@@ -108,7 +127,7 @@ macro_rules! registry {
         pub(crate) fn lowering<S: OperatorSet>(builtin: Builtin) -> Option<Lower> {
             match builtin {
                 $($(Builtin::$builtin)|+
-                    if const { includes(S::OPERATORS, &[$(Builtin::$builtin),+], &[]) } => Some($lower),)*
+                    if const { S::CONTENTS.has_operator(&[$(Builtin::$builtin),+], &[]) } => Some($lower),)*
                 _ => None,
             }
         }
@@ -117,7 +136,7 @@ macro_rules! registry {
         pub(crate) fn is_listed(entry: (Builtin, TensorType), id: u8) -> bool {
             $({
                 let _names = [$(Builtin::$builtin),+];
-                $(if id == <$kernel>::ID && includes(Some(&[entry]), &_names, <$kernel>::OUTPUTS) {
+                $(if id == <$kernel>::ID && SetContents::Operators(&[entry]).has_operator(&_names, <$kernel>::OUTPUTS) {
                     return true;
                 })*
             })*
@@ -132,11 +151,14 @@ macro_rules! registry {
         ) -> Option<Result<(), Fault>> {
             $({
                 const _NAMES: &[Builtin] = &[$(Builtin::$builtin),+];
-                $(if const { includes(S::OPERATORS, _NAMES, <$kernel>::OUTPUTS) } && id == <$kernel>::ID {
-                    return Some(dispatch::perform::<$kernel, B>(backend, params, task));
+                $(if const { S::CONTENTS.has_kernel(_NAMES, <$kernel>::ID, <$kernel>::OUTPUTS) } && id == <$kernel>::ID {
+                    return Some(dispatch::perform::<$kernel, S, B>(backend, params, task));
                 })*
             })*
-            (id == Duplicate::ID).then(|| dispatch::perform::<Duplicate, B>(backend, params, task))
+            if const { S::CONTENTS.has_kernel(&[], Duplicate::ID, &[]) } && id == Duplicate::ID {
+                return Some(dispatch::perform::<Duplicate, S, B>(backend, params, task));
+            }
+            None
         }
 
         /// `None` if the kernel is not linked.
@@ -148,7 +170,7 @@ macro_rules! registry {
         ) -> Option<Result<KernelNeeds, u32>> {
             $({
                 const _NAMES: &[Builtin] = &[$(Builtin::$builtin),+];
-                $(if const { includes(S::OPERATORS, _NAMES, <$kernel>::OUTPUTS) } && id == <$kernel>::ID {
+                $(if const { S::CONTENTS.has_kernel(_NAMES, <$kernel>::ID, <$kernel>::OUTPUTS) } && id == <$kernel>::ID {
                     return Some(dispatch::needs::<$kernel, B>(backend, params, allowance));
                 })*
             })*

@@ -4,6 +4,7 @@ mod activation;
 mod arithmetic;
 mod batch_matmul;
 mod broadcast;
+mod catalog;
 mod checks;
 mod concatenation;
 mod control;
@@ -38,9 +39,10 @@ mod strided;
 mod svdf;
 mod weighted;
 
-pub(crate) use self::dispatch::{Lower, Perform, Task};
+pub(crate) use self::catalog::Operators;
+pub(crate) use self::dispatch::{Derivation, Lower, Perform, Task};
 pub(crate) use self::kernel::{Allowance, Kernel, KernelNeeds};
-pub use self::set::{AllOperators, OperatorSet};
+pub use self::set::{AllOperators, OperatorSet, SetContents};
 
 #[cfg(test)]
 mod tests {

@@ -65,10 +65,13 @@ fn run<T: Pod, R: Reduction<T>>(
 ) -> Result<(), Fault> {
     let channels = spec.channels as usize;
     if band.carry.is_empty() {
-        let lines = spatial::exceed_lines(&spec.x, [channels.wrapping_mul(size_of::<T>()); 2]);
-        return spatial::each_image(band, &spec.y, lines, |from, to, _| {
-            kernel(PoolJob::new(spec, from, to))
-        });
+        let (mut rows, pixels) = (band.rows.clone(), [channels.wrapping_mul(size_of::<T>()); 2]);
+        while !rows.is_empty() {
+            let ends = (&band.inputs, &mut band.output);
+            let (from, to) = spatial::next_image(ends, [&spec.y, &spec.x], pixels, &mut rows)?;
+            kernel(PoolJob::new(spec, from, to))?;
+        }
+        return Ok(());
     }
     let carry =
         band.carry.get_mut(..channels.saturating_mul(size_of::<R::State>())).ok_or(Fault::Shape)?;

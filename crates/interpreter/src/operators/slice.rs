@@ -5,7 +5,7 @@ use arenite_model::{Builtin, limits::RANK};
 use super::checks::{self, MISMATCH};
 use super::gather;
 use super::strided::View;
-use crate::compile::{Lowered, Lowering};
+use crate::compile::{Lowered, Lowering, Tensor};
 use crate::problem::Refusal;
 
 pub(super) fn lower_slice(cx: &mut Lowering<'_>) -> Lowered {
@@ -15,9 +15,21 @@ pub(super) fn lower_slice(cx: &mut Lowering<'_>) -> Lowered {
     if starts.constant().is_none() && !shape.is_empty() {
         return gather::lower_moving_slice(cx, input, starts, output);
     }
+    sliced(&shape, starts, sizes, output)?.lower(cx, input, output)
+}
+
+// Its frame is gone before the step is added.
+#[inline(never)]
+fn sliced(
+    shape: &[u32],
+    starts: &Tensor<'_>,
+    sizes: &Tensor<'_>,
+    output: &Tensor<'_>,
+) -> Lowered<View> {
     let stated = sizes.constant().map(|_| checks::list::<RANK>(sizes, shape.len())).transpose()?;
-    let (mut view, firsts) = (View::of(&shape), checks::list::<RANK>(starts, shape.len())?);
-    for (axis, ((&size, &len), first)) in shape.iter().zip(&*lens).zip(firsts).enumerate() {
+    let (mut view, firsts) = (View::of(shape), checks::list::<RANK>(starts, shape.len())?);
+    for (axis, ((&size, &len), first)) in shape.iter().zip(&*output.shape()).zip(firsts).enumerate()
+    {
         let spare = i64::from(size) - i64::from(len);
         starts
             .damaged("the slice does not lie inside its input")
@@ -26,7 +38,7 @@ pub(super) fn lower_slice(cx: &mut Lowering<'_>) -> Lowered {
         output.damaged(MISMATCH).unless(stated == len.into() || stated == -1 && first == spare)?;
         view.slice(axis, first as u32, len, 1);
     }
-    view.lower(cx, input, output)
+    Ok(view)
 }
 
 pub(super) fn lower_strided_slice(cx: &mut Lowering<'_>) -> Lowered {

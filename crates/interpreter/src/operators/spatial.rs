@@ -1,9 +1,11 @@
 //! What convolutions and pools share: windows that slide over images.
 
+use core::ops::Range;
+
 use arenite_kernels::{Axis, Fault, Rows, RowsMut};
 
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::Band;
+use crate::execute::Inputs;
 use crate::problem::Refusal;
 use crate::program::Window;
 
@@ -74,32 +76,23 @@ pub(super) fn rows(y: &Axis, batches: u32) -> (u32, Window) {
     (y.output, Window::sliding(y.input, y.stride.into(), -i32::from(y.padding), span))
 }
 
-/// Calls `f` with the band, or with each of its images if its rows are whole images.
+/// The input and the output of one call of a kernel, which it takes off the `rows` that are left:
+/// all of the band, or one image if its rows are whole images. `pixels` are their sizes in bytes.
 #[inline(always)]
-pub(super) fn each_image(
-    band: &mut Band<'_>,
-    y: &Axis,
-    rows_are_images: impl Fn(usize, usize) -> bool,
-    mut f: impl FnMut(Rows<'_>, RowsMut<'_>, &mut [u8]) -> Result<(), Fault>,
-) -> Result<(), Fault> {
-    let input = band.inputs.rows(0)?;
-    let by_image = rows_are_images(input.row_bytes(), band.output.row_bytes());
-    for image in band.rows.clone().take(if by_image { usize::MAX } else { 1 }) {
-        let (from, to) = if by_image {
-            let to = RowsMut::whole(band.output.row(image)?, y.output as usize);
-            (Rows::whole(input.row(image)?, y.input as usize), to)
-        } else {
-            (input.clone(), band.output.reborrow())
-        };
-        f(from, to, band.scratch)?;
-    }
-    Ok(())
-}
-
-/// Whether rows of these sizes hold more than one line of pixels of these sizes.
-#[inline(always)]
-pub(super) fn exceed_lines(x: &Axis, pixels: [usize; 2]) -> impl Fn(usize, usize) -> bool {
+pub(super) fn next_image<'b>(
+    (inputs, output): (&Inputs<'b>, &'b mut RowsMut<'_>),
+    [y, x]: [&Axis; 2],
+    pixels: [usize; 2],
+    rows: &mut Range<usize>,
+) -> Result<(Rows<'b>, RowsMut<'b>), Fault> {
+    let input = inputs.rows(0)?;
     let lines =
         [(x.input as usize).wrapping_mul(pixels[0]), (x.output as usize).wrapping_mul(pixels[1])];
-    move |input, output| [input, output] != lines
+    if [input.row_bytes(), output.row_bytes()] == lines {
+        rows.start = rows.end;
+        return Ok((input, output.reborrow()));
+    }
+    let image = rows.next().ok_or(Fault::Shape)?;
+    let to = RowsMut::whole(output.row(image)?, y.output as usize);
+    Ok((Rows::whole(input.row(image)?, y.input as usize), to))
 }

@@ -1,7 +1,9 @@
 //! A compiled model: a few flat tables of fixed-width integers, the same on every target.
 
 mod clock;
+mod features;
 mod records;
+mod replay;
 pub(crate) mod stored;
 mod verify;
 mod window;
@@ -10,8 +12,10 @@ use arenite_arena::{Category, Tier};
 use bytemuck::{Pod, Zeroable};
 
 pub(crate) use self::clock::Clock;
+pub(crate) use self::features::Features;
 pub(crate) use self::records::{NO_TENSOR, Operand, Origin, Port, Region, Role, Step, control};
-pub(crate) use self::verify::verify;
+pub(crate) use self::replay::replay;
+pub(crate) use self::verify::{Flaw, verify};
 pub(crate) use self::window::Window;
 use crate::limits;
 use crate::operators::Allowance;
@@ -105,6 +109,14 @@ impl Header {
 
     pub(crate) fn home(&self, table: Table) -> Tier {
         Tier::new(self.homes[table as usize])
+    }
+
+    /// The bytes of the tables that lie in one memory.
+    pub(crate) fn persistent(&self, memory: usize) -> u32 {
+        let lies_here =
+            |&table: &Table| self.is_resident(table) && self.home(table).index() == memory;
+        let tables = Table::ALL.into_iter().filter(lies_here);
+        tables.fold(0, |sum, table| sum.saturating_add(self.table_bytes[table as usize]))
     }
 
     pub(crate) fn allowance(&self) -> Allowance {

@@ -164,12 +164,6 @@ impl Region {
 pub(crate) struct Role(u8);
 
 impl Role {
-    /// Its place in a set of roles.
-    #[inline(always)]
-    pub(crate) fn bit(self) -> u32 {
-        1u32.unbounded_shl(self.0.into())
-    }
-
     pub(crate) const OUTPUT: Self = Self(0);
     pub(crate) const INPUT: Self = Self(1);
     /// An input that lies exactly where the output does.
@@ -198,6 +192,12 @@ impl Role {
     #[inline(always)]
     pub(crate) fn is_input(self) -> bool {
         self == Self::INPUT || self == Self::IN_PLACE
+    }
+
+    /// Whether it asks for work before or after its segment.
+    #[inline(always)]
+    pub(crate) fn is_transfer(self) -> bool {
+        matches!(self, Self::REDERIVED | Self::MOVE_IN | Self::STAGE | Self::MOVE_OUT)
     }
 }
 

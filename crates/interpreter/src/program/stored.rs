@@ -3,12 +3,11 @@
 //! A prepared file is a new root followed by the original file, whole. The program's offsets count
 //! from the start of that original, so it does not depend on the size of what comes before.
 
-use arenite_kernels::Backend;
 use arenite_model::Model;
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash32;
 
-use super::{Header, Table};
+use super::{Header, Program, Table};
 use crate::options::{Options, Target};
 use crate::{Error, Stale};
 
@@ -84,7 +83,7 @@ pub(crate) fn length(header: &Header) -> u64 {
 
 /// Fills `out`, which has the program's [`length`].
 pub(crate) fn write<'t>(
-    (model, options, backend): (Model<'_>, &Options<'_>, &dyn Backend),
+    (model, options, (name, revision)): (Model<'_>, &Options<'_>, (&str, u32)),
     header: &Header,
     table: impl Fn(Table) -> &'t [u8],
     out: &mut [u8],
@@ -93,8 +92,8 @@ pub(crate) fn write<'t>(
         magic: MAGIC,
         format: FORMAT,
         revision: REVISION,
-        backend: checksum(0, backend.name().as_bytes()),
-        backend_revision: backend.revision().into(),
+        backend: checksum(0, name.as_bytes()),
+        backend_revision: revision,
         model_bytes: model.bytes().len() as u32,
         model_checksum: checksum(0, model.bytes()),
         wishes: wishes(options),
@@ -106,34 +105,26 @@ pub(crate) fn write<'t>(
         .chain(core::iter::repeat(&0));
     let bytes = front.copied().take(TABLES_FROM).chain(stored_tables().flat_map(table).copied());
     out.iter_mut().zip(bytes).for_each(|(place, byte)| *place = byte);
-    seal_again(out);
-}
-
-/// Makes the checksum fit the rest.
-pub(crate) fn seal_again(program: &mut [u8]) {
-    if let Some(([_, _, _, _, sum @ ..], rest)) = program.split_first_chunk_mut::<CHECKED_FROM>() {
+    if let Some(([_, _, _, _, sum @ ..], rest)) = out.split_first_chunk_mut::<CHECKED_FROM>() {
         *sum = checksum(0, rest).to_le_bytes();
     }
 }
 
-/// A program that is whole, and belongs with its model and backend.
-pub(crate) struct Stored<'a> {
-    pub header: Header,
-    pub tables: &'a [u8],
-    pub original: &'a [u8],
+/// The record that lies `at` bytes into a program.
+fn front<T: Pod>(bytes: &[u8], at: usize) -> Result<T, Error> {
+    let record = bytes.get(at..at + size_of::<T>());
+    let record = record.and_then(|bytes| bytemuck::try_pod_read_unaligned(bytes).ok());
+    record.ok_or(Error::Damaged("it is cut short"))
 }
 
+/// Checks that the model's program is whole, and belongs with it, the options and the backend.
+/// Returns the original model and the tables. `header` stays as it is if the program is stale.
 pub(crate) fn open<'a>(
-    model: Model<'a>,
+    model: &Model<'a>,
     options: &Options<'_>,
     (name, revision): (&str, u32),
-) -> Result<Stored<'a>, Error> {
-    fn front<T: Pod>(bytes: &[u8], at: usize) -> Result<T, Error> {
-        let read = bytes
-            .get(at..at + size_of::<T>())
-            .and_then(|bytes| bytemuck::try_pod_read_unaligned(bytes).ok());
-        read.ok_or(Error::Damaged("it is cut short"))
-    }
+    header: &mut Header,
+) -> Result<(&'a [u8], &'a [u8]), Error> {
     let require = |holds: bool, error: Error| if holds { Ok(()) } else { Err(error) };
     let entry = model.metadata(PROGRAM_METADATA).ok_or(Error::NotPrepared)?;
     let bytes = entry.bytes();
@@ -155,10 +146,10 @@ pub(crate) fn open<'a>(
     let original = original.filter(|original| checksum(0, original) == seal.model_checksum);
     let original = original.ok_or(Error::Stale(Stale::Model))?;
 
-    let mut header: Header = front(bytes, size_of::<Seal>())?;
+    *header = front(bytes, size_of::<Seal>())?;
     header.loop_limit = options.loop_limit.unwrap_or(header.loop_limit);
     require(
-        length(&header) == bytes.len() as u64 && header.stored == 1,
+        length(header) == bytes.len() as u64 && header.stored == 1,
         Error::Damaged("its header is wrong"),
     )?;
     require(options.goal.is_none_or(|goal| goal as u8 == header.goal), Error::Conflict("goal"))?;
@@ -171,7 +162,17 @@ pub(crate) fn open<'a>(
         [0, seal.wishes].contains(&wishes(options)),
         Error::Conflict("set of hints, kept tensors or feedback"),
     )?;
-    Ok(Stored { header, tables: bytes.get(TABLES_FROM..).unwrap_or_default(), original })
+    Ok((original, bytes.get(TABLES_FROM..).unwrap_or_default()))
+}
+
+/// The features that a prepared model's program uses, and each step's kernel: what
+/// [`SetContents::Program`](crate::SetContents::Program) is made of.
+pub fn program_contents(model: Model<'_>, mut kernel: impl FnMut(u8)) -> Option<u8> {
+    let bytes = model.metadata(PROGRAM_METADATA)?.bytes();
+    let (header, tables) = (front(bytes, size_of::<Seal>()).ok()?, bytes.get(TABLES_FROM..)?);
+    let program = Program::new(&header, |wanted| table(&header, tables, wanted));
+    program.steps.iter().for_each(|step| kernel(step.kernel));
+    Some(program.steps.iter().fold(0, |features, step| features | program.features_of(step).0))
 }
 
 /// One table, out of all that are stored.

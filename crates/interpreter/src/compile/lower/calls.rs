@@ -152,7 +152,7 @@ impl<'a> Lowering<'a> {
             outcome = outcome.and(value).and_then(|value| self.bind(parameter as u16, value));
         }
         (self.subgraph, self.base, self.next_operator) = (callee, base, 0);
-        outcome.map_err(|refusal| Refusal { tensor: None, ..refusal })
+        outcome.map_err(|refusal| Refusal { tensor: NONE, ..refusal })
     }
 
     /// Ends the present subgraph, and goes into the operator's next or back to the caller.
@@ -175,7 +175,7 @@ impl<'a> Lowering<'a> {
         (self.subgraph, self.base, self.subgraph_index) =
             (caller, caller_base, frame.caller.subgraph);
         self.next_operator = usize::from(frame.caller.operator) + 1;
-        outcome.map_err(|refusal| Refusal { tensor: None, ..refusal })?;
+        outcome.map_err(|refusal| Refusal { tensor: NONE, ..refusal })?;
 
         let pending = frame.jump;
         match (frame.call, frame.second) {

@@ -92,6 +92,8 @@ impl Census {
     }
 }
 
+/// By default it has no room, and only counts.
+#[derive(Default)]
 pub(crate) struct Draft<'a> {
     pub nodes: Filling<'a, Node>,
     pub values: Filling<'a, Value>,
@@ -111,12 +113,6 @@ pub(crate) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    /// A draft with no room, which only counts.
-    pub(crate) fn dry() -> Self {
-        let [mut graph, mut data, mut names] = [(); 3].map(|()| Carver::new(&mut []));
-        Self { is_dry: true, ..Self::carve(&Census::default(), &mut graph, &mut data, &mut names) }
-    }
-
     pub(crate) fn carve(
         census: &Census,
         graph: &mut Carver<'a>,
@@ -133,9 +129,7 @@ impl<'a> Draft<'a> {
             params: Filling::new(data.table(census.param_bytes)),
             bindings: names.table(census.bindings),
             variables: Filling::new(names.table(census.named_variables)),
-            census: Census::default(),
-            is_dry: false,
-            shapes_may_change: false,
+            ..Self::default()
         }
     }
 

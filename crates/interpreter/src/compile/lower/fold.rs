@@ -7,7 +7,7 @@ use arenite_model::{Builtin, TensorType};
 
 use super::{Lowered, Lowering, Slot, Tensor};
 use crate::compile::graph::{NONE, Node};
-use crate::program::{LOOKUP_BYTES, Region};
+use crate::program::Region;
 
 /// One byte tensor, as a function of another.
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ impl<'a> Lowering<'a> {
             if !(may_share && whole(a) && whole(b)) {
                 return Ok(false);
             } else if self.draft.is_dry {
-                self.draft.lookups.push([0; LOOKUP_BYTES]);
+                self.draft.lookups.reserve();
                 return Ok(false);
             }
             let direct = |cx: &Self, t| cx.direct(t);
@@ -112,7 +112,7 @@ impl<'a> Lowering<'a> {
     ) -> Lowered {
         let root = pair[0].root;
         output.damaged("its size is not that of the input").unless(root.bytes == output.bytes())?;
-        let index = self.draft.lookups.push([0; LOOKUP_BYTES]);
+        let index = self.draft.lookups.reserve();
         if let Some((table, earlier)) = self.draft.lookups.filled_mut().split_last_mut() {
             for (byte, entry) in table.iter_mut().enumerate() {
                 let apply = |function: Function| {

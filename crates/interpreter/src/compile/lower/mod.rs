@@ -24,6 +24,7 @@ pub(crate) use self::offline::OfflinePlan;
 pub(crate) use self::step::StepBuilder;
 pub(crate) use self::tensor::{Slot, Tensor};
 use super::Job;
+use super::carve::Carver;
 use super::graph::{NONE, Value};
 use crate::operators::registry;
 use crate::problem::{Problem, ProblemKind, Refusal};
@@ -38,6 +39,7 @@ pub(crate) struct Lowering<'a> {
     pub operator: Operator<'a>,
     job: &'a Job<'a>,
     draft: Draft<'a>,
+    pending: step::Pending,
     origin: Origin,
     subgraph_index: u16,
     /// Where the present subgraph's tensors start among the bindings.
@@ -125,26 +127,29 @@ impl Lowering<'_> {
         bound
             .copied()
             .filter(|&value| value != NONE)
-            .ok_or(Refusal { tensor: Some(slot.tensor), ..refusal })
+            .ok_or(Refusal { tensor: slot.tensor, ..refusal })
     }
 
     fn bind(&mut self, tensor: u16, value: u16) -> Lowered {
         let binding = self.draft.bindings.get_mut(self.base + usize::from(tensor));
         let is_new = binding.is_none_or(|binding| core::mem::replace(binding, value) == NONE);
-        Refusal { tensor: Some(tensor), ..Refusal::damaged("it is written twice") }.unless(is_new)
+        Refusal { tensor: tensor, ..Refusal::damaged("it is written twice") }.unless(is_new)
     }
 }
 
 /// The walk over the model.
 impl<'a> Lowering<'a> {
-    pub(super) fn new(job: &'a Job<'a>, draft: Draft<'a>) -> Self {
+    /// A dry run, unless it is given [`room`](Self::room).
+    #[inline(always)]
+    pub(super) fn new(job: &'a Job<'a>) -> Self {
         let (subgraph, operator, calls) =
             (job.model.main(), Operator::default(), heapless::Vec::new());
         Self {
             subgraph,
             operator,
             job,
-            draft,
+            draft: Draft { is_dry: true, ..Draft::default() },
+            pending: step::Pending::default(),
             origin: Origin::NONE,
             subgraph_index: 0,
             base: 0,
@@ -153,6 +158,13 @@ impl<'a> Lowering<'a> {
             recent_tables: [NONE; 4],
             effort: 0,
         }
+    }
+
+    /// Gives it the blocks for the graph, the data and the names.
+    #[inline(never)]
+    pub(super) fn room(&mut self, census: &Census, blocks: [&'a mut [u8]; 3]) {
+        let [mut graph, mut data, mut names] = blocks.map(Carver::new);
+        self.draft = Draft::carve(census, &mut graph, &mut data, &mut names);
     }
 
     pub(super) fn draft(&self) -> &Draft<'a> {
@@ -164,10 +176,7 @@ impl<'a> Lowering<'a> {
         let mut outcome = self.begin();
         loop {
             if let Err(refusal) = outcome.and_then(|()| self.check_limits()) {
-                let Origin { subgraph, operator } = self.origin;
-                let operator =
-                    (self.origin != Origin::NONE).then_some((operator, self.operator.builtin()));
-                report(Problem { refusal, subgraph, operator });
+                report(Problem { refusal, origin: self.origin, builtin: self.operator.builtin() });
                 if !self.draft.is_dry || refusal.kind == ProblemKind::Limit {
                     return;
                 }

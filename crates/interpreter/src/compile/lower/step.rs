@@ -13,9 +13,19 @@ use crate::program::{Operand, Region, Role, Window};
 #[must_use = "a step is added by naming its output"]
 pub(crate) struct StepBuilder<'s, 'a> {
     cx: &'s mut Lowering<'a>,
+}
+
+/// What a [`StepBuilder`] has so far. It lies in the lowering, so that no call copies it.
+pub(super) struct Pending {
     node: Node,
     /// The first thing that went wrong, which is reported at the end.
     outcome: Lowered,
+}
+
+impl Default for Pending {
+    fn default() -> Self {
+        Self { node: Node::zeroed(), outcome: Ok(()) }
+    }
 }
 
 impl<'a> Lowering<'a> {
@@ -35,15 +45,16 @@ impl<'a> Lowering<'a> {
         let start = self.draft.params.extend(params) as u32;
         self.draft.params.extend(list);
         let params_len = (params.len() + list.len()) as u16;
-        let mut step = self.bare_step(kernel, start);
-        (step.node.params_len, step.outcome) = (params_len, outcome);
+        let step = self.bare_step(kernel, start);
+        (step.cx.pending.node.params_len, step.cx.pending.outcome) = (params_len, outcome);
         step
     }
 
     pub(super) fn bare_step(&mut self, kernel: u8, params: u32) -> StepBuilder<'_, 'a> {
         let (first_input, origin) = (self.draft.inputs.len() as u32, self.origin);
         let (output, lookup, overwrites) = (NONE, NONE, NONE);
-        let node = Node {
+        self.pending.outcome = Ok(());
+        self.pending.node = Node {
             kernel,
             params,
             first_input,
@@ -54,7 +65,7 @@ impl<'a> Lowering<'a> {
             rows: 1,
             ..Node::zeroed()
         };
-        StepBuilder { cx: self, node, outcome: Ok(()) }
+        StepBuilder { cx: self }
     }
 
     fn count_needs(&mut self, kernel: u8, params: &[u8]) -> Lowered {
@@ -123,8 +134,7 @@ impl<'a> Lowering<'a> {
     pub(crate) fn assign(&mut self, input: impl Into<Slot>, target: Slot) -> Lowered {
         let input = input.into();
         Refusal::damaged("a tensor changes its size").unless(input.bytes == target.bytes)?;
-        let mut step = self.step::<Duplicate>(&()).same_rows(input);
-        step.node.flags.set(Node::EFFECT, true);
+        let step = self.step::<Duplicate>(&()).same_rows(input).flagged(Node::EFFECT);
         step.finish(target.value, input.bytes, true)
     }
 }
@@ -136,21 +146,21 @@ impl<'a> StepBuilder<'_, 'a> {
     }
 
     /// Divides the work into `rows` equal parts. Set it before adding inputs.
-    pub(crate) fn rows(mut self, rows: u32) -> Self {
-        self.node.rows = rows.max(1);
+    pub(crate) fn rows(self, rows: u32) -> Self {
+        self.cx.pending.node.rows = rows.max(1);
         self
     }
 
     /// The multiply-adds of one row. Without it, each byte written counts as one.
-    pub(crate) fn work(mut self, per_row: u64) -> Self {
-        self.node.work = per_row.min(u32::MAX.into()) as u32;
+    pub(crate) fn work(self, per_row: u64) -> Self {
+        self.cx.pending.node.work = per_row.min(u32::MAX.into()) as u32;
         self
     }
 
     /// Bytes that keep their contents from the first band to the last. They start as junk.
-    pub(crate) fn carry(mut self, bytes: u32) -> Self {
+    pub(crate) fn carry(self, bytes: u32) -> Self {
         self.cx.draft.census.held += 1;
-        self.node.carry = bytes;
+        self.cx.pending.node.carry = bytes;
         self
     }
 
@@ -161,14 +171,14 @@ impl<'a> StepBuilder<'_, 'a> {
 
     /// An input of which row `j` needs row `j`.
     pub(crate) fn same_rows(self, input: impl Into<Slot>) -> Self {
-        let window = Window::same(self.node.rows);
+        let window = Window::same(self.cx.pending.node.rows);
         self.window(input, window)
     }
 
     /// The same, for a kernel that reads it only through [`Band::each_run`](crate::execute::Band).
     /// If it has the output's size, the output may then take its very place.
     pub(crate) fn in_place(self, input: impl Into<Slot>) -> Self {
-        let window = Window::same(self.node.rows);
+        let window = Window::same(self.cx.pending.node.rows);
         self.input(input.into(), Role::IN_PLACE, Some(window))
     }
 
@@ -191,9 +201,9 @@ impl<'a> StepBuilder<'_, 'a> {
     /// An optional whole input that `derive` may read. If it is no constant, `derive` runs at
     /// every inference.
     #[inline(never)]
-    pub(crate) fn weights(mut self, input: Option<&Tensor<'_>>) -> Self {
+    pub(crate) fn weights(self, input: Option<&Tensor<'_>>) -> Self {
         if input.is_some_and(|input| input.constant().is_none()) {
-            self.node.flags.set(Node::WEIGHTS_VARY, true);
+            self.cx.pending.node.flags.set(Node::WEIGHTS_VARY, true);
         }
         self.optional(input)
     }
@@ -209,38 +219,41 @@ impl<'a> StepBuilder<'_, 'a> {
 
     /// A variable that the kernel reads and writes, as `band.states[0]` and then `[1]`. It comes
     /// after all inputs, and makes the step a segment of its own.
-    pub(crate) fn state(mut self, variable: impl Into<Slot>) -> Self {
+    pub(crate) fn state(self, variable: impl Into<Slot>) -> Self {
         let slot = variable.into();
         let value = self.cx.value_of(slot).ok().and_then(|value| self.cx.draft.value(value));
         let declared =
             self.cx.tensor(slot.tensor.into()).is_none_or(|tensor| tensor.file.is_variable());
         if !declared || value.is_some_and(|value| value.region != Region::VARIABLES) {
             let refusal = Refusal::damaged("the operator's state is not marked as a variable");
-            self.outcome = self.outcome.and(Err(Refusal { tensor: Some(slot.tensor), ..refusal }));
+            self.cx.pending.outcome =
+                self.cx.pending.outcome.and(Err(Refusal { tensor: slot.tensor, ..refusal }));
         }
         let mentions =
             self.cx.operator.inputs().iter().filter(|&index| index == slot.tensor.into());
         if mentions.count() > 1 {
             let refusal = Refusal::damaged("the operator's state is also another of its inputs");
-            self.outcome = self.outcome.and(Err(Refusal { tensor: Some(slot.tensor), ..refusal }));
+            self.cx.pending.outcome =
+                self.cx.pending.outcome.and(Err(Refusal { tensor: slot.tensor, ..refusal }));
         }
-        self.node.flags.set(Node::EFFECT, true);
+        self.cx.pending.node.flags.set(Node::EFFECT, true);
         self.input(slot, Role::STATE, None)
     }
 
-    pub(super) fn flagged(mut self, flags: crate::compile::graph::Flags) -> Self {
-        self.node.flags.set(flags, true);
+    pub(super) fn flagged(self, flags: crate::compile::graph::Flags) -> Self {
+        self.cx.pending.node.flags.set(flags, true);
         self
     }
 
-    pub(super) fn lookup(mut self, table: u16) -> Self {
-        self.node.lookup = table;
+    pub(super) fn lookup(self, table: u16) -> Self {
+        self.cx.pending.node.lookup = table;
         self
     }
 
+    #[inline(never)]
     fn input(mut self, slot: Slot, role: Role, window: Option<Window>) -> Self {
         let outcome = self.add_input(slot, role, window);
-        self.outcome = self.outcome.and(outcome);
+        self.cx.pending.outcome = self.cx.pending.outcome.and(outcome);
         self
     }
 
@@ -263,7 +276,7 @@ impl<'a> StepBuilder<'_, 'a> {
         }
         draft.census.constants += usize::from(slot.constant.is_some() && role == Role::INPUT);
         draft.inputs.push(operand);
-        self.node.input_count = self.node.input_count.saturating_add(1);
+        self.cx.pending.node.input_count = self.cx.pending.node.input_count.saturating_add(1);
         Ok(())
     }
 
@@ -287,40 +300,40 @@ impl<'a> StepBuilder<'_, 'a> {
 
     /// Ends a step that writes, by rows, bytes that only later steps of this operator read.
     pub(crate) fn writes_temporary(self, bytes: u32) -> Lowered<Slot> {
-        let (value, rows) = (self.cx.new_value(bytes, NONE), self.node.rows);
+        let (value, rows) = (self.cx.new_value(bytes, NONE), self.cx.pending.node.rows);
         self.finish(value, bytes, true)?;
         Ok(Slot { rows, ..Slot::of_value(value, bytes) })
     }
 
     /// Ends a step that writes `bytes` of `output` from `offset`, as [`Lowering::copy_part`] does.
-    pub(crate) fn writes_part(mut self, output: &Tensor<'_>, offset: u32, bytes: u32) -> Lowered {
+    pub(crate) fn writes_part(self, output: &Tensor<'_>, offset: u32, bytes: u32) -> Lowered {
         let inside = offset.checked_add(bytes).is_some_and(|end| end <= output.bytes());
         output.damaged("it is smaller than its parts").unless(inside)?;
         if bytes == 0 && output.bytes() != 0 {
-            return self.outcome;
+            return self.cx.pending.outcome;
         } else if bytes == output.bytes() {
             let is_bound = bytes == 0 && self.cx.value_of(output.into()).is_ok();
-            return if is_bound { self.outcome } else { self.writes(output) };
+            return if is_bound { self.cx.pending.outcome } else { self.writes(output) };
         } else if offset == 0 {
             let value = self.cx.new_value(output.bytes(), output.index);
             self.cx.draft.flag(value, Value::SHARED);
             self.cx.bind(output.index, value)?;
         }
-        self.node.lead = offset;
+        self.cx.pending.node.lead = offset;
         let value = self.cx.value_of(output.into())?;
         self.finish(value, bytes, true)
     }
 
     /// Ends a step that writes nothing, and returns its number.
     pub(super) fn writes_nothing(self) -> Lowered<u16> {
-        self.outcome?;
-        Ok(self.cx.draft.nodes.push(self.node) as u16)
+        self.cx.pending.outcome?;
+        Ok(self.cx.draft.nodes.push(self.cx.pending.node) as u16)
     }
 
     pub(super) fn finish(self, value: u16, bytes: u32, by_rows: bool) -> Lowered {
-        let Self { cx, mut node, outcome } = self;
+        let Lowering { draft, pending: Pending { node, outcome }, .. } = self.cx;
         if outcome.is_err() || bytes == 0 {
-            return outcome;
+            return *outcome;
         }
         if by_rows {
             node.row_bytes = bytes / node.rows;
@@ -330,15 +343,16 @@ impl<'a> StepBuilder<'_, 'a> {
         if node.work == 0 {
             node.work = node.row_bytes.max(1);
         }
-        for input in cx.draft.inputs.filled_mut().get_mut(node.inputs()).unwrap_or_default() {
+        for input in draft.inputs.filled_mut().get_mut(node.inputs()).unwrap_or_default() {
             if input.role == Role::IN_PLACE
                 && !(by_rows && input.bytes == bytes && input.region == Region::VALUE)
             {
                 input.role = Role::INPUT;
             }
         }
-        let index = cx.draft.nodes.push(Node { output: value, ..node });
-        if let Some(value) = cx.draft.value_mut(value) {
+        node.output = value;
+        let index = draft.nodes.extend(core::slice::from_ref(node));
+        if let Some(value) = draft.value_mut(value) {
             value.made = index as u16;
         }
         Ok(())

@@ -159,7 +159,7 @@ impl<'a> Tensor<'a> {
     }
 
     fn refusal(&self, kind: ProblemKind, detail: &'static str) -> Refusal {
-        Refusal { kind, detail, tensor: Some(self.index) }
+        Refusal { kind, detail, tensor: self.index }
     }
 
     /// Refuses what every kernel would misread.

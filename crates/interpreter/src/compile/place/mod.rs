@@ -12,18 +12,19 @@ use self::pack::Packer;
 pub(crate) use self::pack::{PerMemory, Sharing};
 pub(crate) use self::rooms::{Room, Rooms};
 use super::carve::{Carver, Filling};
-use super::cost::{BAND_COST, Fixed, Prices, frame_cost};
+use super::cost::{Fixed, Prices, frame_cost};
 use super::emit::table_sizes;
 use super::graph::{Extra, Graph, Pin};
 use super::lower::Census;
 use super::schedule::Policy;
+use crate::cost::BAND;
 use crate::program::{PerTable, Step, Table};
 
 /// What placement must respect, whatever the schedule.
 #[derive(Clone, Copy)]
 pub(crate) struct Terms<'a> {
     pub rooms: &'a Rooms,
-    pub model_price: u64,
+    pub model_price: u32,
     /// The program will lie in the model's file, so only the variables need a memory.
     pub stored: bool,
     /// Without them, the graph's own pins are ignored too.
@@ -40,7 +41,7 @@ pub(crate) struct CategoryPins {
 impl Terms<'_> {
     /// The prices if persistent data lies in memory `home`.
     pub(crate) fn prices(&self, home: usize) -> Prices {
-        let (model, persistent) = (self.model_price, self.rooms.price(home));
+        let (model, persistent) = (self.model_price, self.rooms.get(home).price);
         let program = if self.stored { model } else { persistent };
         Prices { model, persistent, derived: program, lookups: program }
     }
@@ -53,6 +54,10 @@ impl Terms<'_> {
             sizes[table as usize] = 0;
         }
         sizes
+    }
+
+    fn table_pins(&self) -> PerTable<Pin> {
+        self.pins.map(|pins| pins.tables).unwrap_or_default()
     }
 }
 
@@ -73,6 +78,52 @@ impl Placement {
         let missing =
             |memory: usize| self.used[memory].saturating_sub(rooms.get(memory).free.into());
         rooms.cheapest_first().map(|m| (m, missing(m))).find(|&(_, missing)| missing > 0)
+    }
+
+    /// Starts again with the tables alone, the unpinned ones in memory `home`.
+    #[inline(never)]
+    fn start(&mut self, graph: &Graph<'_>, terms: &Terms<'_>, home: usize) {
+        let homes = terms.table_pins().map(|pin| pin.memory().unwrap_or(home) as u8);
+        *self = Self { homes, ..Self::default() };
+        add_tables(&terms.resident(graph), &homes, &mut self.used);
+    }
+
+    /// Once the activations are packed, gives the tables their final homes and works out the cost.
+    #[inline(never)]
+    fn finish(
+        &mut self,
+        graph: &Graph<'_>,
+        items: &[Item],
+        terms: &Terms<'_>,
+        (policy, home): (Option<&Policy>, usize),
+    ) {
+        let (rooms, sizes) = (terms.rooms, terms.resident(graph));
+        let Self { used, homes, activations, .. } = self;
+        *used = *activations;
+        add_tables(&sizes, homes, used);
+        // What bands read moves up first into the room that activations have left.
+        for table in Table::ALL.into_iter().rev().map(|table| table as usize) {
+            let (from, bytes) = (usize::from(homes[table]), sizes[table]);
+            let better = |&to: &usize| {
+                let room = rooms.get(to);
+                room.takes_persistent
+                    && rooms.price(to) < rooms.price(from)
+                    && used[to] + bytes <= room.free.into()
+            };
+            let movable = terms.table_pins()[table].memory().is_none();
+            if let Some(to) = rooms.cheapest_first().find(better).filter(|_| movable) {
+                (used[from], used[to], homes[table]) =
+                    (used[from] - bytes, used[to] + bytes, to as u8);
+            }
+        }
+
+        let is_near =
+            |memory: u8| policy.is_none_or(|p| memory != NOWHERE && p.near >> memory & 1 == 1);
+        let displaced = items.iter().filter(|item| item.near == 1 && !is_near(item.memory));
+        self.displaced = displaced.map(|item| u64::from(item.bytes)).sum();
+        let [derived, lookups] = [Table::Derived, Table::Lookups]
+            .map(|table| terms.prices(homes[table as usize].into()).derived);
+        self.cost = cost(graph, items, rooms, &Prices { derived, lookups, ..terms.prices(home) });
     }
 }
 
@@ -105,61 +156,34 @@ impl<'a> Placer<'a> {
         (home, sharing): (usize, Sharing),
         placement: &mut Placement,
     ) -> Result<(), arenite_plan::Error> {
-        let (rooms, prices) = (terms.rooms, terms.prices(home));
-        let (items, default_pin) =
-            (Filling::new(self.items), terms.pins.map(|pins| pins.activations));
-        let mut lister = Lister {
-            items,
-            graph,
-            rooms,
-            prices: &prices,
-            policy,
-            default_pin,
-            spare: self.spare_items,
-        };
-        lister.list();
-        let items = lister.items.finish().unwrap_or_default();
-
-        let table_pins = terms.pins.map(|pins| pins.tables).unwrap_or_default();
-        let mut homes = table_pins.map(|pin| pin.memory().unwrap_or(home) as u8);
-        let mut room: PerMemory = core::array::from_fn(|memory| rooms.get(memory).free.into());
-        for (bytes, home) in terms.resident(graph).into_iter().zip(homes) {
-            room[usize::from(home)] = room[usize::from(home)].saturating_sub(bytes);
-        }
-        placement.activations = self.packer.share(items, rooms, &room, sharing)?;
+        let items = list(self.items, self.spare_items, graph, terms, (policy, home));
+        placement.start(graph, terms, home);
+        let Placement { used, activations, .. } = placement;
+        self.packer.share(items, terms.rooms, used, sharing, activations)?;
         items::settle(graph, items);
-
-        placement.used = placement.activations;
-        let (used, sizes) = (&mut placement.used, terms.resident(graph));
-        for (bytes, home) in sizes.into_iter().zip(homes) {
-            used[usize::from(home)] += bytes;
-        }
-        // What bands read moves up first into the room that activations have left.
-        for table in Table::ALL.into_iter().rev().map(|table| table as usize) {
-            let (from, bytes) = (usize::from(homes[table]), sizes[table]);
-            let better = |&to: &usize| {
-                let room = rooms.get(to);
-                room.takes_persistent
-                    && rooms.price(to) < rooms.price(from)
-                    && used[to] + bytes <= room.free.into()
-            };
-            let movable = table_pins[table].memory().is_none();
-            if let Some(to) = rooms.cheapest_first().find(better).filter(|_| movable) {
-                (used[from], used[to], homes[table]) =
-                    (used[from] - bytes, used[to] + bytes, to as u8);
-            }
-        }
-
-        let is_near =
-            |memory: u8| policy.is_none_or(|p| memory != NOWHERE && p.near >> memory & 1 == 1);
-        let displaced = items.iter().filter(|item| item.near == 1 && !is_near(item.memory));
-        let displaced = displaced.map(|item| u64::from(item.bytes)).sum();
-        let [derived, lookups] = [Table::Derived, Table::Lookups]
-            .map(|table| terms.prices(homes[table as usize].into()).derived);
-        let cost = cost(graph, items, rooms, &Prices { derived, lookups, ..prices });
-        (placement.homes, placement.cost, placement.displaced) = (homes, cost, displaced);
+        placement.finish(graph, items, terms, (policy, home));
         Ok(())
     }
+}
+
+// Each stage has a frame of its own, as the planner runs on top of the one that calls them.
+#[inline(never)]
+fn list<'i>(
+    items: &'i mut [Item],
+    spare: usize,
+    graph: &mut Graph<'_>,
+    terms: &Terms<'_>,
+    (policy, home): (Option<&Policy>, usize),
+) -> &'i mut [Item] {
+    let (items, default_pin) = (Filling::new(items), terms.pins.map(|pins| pins.activations));
+    let (rooms, prices) = (terms.rooms, &terms.prices(home));
+    let mut lister = Lister { items, graph, rooms, prices, policy, default_pin, spare };
+    lister.list();
+    lister.items.finish().unwrap_or_default()
+}
+
+fn add_tables(sizes: &PerTable<u64>, homes: &PerTable<u8>, used: &mut PerMemory) {
+    sizes.iter().zip(homes).for_each(|(bytes, &home)| used[usize::from(home)] += bytes);
 }
 
 #[inline(never)]
@@ -178,7 +202,7 @@ fn cost(graph: &Graph<'_>, items: &[Item], rooms: &Rooms, prices: &Prices) -> u6
         let reads =
             Fixed::of(graph, node, prices).price.saturating_mul(if staged { 1 } else { bands });
         let frame = graph.output_of(node).map_or(0, |value| frame_cost(node, value, value.stored));
-        cost = cost.saturating_add(reads).saturating_add(bands * BAND_COST + frame);
+        cost = cost.saturating_add(reads).saturating_add(bands * BAND + frame);
     }
     cost
 }

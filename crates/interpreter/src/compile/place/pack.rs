@@ -53,53 +53,45 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// The height that the items reach in each memory. It may exceed `room` where they do not fit.
+    /// Finds the `heights` that the items reach in each memory. Where they do not fit, that is more
+    /// than is left beside the bytes already `used`.
     #[inline(never)]
     pub(super) fn share(
         &mut self,
         items: &mut [Item],
         rooms: &Rooms,
-        room: &PerMemory,
+        used: &PerMemory,
         sharing: Sharing,
-    ) -> Packed<PerMemory> {
+        heights: &mut PerMemory,
+    ) -> Packed<()> {
         for item in items.iter_mut() {
             item.memory = item.pin.memory().map_or(NOWHERE, |memory| memory as u8);
         }
         if sharing == Sharing::Cut {
-            return self.cut(items, rooms, room);
+            self.pack(items, NOWHERE)?;
         }
-        let mut heights = PerMemory::default();
         let last = rooms.for_activations().next_back();
         for memory in rooms.for_activations() {
-            if Some(memory) == last {
-                let rest = items.iter_mut().filter(|item| item.memory == NOWHERE);
-                for item in rest.filter(|item| suits(item, memory)) {
-                    item.memory = memory as u8;
+            let room = u64::from(rooms.get(memory).free).saturating_sub(used[memory]);
+            let room = (Some(memory) != last).then_some(room);
+            heights[memory] = match (sharing, room) {
+                (Sharing::Cut, _) => self.cut(items, memory as u8, room.unwrap_or(u64::MAX))?,
+                (_, Some(room)) => self.fill(items, memory, room, sharing)?,
+                (_, None) => {
+                    let rest = items.iter_mut().filter(|item| item.memory == NOWHERE);
+                    rest.filter(|item| suits(item, memory))
+                        .for_each(|item| item.memory = memory as u8);
+                    self.pack(items, memory as u8)?
                 }
-                heights[memory] = self.pack(items, memory as u8)?;
-            } else {
-                heights[memory] = self.fill(items, memory, room[memory], sharing)?;
-            }
+            };
         }
-        Ok(heights)
+        Ok(())
     }
 
     /// Fills one memory with the items that deserve it most.
     fn fill(&mut self, items: &mut [Item], memory: usize, room: u64, by: Sharing) -> Packed<u64> {
         const TRIES: usize = 4;
-        let queue = &mut self.queue[..items.len()];
-        for (id, place) in queue.iter_mut().enumerate() {
-            *place = id as u32;
-        }
-        sort_by_key(queue, |id| {
-            let item = &items[id as usize];
-            let density = (u64::from(item.traffic) << 4) / u64::from(item.bytes.max(1));
-            let class = 2 * u64::from(item.near == 0) + u64::from(item.is_optional());
-            let rank = class << 30 | ((1 << 30) - 1 - density.min((1 << 30) - 1));
-            let rank = if by == Sharing::SmallestFirst { item.bytes.into() } else { rank };
-            rank << 32 | u64::from(id)
-        });
-
+        self.rank(items, by);
         let is_guest =
             |item: &Item| usize::from(item.memory) == memory && item.pin.memory().is_none();
         let mut limit = room;
@@ -129,7 +121,25 @@ impl<'a> Packer<'a> {
             .unwrap_or(0))
     }
 
+    /// Puts the items in the queue, the most deserving first.
+    #[inline(never)]
+    fn rank(&mut self, items: &[Item], by: Sharing) {
+        let queue = &mut self.queue[..items.len()];
+        for (id, place) in queue.iter_mut().enumerate() {
+            *place = id as u32;
+        }
+        sort_by_key(queue, |id| {
+            let item = &items[id as usize];
+            let density = (u64::from(item.traffic) << 4) / u64::from(item.bytes.max(1));
+            let class = 2 * u64::from(item.near == 0) + u64::from(item.is_optional());
+            let rank = class << 30 | ((1 << 30) - 1 - density.min((1 << 30) - 1));
+            let rank = if by == Sharing::SmallestFirst { item.bytes.into() } else { rank };
+            rank << 32 | u64::from(id)
+        });
+    }
+
     /// Takes items from the queue for as long as the bytes alive at once stay within `limit`.
+    #[inline(never)]
     fn admit(&mut self, items: &mut [Item], memory: usize, limit: u64, side_by_side: bool) {
         self.loads.fill(0);
         for pinned in [true, false] {
@@ -150,26 +160,20 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// Lays the free items out together; each memory then takes those that end within it.
-    fn cut(&mut self, items: &mut [Item], rooms: &Rooms, room: &PerMemory) -> Packed<PerMemory> {
-        let mut heights = PerMemory::default();
-        self.pack(items, NOWHERE)?;
-        let last = rooms.for_activations().next_back();
-        for memory in rooms.for_activations() {
-            let pinned = self.pack(items, memory as u8)?;
-            let is_left = |item: &Item| item.memory == NOWHERE;
-            let base = items.iter().filter(|item| is_left(item)).map(|item| item.offset).min();
-            heights[memory] = pinned;
-            for item in items.iter_mut().filter(|item| is_left(item)) {
-                let offset = pinned + u64::from(item.offset - base.unwrap_or(0));
-                let top = offset + u64::from(item.bytes);
-                if top <= room[memory] || Some(memory) == last {
-                    (item.memory, item.offset) = (memory as u8, offset as u32);
-                    heights[memory] = heights[memory].max(top);
-                }
+    /// Once the free items are laid out together, gives one memory those that end within its room.
+    fn cut(&mut self, items: &mut [Item], memory: u8, room: u64) -> Packed<u64> {
+        let pinned = self.pack(items, memory)?;
+        let is_left = |item: &Item| item.memory == NOWHERE;
+        let base = items.iter().filter(|item| is_left(item)).map(|item| item.offset).min();
+        let mut height = pinned;
+        for item in items.iter_mut().filter(|item| is_left(item)) {
+            let offset = pinned + u64::from(item.offset - base.unwrap_or(0));
+            let top = offset + u64::from(item.bytes);
+            if top <= room {
+                (item.memory, item.offset, height) = (memory, offset as u32, height.max(top));
             }
         }
-        Ok(heights)
+        Ok(height)
     }
 
     /// Plans the items of one memory, and returns their height.

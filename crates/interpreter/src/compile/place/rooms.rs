@@ -26,12 +26,6 @@ pub(crate) struct Rooms {
 }
 
 impl Rooms {
-    pub(crate) fn only(room: Room) -> Self {
-        let mut rooms = Self::default();
-        rooms.push(room);
-        rooms
-    }
-
     pub(crate) fn push(&mut self, room: Room) {
         let mut rank = self.len();
         self.rooms[rank] = room;

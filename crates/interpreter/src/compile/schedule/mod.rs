@@ -39,7 +39,7 @@ pub(crate) struct Policy {
 impl Policy {
     /// One memory for everything.
     pub(crate) fn within(budget: u64, prices: Prices) -> Self {
-        let (near_price, far_price) = (prices.persistent, prices.persistent);
+        let (near_price, far_price) = (prices.persistent.into(), prices.persistent.into());
         let (comfortable, threshold, near) = (budget, u32::MAX, u8::MAX);
         Self {
             budget,

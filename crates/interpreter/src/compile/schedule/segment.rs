@@ -7,8 +7,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::timing::{HORIZON, Timing};
 use super::{Policy, Tally};
-use crate::compile::cost::{BAND_COST, Fixed, frame_cost};
+use crate::compile::cost::{Fixed, frame_cost};
 use crate::compile::graph::{Graph, Node, Value};
+use crate::cost::BAND;
 use crate::program::{Step, padded};
 
 /// What is known about one node of the segment, or one that may join it.
@@ -135,7 +136,7 @@ impl<'a> Segment<'a> {
         let bands = node.bands(start, self.tick);
         let fixed = Fixed::of(self.graph, node, &self.policy.prices);
         let workspace = u64::from(node.scratch) + node.held_bytes();
-        self.spend(bands, BAND_COST + workspace * self.policy.near_price);
+        self.spend(bands, BAND + workspace * self.policy.near_price);
         self.spend(bands, fixed.price);
         if let Some(gain) = fixed.staging_gain(bands, self.policy.near_price) {
             self.stage_bytes += self.graph.stage_bytes(node);

@@ -1,0 +1,61 @@
+//! The blocks that a model takes from its arena.
+
+use core::alloc::Layout;
+
+use arenite_arena::{Arena, ArenaExt, Category, Placement, Request, Slice, Span, Tier};
+
+use crate::program::{ALIGN, Header, Table};
+use crate::{Error, limits};
+
+/// A block, unless it would be empty or has been released.
+pub(crate) type Held<'buf> = Option<Slice<'buf, u8>>;
+
+pub(crate) fn bytes_of<'h>(held: &'h mut Held<'_>) -> &'h mut [u8] {
+    held.as_deref_mut().unwrap_or_default()
+}
+
+/// Fills `held`, which is empty.
+#[inline(never)]
+pub(crate) fn allocate<'buf>(
+    arena: &mut dyn Arena<'buf>,
+    (span, category): (Span, Category),
+    memory: Option<Tier>,
+    bytes: u64,
+    held: &mut Held<'buf>,
+) -> Result<(), Error> {
+    if bytes == 0 {
+        return Ok(());
+    }
+    let layout =
+        usize::try_from(bytes).ok().and_then(|bytes| Layout::from_size_align(bytes, ALIGN).ok());
+    let layout = layout.ok_or(Error::TooSmall {
+        memory: memory.map_or(0, Tier::index),
+        needed: bytes,
+        available: limits::MEMORY_BYTES as u64,
+    })?;
+    let placement = memory.map_or(Placement::Any, Placement::Tier);
+    let request = Request::new(span, layout).with_category(category).with_placement(placement);
+    *held = Some(arena.bytes(request)?);
+    Ok(())
+}
+
+/// Unless it is `at_home`, the arena is a host's and not the one that the header describes.
+pub(crate) fn allocate_table<'buf>(
+    arena: &mut dyn Arena<'buf>,
+    header: &Header,
+    table: Table,
+    at_home: bool,
+    held: &mut Held<'buf>,
+) -> Result<(), Error> {
+    let kind = (Span::Persistent, table.category(header.packs_weights != 0));
+    let memory = at_home.then(|| header.home(table));
+    allocate(arena, kind, memory, header.table_bytes[table as usize].into(), held)
+}
+
+/// Whether the block is gone. One that the arena refuses stays, emptied.
+pub(crate) fn release<'buf>(arena: &mut dyn Arena<'buf>, held: &mut Held<'buf>) -> bool {
+    if let Some(Err(block)) = held.take().map(|slice| arena.release(slice.into_block())) {
+        *held = Slice::new(block, 0, |_| 0).ok();
+    }
+    held.is_none()
+}

@@ -1,0 +1,119 @@
+//! What loading a model would take, learnt without loading it.
+
+use arenite_arena::Arena;
+use arenite_kernels::Backend;
+use bytemuck::Zeroable;
+
+use super::Builder;
+use crate::blocks::release;
+use crate::compile::{Catalog, Job, Survey};
+use crate::execute::{Code, Linked};
+use crate::load::{Image, Loader};
+use crate::operators::Operators;
+use crate::program::{Header, stored};
+use crate::{Error, Needs, OperatorSet, Problem};
+
+impl<B: Backend, S: OperatorSet> Builder<'_, '_, B, S> {
+    /// Calls `report` with everything that keeps the model from loading, as far as that shows
+    /// without memory: all unsupported operators, but not a tensor that is read too early.
+    pub fn problems(&self, mut report: impl FnMut(Problem)) {
+        self.job(&self.catalog(), false).dry_run(&mut report);
+    }
+
+    /// The most bytes that loading holds for a moment; 0 for a prepared model. It takes no memory.
+    ///
+    /// # Errors
+    /// If the model is unsupported.
+    pub fn load_bytes(&self) -> Result<usize, Error> {
+        let mut survey = Survey::default();
+        if self.stored_needs()?.is_none() {
+            self.job(&self.catalog(), false).survey(&mut survey)?;
+        }
+        Ok(usize::try_from(survey.load_bytes()).unwrap_or(usize::MAX))
+    }
+
+    /// The exact needs of the schedule that [`build`](Self::build) would choose in `arena`, which
+    /// is only looked at. `workspace` needs [`load_bytes`](Self::load_bytes), and gets them back.
+    ///
+    /// # Errors
+    /// As [`build`](Self::build). For a prepared model, the arena is not checked.
+    pub fn needs(
+        &self,
+        arena: &dyn Arena<'_>,
+        mut workspace: &mut dyn Arena<'_>,
+    ) -> Result<Needs, Error> {
+        if let Some(needs) = self.stored_needs()? {
+            return Ok(needs);
+        }
+        let catalog = self.catalog();
+        let job = self.job(&catalog, false);
+        let mut loader = Loader::new(&job, false);
+        loader.survey(arena)?;
+        let borrowed = loader.borrow(arena);
+        let mut header = Header::zeroed();
+        let header = loader.run(&mut workspace, &mut header, None).map(|()| header);
+        // With a workspace, "at least" can become the exact size.
+        match (header, borrowed) {
+            (
+                Err(Error::TooSmall { memory, needed, available }),
+                Err(Error::TooSmallToLoad { memory: same, needed: load, .. }),
+            ) if memory == same => {
+                Err(Error::TooSmall { memory, needed: needed.max(load), available })
+            }
+            (Ok(_), Err(Error::TooSmallToLoad { memory, needed, available })) => {
+                Err(Error::TooSmall { memory, needed, available })
+            }
+            (header, borrowed) => header.and_then(|header| borrowed.map(|()| Needs::of(&header))),
+        }
+    }
+
+    /// Compiles the model for `arena`, which is only looked at, into a program that can be stored.
+    /// `room` is asked once for a buffer of the program's length. `arenite-prepare` wraps this.
+    ///
+    /// # Errors
+    /// As [`build`](Self::build).
+    #[doc(hidden)]
+    pub fn write_program<'out>(
+        &self,
+        arena: &dyn Arena<'_>,
+        mut workspace: &mut dyn Arena<'_>,
+        room: impl FnOnce(usize) -> &'out mut [u8],
+    ) -> Result<Needs, Error> {
+        let catalog = self.catalog();
+        let job = self.job(&catalog, true);
+        let mut loader = Loader::new(&job, false);
+        loader.survey(arena)?;
+        let mut image = Image::new(self.model);
+        let code = Linked::<&dyn Backend>::new::<S>(&self.backend, self.extensions);
+        let compiled = loader.run(&mut workspace, &mut image.header, Some(&mut image.tables));
+        let written = compiled.and_then(|()| {
+            image.complete(workspace, &code, false)?;
+            let out = room(usize::try_from(stored::length(&image.header)).unwrap_or(usize::MAX));
+            let made_for = (self.model, &self.options, code.backend());
+            stored::write(made_for, &image.header, |table| image.table(table), out);
+            Ok(Needs::of(&image.header))
+        });
+        image.tables.iter_mut().rev().for_each(|table| _ = release(workspace, table));
+        written
+    }
+
+    fn catalog(&self) -> Operators<'_, B, S> {
+        Operators::new(&self.backend)
+    }
+
+    fn job<'a>(&'a self, catalog: &'a dyn Catalog, stored: bool) -> Job<'a> {
+        let custom_operators = self.extensions.custom_operators;
+        Job { model: self.model, options: &self.options, custom_operators, catalog, stored }
+    }
+
+    /// The needs of the stored program, or `None` if the model is to be compiled.
+    fn stored_needs(&self) -> Result<Option<Needs>, Error> {
+        let mut header = Header::zeroed();
+        let backend = (self.backend.name(), self.backend.revision().into());
+        match stored::open(&self.model, &self.options, backend, &mut header) {
+            Err(Error::NotPrepared) => Ok(None),
+            Err(Error::Stale(_)) if self.options.recompiles => Ok(None),
+            opened => opened.map(|_| Some(Needs::of(&header))),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The operators and the backend, as the compiler sees them.
+
+use core::marker::PhantomData;
+
+use arenite_kernels::Backend;
+use arenite_model::Builtin;
+
+use super::{Allowance, KernelNeeds, Lower, OperatorSet, registry};
+use crate::compile::Catalog;
+
+/// A backend with the operators of a set.
+pub(crate) struct Operators<'a, B, S>(&'a B, PhantomData<S>);
+
+impl<'a, B, S> Operators<'a, B, S> {
+    pub(crate) fn new(backend: &'a B) -> Self {
+        Self(backend, PhantomData)
+    }
+}
+
+impl<B: Backend, S: OperatorSet> Catalog for Operators<'_, B, S> {
+    fn lowering(&self, builtin: Builtin) -> Option<Lower> {
+        registry::lowering::<S>(builtin)
+    }
+
+    fn needs(
+        &self,
+        kernel: u8,
+        params: &[u8],
+        allowance: Allowance,
+    ) -> Option<Result<KernelNeeds, u32>> {
+        registry::needs::<S, B>(self.0, kernel, params, allowance)
+    }
+}
