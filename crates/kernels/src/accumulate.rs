@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 
 use crate::fault::require;
-use crate::number::{Float, Int8, Int16};
+use crate::number::{Float, Int8, Int16, Number};
 use crate::portable::dense::projection;
 use crate::portable::project::{Inputs, Multiply};
 use crate::{Constants, DenseSpec, Fault, Gemm, Unaligned};
@@ -33,31 +33,43 @@ pub struct Part<'a> {
     pub output: &'a mut [u8],
 }
 
+impl Part<'_> {
+    /// Checks that the layer has values of `N` and fits its operands. True if this part is the last.
+    #[inline(always)]
+    pub(crate) fn check<N: Number>(&self) -> Result<bool, Fault> {
+        let (depth, units) = (self.spec.depth as usize, self.spec.units as usize);
+        let precision = self.spec.arithmetic.precision();
+        require(precision.value_bytes() == N::BYTES)?;
+        self.constants.check(precision, units, depth)?;
+        let end = self.position.saturating_add(self.input.len() / N::BYTES);
+        require(self.position < end && end <= depth)?;
+        require(end < depth || self.output.len() / N::BYTES == units).map(|()| end == depth)
+    }
+}
+
+/// The sums of a layer in its carry.
+#[inline(always)]
+pub(crate) fn sums<'a, T: Pod>(
+    spec: &DenseSpec,
+    carry: &'a mut [u8],
+) -> Result<&'a mut [T], Fault> {
+    let bytes = carry.get_mut(..(spec.units as usize).saturating_mul(size_of::<T>()));
+    bytes.and_then(|bytes| bytemuck::try_cast_slice_mut(bytes).ok()).ok_or(Fault::Shape)
+}
+
 fn run<N: Multiply, G: Gemm + ?Sized>(gemm: &G, part: Part<'_>) -> Result<(), Fault> {
-    let (spec, units) = (part.spec, 0..part.spec.units as usize);
-    let precision = spec.arithmetic.precision();
-    require(precision.value_bytes() == N::BYTES)?;
-    part.constants.check(precision, units.end, spec.depth as usize)?;
-    let layer = projection::<N, G>(gemm, spec, &part.constants, part.derived)?;
-    let sums = aligned::<N::Sum>(part.carry.get_mut(..carry_bytes(spec)))?;
-    let depth = part.input.len() / N::BYTES;
-    let end = part.position.saturating_add(depth);
-    require(depth > 0 && end <= layer.depth)?;
+    let (is_last, units) = (part.check::<N>()?, 0..part.spec.units as usize);
+    let layer = projection::<N, G>(gemm, part.spec, &part.constants, part.derived)?;
+    let (sums, depth) = (sums(part.spec, part.carry)?, part.input.len() / N::BYTES);
     if part.position == 0 {
         layer.start::<N>(&units, sums);
     }
     let inputs = Inputs { bytes: part.input, rows: 1, depth, stride: depth };
     layer.accumulate::<N>(inputs, &units, part.position, sums)?;
-    if end == layer.depth {
-        let output = Unaligned::slice_mut(part.output);
-        require(output.len() == units.end)?;
-        layer.finish::<N>(&units, sums, output, units.end);
+    if is_last {
+        layer.finish::<N>(&units, sums, Unaligned::slice_mut(part.output), units.end);
     }
     Ok(())
-}
-
-fn aligned<T: Pod>(bytes: Option<&mut [u8]>) -> Result<&mut [T], Fault> {
-    bytes.and_then(|bytes| bytemuck::try_cast_slice_mut(bytes).ok()).ok_or(Fault::Shape)
 }
 
 macro_rules! entry_points {

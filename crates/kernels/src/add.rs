@@ -4,7 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::fault::require;
 use crate::fixed::Multiplier;
-use crate::{Clamp, Fault};
+use crate::ops::number::Integer;
+use crate::{Clamp, Fault, Unaligned};
 
 /// A quantized addition or subtraction. Each array holds the left operand, the right operand and
 /// the output.
@@ -86,12 +87,14 @@ impl<'a> AddJob<'a> {
     }
 }
 
-pub(crate) fn int8(job: AddJob<'_>) -> Result<(), Fault> {
+pub(crate) fn add<T: Integer>(job: AddJob<'_>) -> Result<(), Fault> {
     job.check()?;
-    let spec = *job.spec;
-    for (index, output) in job.output.iter_mut().enumerate() {
-        let read = |side: Option<&[u8]>| i32::from(side.map_or(*output, |side| side[index]) as i8);
-        *output = spec.apply(read(job.left), read(job.right)) as u8;
+    let (spec, output) = (*job.spec, Unaligned::<T>::slice_mut(job.output));
+    let [left, right] = [job.left, job.right].map(|side| side.map(Unaligned::<T>::slice));
+    for (index, output) in output.iter_mut().enumerate() {
+        let [left, right] = [left, right].map(|side| side.and_then(|side| side.get(index)));
+        let (left, right) = (left.unwrap_or(output).get(), right.unwrap_or(output).get());
+        output.set(T::wrap(spec.apply(left.into(), right.into())));
     }
     Ok(())
 }

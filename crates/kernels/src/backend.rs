@@ -1,5 +1,6 @@
 //! The kernels that a processor or an accelerator can replace.
 
+use crate::accumulate::{self, Part};
 use crate::number::{Float, Int8, Int16};
 use crate::ops::binary::Pairing;
 use crate::{AddJob, Budget, Constants, ConvJob, DenseJob, Fault, Gemm, Layer, Needs, PoolJob};
@@ -134,9 +135,30 @@ pub trait Backend: Gemm {
         pool::pool::<i8, pool::Average>(job)
     }
 
+    /// A band of the greatest `i16` values of each window.
+    fn max_pool_int16(&self, job: PoolJob<'_>) -> Result<(), Fault> {
+        pool::pool::<i16, pool::Max>(job)
+    }
+
+    /// A band of the mean `i16` values of each window.
+    fn average_pool_int16(&self, job: PoolJob<'_>) -> Result<(), Fault> {
+        pool::pool::<i16, pool::Average>(job)
+    }
+
     /// The sum or difference of `i8` values.
     fn add_int8(&self, job: AddJob<'_>) -> Result<(), Fault> {
-        add::int8(job)
+        add::add::<i8>(job)
+    }
+
+    /// The sum or difference of `i16` values.
+    fn add_int16(&self, job: AddJob<'_>) -> Result<(), Fault> {
+        add::add::<i16>(job)
+    }
+
+    /// Takes in one part of the input of a dense layer of `i8` values. Not a promised interface.
+    #[doc(hidden)]
+    fn dense_part_int8(&self, part: Part<'_>) -> Result<(), Fault> {
+        accumulate::int8(self, part)
     }
 
     /// Other functions of two `i8` values. Not a promised interface.
@@ -155,6 +177,12 @@ pub trait Backend: Gemm {
     #[doc(hidden)]
     fn sum_pixels_int8(&self, carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
         pool::accumulate::<i8, pool::Average>(carry, pixels)
+    }
+
+    /// The same for `i16` values. Not a promised interface.
+    #[doc(hidden)]
+    fn sum_pixels_int16(&self, carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
+        pool::accumulate::<i16, pool::Average>(carry, pixels)
     }
 
     /// Replaces each byte `b` of `values` with `table[b]`.

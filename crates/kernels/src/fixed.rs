@@ -140,9 +140,23 @@ impl Multiplier {
     /// Scales a 48-bit sum by the top 16 bits of the mantissa, rounding once, as 16x8 layers do.
     #[inline(always)]
     pub fn apply_wide(self, x: i64) -> i32 {
-        let mantissa = self.mantissa.saturating_add(1 << 15) >> 16;
+        if let (Ok(x), -31..=-2) = (i32::try_from(x), self.shift) {
+            // The usual case needs only the upper word of a product of two words.
+            let upper = ((i64::from(x) * i64::from(self.top_half() << 16)) >> 32) as i32;
+            return ((upper >> (-2 - self.shift)) + 1) >> 1;
+        }
+        self.apply_wide_in_full(x)
+    }
+
+    #[inline(always)]
+    fn apply_wide_in_full(self, x: i64) -> i32 {
         let shift = 15 - self.shift.clamp(-31, 14);
-        (x.wrapping_mul(mantissa.into()).wrapping_add(1 << (shift - 1)) >> shift) as i32
+        (x.wrapping_mul(self.top_half().into()).wrapping_add(1 << (shift - 1)) >> shift) as i32
+    }
+
+    #[inline(always)]
+    fn top_half(self) -> i32 {
+        self.mantissa.saturating_add(1 << 15) >> 16
     }
 }
 
@@ -236,13 +250,16 @@ mod tests {
     }
 
     #[test]
-    fn the_short_way_rounds_as_the_two_steps_do() {
+    fn the_short_ways_round_as_the_long_ones_do() {
         let mut rng = fastrand::Rng::with_seed(2);
         // Few significant bits make ties.
         let mut draw = || rng.i32(..) >> rng.u32(..32) << rng.u32(..32);
         for round in 0..2_000_000 {
             let (x, multiplier) = (draw(), Multiplier { mantissa: draw(), shift: -(round % 33) });
             assert_eq!(multiplier.apply(x), multiplier.apply_in_steps(x), "{x} {multiplier:?}");
+            let (short, full) =
+                (multiplier.apply_wide(x.into()), multiplier.apply_wide_in_full(x.into()));
+            assert_eq!(short, full, "{x} {multiplier:?}");
         }
     }
 

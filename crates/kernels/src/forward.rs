@@ -25,12 +25,14 @@ macro_rules! forward {
     (|$this:ident| $target:expr; all that needs no Gemm) => {
         forward! { |$this| $target; ConvJob: depthwise_int8, depthwise_float, depthwise_int16 }
         forward! { |$this| $target; PoolJob: max_pool_int8, average_pool_int8 }
-        forward! { |$this| $target; AddJob: add_int8 }
+        forward! { |$this| $target; PoolJob: max_pool_int16, average_pool_int16 }
+        forward! { |$this| $target; AddJob: add_int8, add_int16 }
         forward! { |$this| $target;
             combine_int8(
                 function: crate::ops::binary::Pairing, inputs: [&[u8]; 2], output: &mut [u8]
             ) -> Result<(), Fault>;
             sum_pixels_int8(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault>;
+            sum_pixels_int16(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault>;
             lookup(table: &[u8; 256], values: &mut [u8]) -> ();
         }
     };
@@ -40,6 +42,7 @@ macro_rules! forward {
             revision() -> u16;
             needs(layer: Layer<'_>, budget: Budget) -> Needs;
             derive(layer: Layer<'_>, constants: Constants<'_>, derived: &mut [u8]) -> Result<(), Fault>;
+            dense_part_int8(part: crate::accumulate::Part<'_>) -> Result<(), Fault>;
         }
         forward! { |$this| $target; ConvJob: conv_int8, conv_float, conv_int16 }
         forward! { |$this| $target; ConvJob: transposed_conv_int8, transposed_conv_float, transposed_conv_int16 }

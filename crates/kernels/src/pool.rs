@@ -158,6 +158,7 @@ pub fn accumulate<T: Pod, R: Reduction<T>>(carry: &mut [u8], pixels: &[u8]) -> R
 ///
 /// # Errors
 /// [`Fault::Shape`] if `output` is not one pixel.
+#[inline(never)]
 pub fn finish<T: Pod, R: Reduction<T>>(
     carry: &[u8],
     count: usize,

@@ -158,4 +158,12 @@ impl Backend for Reference {
     fn average_pool_int8(&self, job: PoolJob<'_>) -> Result<(), Fault> {
         pool::pool_in_blocks::<i8, pool::Average, 1>(job)
     }
+
+    fn max_pool_int16(&self, job: PoolJob<'_>) -> Result<(), Fault> {
+        pool::pool_in_blocks::<i16, pool::Max, 1>(job)
+    }
+
+    fn average_pool_int16(&self, job: PoolJob<'_>) -> Result<(), Fault> {
+        pool::pool_in_blocks::<i16, pool::Average, 1>(job)
+    }
 }

@@ -2,18 +2,21 @@
 
 use core::fmt::Debug;
 
+use arenite_kernels::accumulate::Part;
 use arenite_kernels::{AddJob, AddSpec, Axis, Backend, Budget, Constants, ConvJob, ConvSpec};
 use arenite_kernels::{DenseJob, DenseSpec, Fault, Layer, Matrix, PoolJob, PoolSpec, Product};
-use arenite_kernels::{Reference, Ring, Rows, RowsMut};
+use arenite_kernels::{Portable, Reference, Ring, Rows, RowsMut};
 
 use crate::draw::{self, Store};
 
 pub(crate) type Case = fn(&dyn Backend, &mut Store<'_>) -> Option<()>;
 
-pub(crate) const ALL: [(&str, Case); 6] = [
-    ("convolutions", |backend, store| convolution(backend, store, false)),
-    ("depthwise convolutions", |backend, store| convolution(backend, store, true)),
+pub(crate) const ALL: [(&str, Case); 8] = [
+    ("convolutions", |backend, store| convolution(backend, store, false, false)),
+    ("depthwise convolutions", |backend, store| convolution(backend, store, true, false)),
+    ("16x8 depthwise convolutions", |backend, store| convolution(backend, store, true, true)),
     ("dense layers", dense),
+    ("dense layers in parts", parts),
     ("products", product),
     ("pools", pool),
     ("additions", add),
@@ -93,7 +96,12 @@ impl Image {
     }
 }
 
-fn convolution(backend: &dyn Backend, store: &mut Store<'_>, depthwise: bool) -> Option<()> {
+fn convolution(
+    backend: &dyn Backend,
+    store: &mut Store<'_>,
+    depthwise: bool,
+    wide: bool,
+) -> Option<()> {
     let rng = &mut *store.rng;
     let (mut y, mut x) = (draw::axis(rng, 4, true), draw::axis(rng, 11, true));
     if rng.u8(..4) == 0 {
@@ -105,7 +113,7 @@ fn convolution(backend: &dyn Backend, store: &mut Store<'_>, depthwise: bool) ->
         true => ([inputs, inputs * factor], inputs),
         false => ([inputs * factor, outputs * factor], factor),
     };
-    let spec = &ConvSpec::new(y, x, channels, draw::arithmetic(rng)).grouped(groups);
+    let spec = &ConvSpec::new(y, x, channels, draw::arithmetic(rng, wide)).grouped(groups);
     let layer = if depthwise { Layer::Depthwise(spec) } else { Layer::Conv(spec) };
     let bytes = spec.arithmetic.precision().value_bytes();
     let row = |width: u32, channels: u16| width as usize * usize::from(channels) * bytes;
@@ -132,16 +140,12 @@ fn convolution(backend: &dyn Backend, store: &mut Store<'_>, depthwise: bool) ->
 
 fn dense(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
     let rng = &mut *store.rng;
-    let mut arithmetic = draw::arithmetic(rng);
+    let arithmetic = draw::dense_arithmetic(rng);
     let bytes = arithmetic.precision().value_bytes();
-    if bytes == 1 && rng.u8(..5) == 0 {
-        arithmetic = arithmetic.with_weight_zero_point(rng.i8(..));
-    }
     let (depth, units) = (rng.usize(1..26) * rng.usize(1..26), usize::from(draw::channels(rng)));
     let (rows, first) =
         (rng.usize(..8).saturating_sub(2).max(1), rng.usize(..units) * rng.usize(..2));
-    let spec =
-        &DenseSpec::new(rows as u32, depth as u32, units as u32, arithmetic);
+    let spec = &DenseSpec::new(rows as u32, depth as u32, units as u32, arithmetic);
     let (input, len) = (store.bytes(rows * depth * bytes)?, rows * (units - first) * bytes);
     compare_weighted(
         backend,
@@ -153,6 +157,33 @@ fn dense(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
             if bytes == 1 { backend.dense_int8(job) } else { backend.dense_int16(job) }
         },
     )
+}
+
+fn parts(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
+    let rng = &mut *store.rng;
+    let arithmetic = core::iter::repeat_with(|| draw::dense_arithmetic(rng))
+        .find(|arithmetic| arithmetic.precision().value_bytes() == 1)?;
+    let (depth, units) = (rng.usize(1..300), usize::from(draw::channels(rng)));
+    let (spec, len) =
+        (&DenseSpec::new(1, depth as u32, units as u32, arithmetic), rng.usize(1..150));
+    let (constants, input) = (store.constants(&arithmetic, units, depth)?, store.bytes(depth)?);
+    let derived = store.bytes(Portable.needs(Layer::Dense(spec), Budget::FRUGAL).derived)?;
+    compare(backend, store, (&(spec, len), units), &mut |backend, output| {
+        Portable.derive(Layer::Dense(spec), constants, derived)?;
+        let carry = &mut [-1i32; draw::MOST_CHANNELS];
+        (0..).step_by(len).zip(input.chunks(len)).try_for_each(|(position, input)| {
+            let carry = bytemuck::cast_slice_mut(carry);
+            backend.dense_part_int8(Part {
+                spec,
+                constants,
+                derived,
+                position,
+                input,
+                carry,
+                output,
+            })
+        })
+    })
 }
 
 fn product(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
@@ -179,24 +210,33 @@ fn product(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
 fn pool(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
     let rng = &mut *store.rng;
     let (y, x, kind) = (draw::axis(rng, 6, false), draw::axis(rng, 11, false), rng.u8(..3));
-    let spec = &PoolSpec::new(y, x, draw::channels(rng).into(), draw::clamp(rng));
-    let row = |width: u32| (width * spec.channels) as usize;
+    let bytes = rng.usize(1..=2);
+    let spec = &PoolSpec::new(y, x, draw::channels(rng).into(), draw::clamp(rng, bytes));
+    let row = |width: u32| width as usize * spec.channels() * bytes;
     let [from, to] = Image::pair(store, &y, [row(x.input), row(x.output)]);
     let input = store.bytes(from.bytes)?;
-    let mut carry = [0i32; 67];
-    let carry: &mut [u8] = bytemuck::cast_slice_mut(&mut carry[..row(1)]);
+    let mut carry = [0i32; draw::MOST_CHANNELS];
+    let carry: &mut [u8] = bytemuck::cast_slice_mut(&mut carry[..spec.channels()]);
     let len = if kind == 2 { carry.len() } else { to.bytes };
-    compare(backend, store, (&(kind, spec), len), &mut |backend, output| {
+    compare(backend, store, (&(kind, bytes, spec), len), &mut |backend, output| {
         if kind == 2 {
             carry.copy_from_slice(output);
-            backend.sum_pixels_int8(carry, &input[..row(x.input)])?;
+            match bytes {
+                1 => backend.sum_pixels_int8(carry, &input[..row(x.input)])?,
+                _ => backend.sum_pixels_int16(carry, &input[..row(x.input)])?,
+            }
             output.copy_from_slice(carry);
             return Ok(());
         }
         let (input, output) =
             (Rows::new(input, from.ring.clone())?, RowsMut::new(output, to.ring.clone())?);
         let job = PoolJob::new(spec, input, output);
-        if kind == 0 { backend.max_pool_int8(job) } else { backend.average_pool_int8(job) }
+        match (kind, bytes) {
+            (0, 1) => backend.max_pool_int8(job),
+            (0, _) => backend.max_pool_int16(job),
+            (_, 1) => backend.average_pool_int8(job),
+            _ => backend.average_pool_int16(job),
+        }
     })
 }
 
@@ -204,13 +244,21 @@ fn add(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
     let rng = &mut *store.rng;
     let scales =
         [(); 3].map(|()| [0.25, 0.5, 1e-7, rng.f32() + 0.01, rng.f32() + 0.5][rng.usize(..5)]);
-    let zero_points = [(); 3].map(|()| [-128, 127, rng.i8(..).into()][rng.usize(..3)]);
+    let bytes = rng.usize(1..=2);
+    let zero_points = match bytes == 1 || rng.u8(..10) == 0 {
+        true => [(); 3].map(|()| [-128, 127, rng.i8(..).into()][rng.usize(..3)]),
+        false => [0; 3],
+    };
     let make = if rng.bool() { AddSpec::add } else { AddSpec::sub };
-    let (spec, len, in_place) =
-        (&make(1, scales, zero_points, draw::clamp(rng)), rng.usize(..300), rng.u8(..3));
+    let (spec, len, in_place) = (
+        &make(bytes, scales, zero_points, draw::clamp(rng, bytes)),
+        bytes * rng.usize(..300),
+        rng.u8(..3),
+    );
     let (left, right) = (&*store.bytes(len)?, &*store.bytes(len)?);
     compare(backend, store, (spec, len), &mut |backend, output| {
         let (left, right) = ((in_place != 0).then_some(left), (in_place != 1).then_some(right));
-        backend.add_int8(AddJob::new(spec, left, right, output))
+        let job = AddJob::new(spec, left, right, output);
+        if bytes == 1 { backend.add_int8(job) } else { backend.add_int16(job) }
     })
 }

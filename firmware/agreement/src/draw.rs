@@ -58,8 +58,14 @@ impl<'a> Store<'a> {
     }
 }
 
+pub(crate) const MOST_CHANNELS: usize = 67;
+
 pub(crate) fn channels(rng: &mut Rng) -> u16 {
-    if rng.u8(..3) > 0 { rng.u16(1..20) } else { [4, 8, 16, 24, 32, 40, 67][rng.usize(..7)] }
+    if rng.u8(..3) > 0 {
+        rng.u16(1..20)
+    } else {
+        [4, 8, 16, 24, 32, 40, MOST_CHANNELS as u16][rng.usize(..7)]
+    }
 }
 
 pub(crate) fn axis(rng: &mut Rng, widest: u32, dilates: bool) -> Axis {
@@ -73,19 +79,28 @@ pub(crate) fn axis(rng: &mut Rng, widest: u32, dilates: bool) -> Axis {
     axis
 }
 
-pub(crate) fn clamp(rng: &mut Rng) -> Clamp {
-    if rng.bool() { Clamp::INT8 } else { Clamp { min: rng.i16(-128..0), max: rng.i16(0..128) } }
+pub(crate) fn clamp(rng: &mut Rng, value_bytes: usize) -> Clamp {
+    let whole = if value_bytes == 1 { Clamp::INT8 } else { Clamp::NONE };
+    if rng.bool() { whole } else { Clamp::new(rng.i16(whole.min..0), rng.i16(0..=whole.max)) }
 }
 
-pub(crate) fn arithmetic(rng: &mut Rng) -> Arithmetic {
+/// A `wide` layer is 16x8 with 64-bit biases. Others are of any integer type, mostly `i8`.
+pub(crate) fn arithmetic(rng: &mut Rng, wide: bool) -> Arithmetic {
     let rare = [Precision::Int8Weights4, Precision::Int16, Precision::Int16Bias32];
     let precision = rare.get(rng.usize(..12)).copied().unwrap_or(Precision::Int8);
-    let mut arithmetic = Arithmetic::new(precision, rng.bool());
+    let precision = if wide { Precision::Int16 } else { precision };
+    let mut arithmetic =
+        Arithmetic::new(precision, rng.bool()).with_clamp(clamp(rng, precision.value_bytes()));
     if precision.value_bytes() == 1 {
-        arithmetic.clamp = clamp(rng);
         arithmetic.input_zero_point = [-128, 0, 127, rng.i8(..)][rng.usize(..4)];
         arithmetic.output_zero_point =
             if rng.bool() { arithmetic.clamp.min as i8 } else { rng.i8(..) };
     }
     arithmetic
+}
+
+pub(crate) fn dense_arithmetic(rng: &mut Rng) -> Arithmetic {
+    let arithmetic = arithmetic(rng, false);
+    let is_asymmetric = arithmetic.precision().value_bytes() == 1 && rng.u8(..5) == 0;
+    arithmetic.with_weight_zero_point(if is_asymmetric { rng.i8(..) } else { 0 })
 }

@@ -5,7 +5,7 @@ use core::cell::Cell;
 use arenite_kernels::ops::binary::{Pairing, Prelu, Product, SquaredDifference};
 use arenite_kernels::ops::float;
 use arenite_kernels::ops::number::{Affine, greater, lesser};
-use arenite_kernels::{AddJob, AddSpec, Backend, Clamp, Fault};
+use arenite_kernels::{AddJob, AddSpec, Clamp, Fault};
 use arenite_model::Builtin;
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32, Int64};
 
@@ -17,9 +17,11 @@ use crate::compile::{Lowered, Lowering, Tensor};
 use crate::execute::Band;
 
 kernels! {
-    AddInt8 = 50, [Int8], |p: Spread<AddSpec>, band, backend| add_int8(band, p, backend);
-    AddInt16 = 51, [Int16], |p: Spread<AddSpec>, band| {
-        zip(band, p, |spec, a: i16, b: i16| spec.apply(a.into(), b.into()) as i16)
+    AddInt8 = 50, [Int8], |p: Spread<AddSpec>, band, backend| {
+        add(band, p, 1, |job| backend.add_int8(job))
+    };
+    AddInt16 = 51, [Int16], |p: Spread<AddSpec>, band, backend| {
+        add(band, p, 2, |job| backend.add_int16(job))
     };
     AddInt32 = 52, [Int32], |p: Spread<Clamp>, band| {
         zip(band, p, |clamp, a: i32, b| limit(clamp, a.wrapping_add(b)))
@@ -85,21 +87,22 @@ kernels! {
     };
 }
 
-fn add_int8(
+fn add(
     band: &mut Band<'_>,
     params: &Spread<AddSpec>,
-    backend: &impl Backend,
+    width: usize,
+    kernel: impl Fn(AddJob<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let spec = params.head;
     let add = |[left, right]: [Option<&[u8]>; 2], output: &mut [u8]| {
         let [left, right] =
             [left, right].map(|side| side.map(|side| side.get(..output.len()).unwrap_or(side)));
-        backend.add_int8(AddJob::new(&spec, left, right, output))
+        kernel(AddJob::new(&spec, left, right, output))
     };
     if params.list.as_slice().is_empty() {
         broadcast::each_run(band, &params.list, &add)
     } else {
-        broadcast::run(band, &params.list, ([1, 1], 1), &|inputs, output| {
+        broadcast::run(band, &params.list, ([width; 2], width), &|inputs, output| {
             add(inputs.map(Some), output)
         })
     }

@@ -84,7 +84,7 @@ macro_rules! part_kernels {
 }
 
 part_kernels! {
-    PartsInt8 = 22, Int8, accumulate::int8;
+    PartsInt8 = 22, Int8, B::dense_part_int8;
     PartsInt16 = 23, Int16, accumulate::int16;
     PartsFloat = 24, Float32, accumulate::float;
 }

@@ -35,10 +35,10 @@ macro_rules! kernels {
 
 kernels! {
     AverageInt8 = 25, Int8, i8, Average, B::average_pool_int8, B::sum_pixels_int8;
-    AverageInt16 = 26, Int16, i16, Average, portable::<i16, Average, B>;
+    AverageInt16 = 26, Int16, i16, Average, B::average_pool_int16, B::sum_pixels_int16;
     AverageFloat = 27, Float32, f32, Average, portable::<f32, Average, B>;
     MaxInt8 = 28, Int8, i8, Max, B::max_pool_int8;
-    MaxInt16 = 29, Int16, i16, Max, portable::<i16, Max, B>;
+    MaxInt16 = 29, Int16, i16, Max, B::max_pool_int16;
     MaxFloat = 30, Float32, f32, Max, portable::<f32, Max, B>;
     L2Float = 31, Float32, f32, L2, portable::<f32, L2, B>;
 }

@@ -34,7 +34,7 @@ macro_rules! backend {
                 product: crate::Product<'_, i8, i32>,
                 input_offset: i16,
             ) -> Result<(), Fault> {
-                native::dense::multiply::<native::$core>(product, input_offset)
+                dense::multiply::<native::$core>(product, input_offset)
             }
         }
 
@@ -72,34 +72,38 @@ macro_rules! backend {
             forward! { |_this| Reference; DenseJob: dense_int8, dense_int16 }
 
             #[cfg(target_os = "none")]
-            backend! { $core:
-                conv_int8(ConvJob) = conv::int8;
-                conv_int16(ConvJob) = conv::int16;
-                depthwise_int8(ConvJob) = depthwise::int8;
-                dense_int8(DenseJob) = dense::int8;
-                dense_int16(DenseJob) = dense::int16;
-                max_pool_int8(PoolJob) = pool::max;
-                average_pool_int8(PoolJob) = pool::average;
-                add_int8(AddJob) = add::int8;
-            }
-
-            #[cfg(target_os = "none")]
-            #[inline]
-            fn sum_pixels_int8(&self, carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
-                native::pool::sum_pixels::<native::$core>(carry, pixels)
+            backend! {
+                conv_int8(job: ConvJob<'_>) = conv::int8::<native::$core>;
+                conv_int16(job: ConvJob<'_>) = wide::conv::<native::$core>;
+                depthwise_int8(job: ConvJob<'_>) = depthwise::int8::<native::$core>;
+                depthwise_int16(job: ConvJob<'_>) = depthwise::int16::<native::$core>;
+                dense_int8(job: DenseJob<'_>) = dense::int8::<native::$core>;
+                dense_int16(job: DenseJob<'_>) = wide::dense::<native::$core>;
+                dense_part_int8(part: Part<'_>) = dense::part::<native::$core>;
+                max_pool_int8(job: PoolJob<'_>) = pool::max::<native::$core, i8>;
+                max_pool_int16(job: PoolJob<'_>) = pool::max::<native::$core, i16>;
+                average_pool_int8(job: PoolJob<'_>) = pool::average::<native::$core, i8>;
+                average_pool_int16(job: PoolJob<'_>) = pool::average::<native::$core, i16>;
+                sum_pixels_int8(carry: &mut [u8], pixels: &[u8]) = pool::sum::<native::$core, i8>;
+                sum_pixels_int16(carry: &mut [u8], pixels: &[u8]) = pool::sum::<native::$core, i16>;
+                add_int8(job: AddJob<'_>) = add::add::<native::$core, i8>;
+                add_int16(job: AddJob<'_>) = add::add::<native::$core, i16>;
             }
         }
     };
-    ($core:ident: $($method:ident($job:ident) = $module:ident::$function:ident;)*) => {$(
+    ($($method:ident($($name:ident: $type:ty),*) = $kernel:expr;)*) => {$(
         #[inline]
-        fn $method(&self, job: $job<'_>) -> Result<(), Fault> {
-            native::$module::$function::<native::$core>(job)
+        fn $method(&self, $($name: $type),*) -> Result<(), Fault> {
+            $kernel($($name),*)
         }
     )*};
 }
 
 #[cfg(target_os = "none")]
-use crate::{AddJob, PoolJob};
+use {
+    crate::{AddJob, PoolJob, accumulate::Part},
+    native::{add, conv, dense, depthwise, pool, wide},
+};
 
 #[cfg(any(feature = "cortex-m-dsp", not(target_os = "none")))]
 backend! {

@@ -49,15 +49,20 @@ impl Traits {
     /// Whether a depthwise layer is computed in place, and not as a grouped convolution.
     #[inline]
     pub(super) fn is_direct(self, spec: &ConvSpec) -> bool {
-        spec.arithmetic.precision() == Precision::Int8
-            && spec.input_channels == spec.output_channels
+        spec.arithmetic.precision() == Precision::Int8 && self.fills_lanes(spec)
+    }
+
+    /// Whether a depthwise layer has the shape for that.
+    #[inline]
+    pub(super) fn fills_lanes(self, spec: &ConvSpec) -> bool {
+        spec.input_channels == spec.output_channels
             && usize::from(spec.output_channels) >= self.lanes
             && usize::from(spec.y.filter) * usize::from(spec.x.filter) <= TAPS
     }
 
     /// Whether a layer's only multiplier is derived too: working it out can take as long as a small layer.
     #[inline]
-    pub(super) fn keeps_only_multiplier(self, layer: Layer<'_>) -> bool {
+    fn keeps_only_multiplier(self, layer: Layer<'_>) -> bool {
         self.folds && is_tuned(layer) && !layer.arithmetic().per_channel()
     }
 
@@ -68,7 +73,7 @@ impl Traits {
 
     /// The bytes of a layer's folded biases, if it has any.
     #[inline]
-    pub(super) fn folded(self, layer: Layer<'_>) -> usize {
+    fn folded(self, layer: Layer<'_>) -> usize {
         let arithmetic = layer.arithmetic();
         let folds =
             self.folds && is_tuned(layer) && !stages(layer) && arithmetic.input_zero_point != 0;

@@ -170,7 +170,7 @@ impl<V: Vector> Function<V> for Add<'_> {
 pub(super) fn add<V: Vector>(v: V, job: AddJob<'_>) -> Result<(), Fault> {
     job.check()?;
     let spec = *job.spec;
-    let Ok(zero_point) = i8::try_from(spec.zero_points[2]) else { return add::int8(job) };
+    let Ok(zero_point) = i8::try_from(spec.zero_points[2]) else { return add::add::<i8>(job) };
     let (function, ending) =
         (Add(Estimate::new(&spec), &spec), Ending::new(zero_point, spec.clamp));
     v.enter(

@@ -24,11 +24,8 @@ impl Precision {
     /// The size of one input or output value.
     #[inline]
     pub fn value_bytes(self) -> usize {
-        match self {
-            Self::Int8 | Self::Int8Weights4 => 1,
-            Self::Int16 | Self::Int16Bias32 => 2,
-            Self::Float32 => 4,
-        }
+        // A digit for each variant, from the right: a `match` becomes a table in flash.
+        0x2_2411 >> (4 * self as usize) & 0xf
     }
 
     #[inline]

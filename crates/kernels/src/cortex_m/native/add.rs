@@ -1,12 +1,12 @@
-//! Addition and subtraction of `i8` values.
+//! Addition and subtraction of `i8` and `i16` values.
 
 use super::{Core, limit};
 use crate::fixed::Multiplier;
+use crate::ops::number::Integer;
 use crate::{AddJob, Fault};
 
-const HEADROOM: u8 = 20;
-
-/// Three runs of `len` bytes, at least one. The output may be either operand.
+/// Three runs of `len` values, at least one. The output may be either operand. Runs of `i16` have no
+/// zero points, and are aligned if the core needs that.
 #[repr(C)]
 pub(in crate::cortex_m) struct Addition {
     left: *const u8,
@@ -30,9 +30,9 @@ struct Term {
     shift: i32,
 }
 
-pub(in crate::cortex_m) fn int8<C: Core>(job: AddJob<'_>) -> Result<(), Fault> {
+pub(in crate::cortex_m) fn add<C: Core, T: Integer>(job: AddJob<'_>) -> Result<(), Fault> {
     job.check()?;
-    let spec = job.spec;
+    let (spec, is_narrow) = (job.spec, size_of::<T>() == 1);
     let term = |index: usize| {
         let (mantissa, shift) = match spec.multipliers[index] {
             // The larger operand is halved. Its low bits are clear, so this gives the same.
@@ -40,31 +40,33 @@ pub(in crate::cortex_m) fn int8<C: Core>(job: AddJob<'_>) -> Result<(), Fault> {
             Multiplier { mantissa, shift } => (mantissa, shift),
         };
         let zero_point = i8::try_from(spec.zero_points[index]).ok()?.into();
-        (mantissa >= 0 && (-31..0).contains(&shift)).then(|| Term {
-            zero_point,
-            mantissa,
-            shift: -shift,
-        })
+        (mantissa >= 0 && (is_narrow || zero_point == 0) && (-31..0).contains(&shift))
+            .then(|| Term { zero_point, mantissa, shift: -shift })
     };
-    let usual = spec.headroom == HEADROOM && !job.output.is_empty();
+    let is_aligned = |side: &[u8]| !C::ADDS_ALIGNED || side.as_ptr().cast::<T>().is_aligned();
+    let usual = spec.headroom == if is_narrow { 20 } else { 15 }
+        && job.output.len() >= size_of::<T>()
+        && is_aligned(job.output)
+        && job.left.is_none_or(is_aligned)
+        && job.right.is_none_or(is_aligned);
     let (true, Some(left), Some(right), Some(sum)) = (usual, term(0), term(1), term(2)) else {
-        return crate::add::int8(job);
+        return crate::add::add::<T>(job);
     };
     let output = job.output.as_mut_ptr();
     let addition = Addition {
         left: job.left.map_or(output.cast_const(), <[u8]>::as_ptr),
         right: job.right.map_or(output.cast_const(), <[u8]>::as_ptr),
         output,
-        len: job.output.len(),
+        len: job.output.len() / size_of::<T>(),
         terms: [left, right, sum],
         sign: if spec.subtracts == 0 { 1 } else { -1 },
         min: spec.clamp.min.into(),
         max: spec.clamp.max.into(),
     };
     // SAFETY: the job's check has matched the lengths.
-    unsafe { C::add(&addition) };
+    unsafe { C::add::<T>(&addition) };
     if !C::CLAMPS {
-        limit(job.output, spec.clamp);
+        limit::<T>(job.output, spec.clamp);
     }
     Ok(())
 }

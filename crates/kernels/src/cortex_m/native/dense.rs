@@ -1,56 +1,74 @@
-//! Dense layers and plain products.
+//! Dense layers and plain products of `i8` values.
 
 use core::{mem::MaybeUninit, ops::Range};
 
-use super::operands::{Copies, Dots, Quantization};
-use super::project::{Filters, Strided, wide_row, words};
+use super::operands::Dots;
+use super::project::{Filters, Projector, Strided, words};
+use super::scaling::{FOUR_COPIES, Scaling};
 use super::{Core, limit};
-use crate::number::{Int8, Int16, Number};
-use crate::portable::derived::Channels;
-use crate::{Constants, DenseJob, DenseSpec, Fault, Layer, Precision, Product};
+use crate::accumulate::{self, Part};
+use crate::number::{Int8, Number};
+use crate::{Constants, DenseJob, DenseSpec, Fault, Layer, Precision, Product, portable};
 
 #[inline(always)]
-fn filters<'a>(spec: &DenseSpec, constants: &'a Constants<'a>, units: Range<usize>) -> Filters<'a> {
-    let depth = spec.depth as usize;
-    let is_packed = spec.arithmetic.precision() == Precision::Int8Weights4;
+fn filters<'a>(
+    spec: &'a DenseSpec,
+    constants: &'a Constants<'a>,
+    units: Range<usize>,
+) -> Filters<'a> {
+    let (arithmetic, depth) = (&spec.arithmetic, spec.depth());
+    let is_packed = arithmetic.precision() == Precision::Int8Weights4;
     let rows = constants.weights.get(units.start * depth..).filter(|_| !is_packed);
-    Filters { units, depth, rows, constants, steps: (depth, 1) }
+    let is_asymmetric = arithmetic.weight_zero_point != 0;
+    Filters { arithmetic, constants, units, depth, rows, steps: (depth, 1), is_asymmetric }
 }
 
+#[inline(always)]
 pub(in crate::cortex_m) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
-    let (rows, arithmetic) = (job.check(1)?, &job.spec.arithmetic);
-    let mut copies = MaybeUninit::<Copies<4>>::uninit();
-    let layer = Quantization::new::<C, _>(
-        Layer::Dense(job.spec),
-        &job.constants,
-        job.derived,
-        &mut copies,
-    )?;
-    let filters = filters(job.spec, &job.constants, job.units);
-    let (depth, units) = (filters.depth, filters.units.len());
-    let tiled = (rows > 1 || C::PROJECTS_ROWS) && arithmetic.weight_zero_point == 0 && {
-        let inputs = Strided { bytes: job.input, step: depth };
-        let output = Strided { bytes: &mut *job.output, step: units };
-        layer.tile::<C>(&filters, inputs, output, rows, words(job.scratch))?
-    };
-    for row in 0..if tiled { 0 } else { rows } {
-        let input = job.input.get(row * depth..(row + 1) * depth).unwrap_or_default();
-        let output = job.output.get_mut(row * units..).unwrap_or_default();
-        layer.row::<C>(&filters, input, output, Int8::weight_zero_point_term(arithmetic, input))?;
-    }
+    let (rows, mut room) = (job.check(1)?, MaybeUninit::uninit());
+    let filters = &filters(job.spec, &job.constants, job.units);
+    let projector = Projector::new::<C>(&mut room, filters, job.spec.units(), job.derived)?;
+    let inputs = Strided { bytes: job.input, step: filters.depth };
+    let output = Strided { bytes: &mut *job.output, step: filters.units.len() };
+    projector.run::<C, false>(inputs, output, rows, words(job.scratch))?;
     if !C::CLAMPS {
-        limit(job.output, arithmetic.clamp);
+        limit::<i8>(job.output, job.spec.arithmetic.clamp);
     }
     Ok(())
 }
 
-pub(in crate::cortex_m) fn int16<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
-    job.check(2)?;
-    let channels = Channels::new::<Int16>(Layer::Dense(job.spec), &job.constants, job.derived)?;
-    let filters = filters(job.spec, &job.constants, job.units);
-    let mut rows =
-        job.input.chunks(2 * filters.depth).zip(job.output.chunks_mut(2 * filters.units.len()));
-    rows.try_for_each(|(input, output)| wide_row::<C>(&channels, &filters, input, output))
+#[inline(always)]
+pub(in crate::cortex_m) fn part<C: Core>(part: Part<'_>) -> Result<(), Fault> {
+    let (is_last, spec) = (part.check::<Int8>()?, part.spec);
+    let (arithmetic, sums) = (&spec.arithmetic, accumulate::sums::<i32>(spec, part.carry)?);
+    let filters = filters(spec, &part.constants, 0..sums.len());
+    let extra = filters.zero_point_term(part.input);
+    if part.position == 0 || extra != 0 {
+        let kept = i32::from(part.position != 0);
+        sums.iter_mut().for_each(|sum| *sum = (*sum * kept).wrapping_add(extra));
+    }
+    let input = (part.input, Int8::input_offset(arithmetic).into());
+    filters.accumulate::<C>((0, part.position), input, sums)?;
+    if is_last {
+        let derived = part.derived.get(..portable::derived::size(Layer::Dense(spec)));
+        let (derived, scaling) = (derived.ok_or(Fault::Shape)?, &mut MaybeUninit::uninit());
+        let mut copies = FOUR_COPIES;
+        Scaling::write::<C>(
+            scaling,
+            arithmetic,
+            sums.len(),
+            &part.constants,
+            derived,
+            &mut copies,
+        )?;
+        // SAFETY: the scaling has just been written, and the check has found at least one unit and a
+        // byte of the output for each.
+        unsafe { C::rescale(scaling.assume_init_ref(), 0, sums, part.output.as_mut_ptr()) };
+        if !C::CLAMPS {
+            limit::<i8>(part.output, arithmetic.clamp);
+        }
+    }
+    Ok(())
 }
 
 pub(in crate::cortex_m) fn multiply<C: Core>(
@@ -60,8 +78,8 @@ pub(in crate::cortex_m) fn multiply<C: Core>(
     let (inputs, weights) = (product.inputs(), product.weights());
     let weights = (bytemuck::cast_slice(weights.values()), weights.stride());
     for row in 0..inputs.rows() {
-        let input = (bytemuck::cast_slice(inputs.row(row)), 1);
-        C::dots(&Dots::new(input, weights, product.sums_row(row), offset)?);
+        let input = bytemuck::cast_slice(inputs.row(row));
+        C::dots::<i8>(&Dots::new(input, weights, product.sums_row(row), offset.into())?);
     }
     Ok(())
 }

@@ -11,8 +11,11 @@ mod dsp;
 #[cfg(feature = "cortex-m-mve")]
 mod mve;
 mod operands;
+mod patches;
 pub(super) mod pool;
 mod project;
+mod scaling;
+pub(super) mod wide;
 mod window;
 
 #[cfg(feature = "cortex-m-dsp")]
@@ -21,16 +24,20 @@ pub(super) use dsp::Dsp;
 pub(super) use mve::Mve;
 
 use super::plan::Traits;
-use crate::Clamp;
+use crate::ops::number::Integer;
+use crate::{Clamp, Unaligned};
 use add::Addition;
-use operands::{Dots, Lines, Scaling, Strip, Tile};
+use operands::{Dots, Lines, Strip, Tile};
+use scaling::Scaling;
 
 /// The loops of one instruction set. No operand need be aligned, unless its type says so.
+///
+/// `T` is the type of the values: `i8` or `i16`.
 pub(super) trait Core {
     const TRAITS: Traits;
-    /// Whether [`project`](Self::project) is also the fastest way through a single row.
-    const PROJECTS_ROWS: bool;
-    /// Whether the loops clamp. Otherwise they saturate, and [`limit`] follows.
+    /// Whether [`add`](Self::add) needs aligned values.
+    const ADDS_ALIGNED: bool;
+    /// Whether all loops clamp. Otherwise most saturate, and [`limit`] follows.
     const CLAMPS: bool;
 
     /// Whether sums can be scaled with `shifts` by a shorter loop, if the outputs are not negative.
@@ -46,54 +53,61 @@ pub(super) trait Core {
     /// Copies every sheet of lines. The other loops take only the first.
     fn copy(lines: &Lines<'_>);
 
-    /// Raises each target `i8` to its source.
-    fn raise(lines: &Lines<'_>);
-
-    /// Adds each source `i8` to an `i32`.
+    /// Raises each target to its source.
     ///
     /// # Safety
-    /// The lines are [`Lines::summed`].
-    unsafe fn sum(lines: &Lines<'_>);
+    /// The lines are whole values.
+    unsafe fn raise<T>(lines: &Lines<'_>);
 
-    /// Adds the product of `i8` inputs and each row of weights to its sum.
-    fn dots(dots: &Dots<'_>);
-
-    /// The same for `i16` inputs, which have no offset.
+    /// Adds each source to an `i32`.
     ///
     /// # Safety
-    /// The inputs were counted as two bytes each.
-    unsafe fn wide_dots(dots: &Dots<'_>);
+    /// The lines are [`Lines::summed`] for `T`.
+    unsafe fn sum<T>(lines: &Lines<'_>);
 
-    /// Turns sums into outputs, with no bias.
+    /// Adds the product of the inputs and each row of weights to its sum. `i16` has no offset.
+    fn dots<T>(dots: &Dots<'_, T>);
+
+    /// Turns the sums of the channels from `first` on into `i8` outputs. It adds their biases.
     ///
     /// # Safety
-    /// `scaling` and `output` have a channel for each sum, of which there is at least one.
-    unsafe fn rescale(scaling: &Scaling<'_>, sums: &[i32], output: *mut u8);
+    /// `scaling` has those channels, of which there is at least one, and `output` a byte for each.
+    unsafe fn rescale(scaling: &Scaling<'_>, first: usize, sums: &[i32], output: *mut u8);
 
-    /// Computes a tile. Where patches are widened, `wide` has room for at least one.
+    /// Computes the pixels of a tile that can share their loads of weights, and leaves the tile with
+    /// the others.
     ///
     /// # Safety
     /// The tile is as its type says.
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]);
 
-    /// Computes a strip of a depthwise convolution.
+    /// The same for pixels that are left, if this instruction set has a loop for them.
+    ///
+    /// # Safety
+    /// The tile is as its type says.
+    #[inline(always)]
+    unsafe fn project_singly(_tile: &mut Tile<'_>, _wide: &mut [u32]) {}
+
+    /// Computes a strip of a depthwise convolution. For `i16` it always clamps.
     ///
     /// # Safety
     /// The strip is as its type says.
-    unsafe fn depthwise(strip: &Strip<'_>);
+    unsafe fn depthwise<T>(strip: &Strip<'_>);
 
     /// Adds two runs of values.
     ///
     /// # Safety
     /// The addition is as its type says.
-    unsafe fn add(addition: &Addition);
+    unsafe fn add<T>(addition: &Addition);
 }
 
-/// Clamps `i8` values.
+/// Clamps values.
 #[inline]
-fn limit(values: &mut [u8], clamp: Clamp) {
-    if clamp != Clamp::INT8 {
-        values.iter_mut().for_each(|value| *value = clamp.integer((*value as i8).into(), 0) as u8);
+fn limit<T: Integer>(values: &mut [u8], clamp: Clamp) {
+    if clamp.integer_bounds() != (T::MIN, T::MAX) {
+        for value in Unaligned::<T>::slice_mut(values) {
+            value.set(T::wrap(clamp.integer(value.get().into(), 0)));
+        }
     }
 }
 
@@ -130,26 +144,41 @@ macro_rules! routines {
 }
 use routines;
 
-/// Implements methods by the routines of the same names, for operands that were checked when made.
-macro_rules! checked {
-    ($($name:ident($type:ident)),*) => {$(
+/// Implements the methods that do nothing but call a routine, or its twin for `i16`.
+macro_rules! calls {
+    () => {
         #[inline(always)]
-        fn $name(operands: &$type<'_>) {
+        fn copy(lines: &Lines<'_>) {
             // SAFETY: the constructor has checked every bound.
-            unsafe { $name(operands) }
+            unsafe { copy(lines) }
         }
-    )*};
-}
-use checked;
 
-/// The same for operands that the caller vouches for.
-macro_rules! unchecked {
-    ($($name:ident($type:ty)),*) => {$(
         #[inline(always)]
-        unsafe fn $name(operands: &$type) {
+        fn dots<T>(operands: &Dots<'_, T>) {
+            let operands = core::ptr::from_ref(operands).cast();
+            // SAFETY: the constructor has checked every bound, for values of this size.
+            unsafe { if size_of::<T>() == 1 { dots(operands) } else { wide_dots(operands) } }
+        }
+
+        #[inline(always)]
+        unsafe fn rescale(scaling: &Scaling<'_>, first: usize, sums: &[i32], output: *mut u8) {
             // SAFETY: the caller's promise is the routine's need.
-            unsafe { $name(operands) }
+            unsafe { rescale(scaling, sums.as_ptr(), sums.len(), output, first) }
+        }
+
+        calls! {
+            raise | wide_raise(Lines<'_>),
+            sum | wide_sum(Lines<'_>),
+            depthwise | wide_depthwise(Strip<'_>),
+            add | wide_add(Addition)
+        }
+    };
+    ($($name:ident | $wide:ident($type:ty)),+) => {$(
+        #[inline(always)]
+        unsafe fn $name<T>(operands: &$type) {
+            // SAFETY: the caller's promise is the routine's need.
+            unsafe { if size_of::<T>() == 1 { $name(operands) } else { $wide(operands) } }
         }
     )*};
 }
-use unchecked;
+use calls;

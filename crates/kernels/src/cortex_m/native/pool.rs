@@ -1,78 +1,84 @@
-//! Pooling of `i8` values.
+//! Pooling of `i8` and `i16` values.
 
 use super::operands::Lines;
-use super::window::{Finder, alike, source};
+use super::window::{self, Finder, alike, source};
 use super::{Core, limit};
-use crate::pool::{Average, Reduction};
-use crate::{Fault, PoolJob, PoolSpec};
+use crate::ops::number::Integer;
+use crate::pool::{self, Average, Reduction};
+use crate::{Fault, PoolJob, PoolSpec, Unaligned};
 
 /// Raises a strip of outputs to each of its taps in turn.
-pub(in crate::cortex_m) fn max<C: Core>(mut job: PoolJob<'_>) -> Result<(), Fault> {
-    job.check(1)?;
-    let PoolSpec { y: rows, x: across, channels, clamp } = job.spec;
-    let (channels, width) = (*channels as usize, across.output as usize);
-    let (step, mut finder) = (channels.wrapping_mul(across.stride.into()), Finder::new(&job.input));
+pub(in crate::cortex_m) fn max<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault> {
+    job.check(size_of::<T>())?;
+    let PoolSpec { y: rows, x: across, clamp, .. } = job.spec;
+    let (pixel, width) = (job.spec.channels() * size_of::<T>(), across.output());
+    let (step, mut finder) = (pixel.wrapping_mul(across.stride()), Finder::new(&job.input));
     for row in job.output.range() {
         let (output, (image, y), mut x) = (job.output.row(row)?, rows.locate(row), 0);
-        C::fill(output, i8::MIN as u8);
+        match size_of::<T>() {
+            1 => C::fill(output, T::MIN as u8),
+            _ => Unaligned::slice_mut(output).fill(Unaligned::new(T::wrap(T::MIN))),
+        }
+        let taps_y = window::taps(rows, y);
         while x < width {
             let (taps_x, count) = alike(across, x, width);
-            for tap_y in rows.taps(y) {
+            for tap_y in taps_y.clone() {
                 let input = finder.find(image.wrapping_add(source(rows, y, tap_y)))?;
                 for tap_x in taps_x.clone() {
-                    let from = input.get(source(across, x, tap_x) * channels..);
-                    let (from, to) =
-                        from.zip(output.get_mut(x * channels..)).ok_or(Fault::Shape)?;
-                    C::raise(&Lines::new((from, step), (to, channels), channels, count)?);
+                    let from = input.get(source(across, x, tap_x) * pixel..);
+                    let (from, to) = from.zip(output.get_mut(x * pixel..)).ok_or(Fault::Shape)?;
+                    // SAFETY: each line is a pixel.
+                    unsafe { C::raise::<T>(&Lines::new((from, step), (to, pixel), pixel, count)?) };
                 }
             }
             x += count;
         }
-        limit(output, *clamp);
+        limit::<T>(output, *clamp);
     }
     Ok(())
 }
 
-pub(in crate::cortex_m) fn average<C: Core>(mut job: PoolJob<'_>) -> Result<(), Fault> {
+pub(in crate::cortex_m) fn average<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault>
+where
+    Average: Reduction<T>,
+{
     const BLOCK: usize = 32;
-    job.check(1)?;
-    let PoolSpec { y: rows, x: across, channels, clamp } = job.spec;
-    let (channels, mut finder) = (*channels as usize, Finder::new(&job.input));
+    job.check(size_of::<T>())?;
+    let PoolSpec { y: rows, x: across, clamp, .. } = job.spec;
+    let (pixel, mut finder) = (job.spec.channels() * size_of::<T>(), Finder::new(&job.input));
     for row in job.output.range() {
-        let (image, y) = rows.locate(row);
-        for (x, pixel) in job.output.row(row)?.chunks_mut(channels.max(1)).enumerate() {
-            let taps_x = across.taps(x);
-            let taps_y = if taps_x.is_empty() { 0..0 } else { rows.taps(y) };
-            for (block, values) in pixel.chunks_mut(BLOCK).enumerate() {
-                let sums = &mut [0; BLOCK][..values.len()];
-                for tap_y in taps_y.clone() {
+        let (mut output, (image, y)) = (job.output.row(row)?, rows.locate(row));
+        let taps_y = window::taps(rows, y);
+        for x in 0..across.output() {
+            let taps_x = window::taps(across, x);
+            let (width, mut done) = (taps_x.end - taps_x.start, 0);
+            let start = source(across, x, taps_x.start).wrapping_mul(pixel);
+            while done < pixel {
+                let sums = &mut [0; BLOCK][..BLOCK.min((pixel - done) / size_of::<T>())];
+                for tap_y in if width == 0 { 0..0 } else { taps_y.clone() } {
                     let input = finder.find(image.wrapping_add(source(rows, y, tap_y)))?;
-                    let from =
-                        input.get(source(across, x, taps_x.start) * channels + block * BLOCK..);
-                    let lines =
-                        Lines::summed((from.unwrap_or_default(), channels), sums, taps_x.len())?;
+                    let from = (input.get(start + done..).unwrap_or_default(), pixel);
                     // SAFETY: they are summed lines.
-                    unsafe { C::sum(&lines) };
+                    unsafe { C::sum::<T>(&Lines::summed::<T>(from, sums, width)?) };
                 }
-                for (value, sum) in values.iter_mut().zip(sums) {
-                    let mean: i8 = Average::finish(*sum, taps_y.len() * taps_x.len(), *clamp);
-                    *value = mean as u8;
-                }
+                let means =
+                    output.split_off_mut(..sums.len() * size_of::<T>()).ok_or(Fault::Shape)?;
+                let count = (taps_y.end - taps_y.start) * width;
+                pool::finish::<T, Average>(bytemuck::cast_slice(sums), count, *clamp, means)?;
+                done += means.len();
             }
         }
     }
     Ok(())
 }
 
-pub(in crate::cortex_m) fn sum_pixels<C: Core>(
-    carry: &mut [u8],
-    pixels: &[u8],
-) -> Result<(), Fault> {
+/// Adds whole pixels to the sums of a global pool.
+pub(in crate::cortex_m) fn sum<C: Core, T>(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
     let sums: &mut [i32] = bytemuck::try_cast_slice_mut(carry).map_err(|_| Fault::Shape)?;
-    let channels = sums.len();
-    let count = pixels.len().checked_div(channels).filter(|count| count * channels == pixels.len());
-    let lines = Lines::summed((pixels, channels), sums, count.ok_or(Fault::Shape)?)?;
+    let pixel = sums.len() * size_of::<T>();
+    let count = pixels.len().checked_div(pixel).filter(|count| count * pixel == pixels.len());
+    let lines = Lines::summed::<T>((pixels, pixel), sums, count.ok_or(Fault::Shape)?)?;
     // SAFETY: they are summed lines.
-    unsafe { C::sum(&lines) };
+    unsafe { C::sum::<T>(&lines) };
     Ok(())
 }

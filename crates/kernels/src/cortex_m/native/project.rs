@@ -1,14 +1,13 @@
 //! Rows of inputs times filters, plus bias, rescaled: the core of convolutions and dense layers.
 
-use core::{mem::MaybeUninit, ops::Range};
+use core::{mem::MaybeUninit, ops::Range, ptr, slice};
 
 use super::Core;
-use super::operands::{Dots, Lines, Quantization, Tile, holds};
-use crate::cortex_m::plan::wide_bytes;
-use crate::fault::require;
-use crate::number::{Int8, Int16, Number};
-use crate::portable::derived::Channels;
-use crate::{Arithmetic, Constants, Fault, Unaligned};
+use super::operands::{Dots, Tile, holds};
+use super::scaling::{Copies, FOUR_COPIES, Scaling};
+use crate::fault::{Fault, require};
+use crate::number::{Int8, Number};
+use crate::{Arithmetic, Constants};
 
 /// Rows of bytes: the inputs of a projection, or its outputs.
 #[derive(Clone, Copy)]
@@ -17,149 +16,165 @@ pub(super) struct Strided<B> {
     pub step: usize,
 }
 
-/// The filters of some channels.
+/// The filters of some channels of an `i8` layer whose constants have passed their check.
 pub(super) struct Filters<'a> {
+    pub arithmetic: &'a Arithmetic,
+    pub constants: &'a Constants<'a>,
     pub units: Range<usize>,
     pub depth: usize,
     /// Back to back, from that of the first unit. Without them, weights are read one by one.
     pub rows: Option<&'a [u8]>,
-    pub constants: &'a Constants<'a>,
     /// The distance in the model from a unit's weights to the next's, and from a weight to the next.
     pub steps: (usize, usize),
+    /// Whether the weights have a zero point that counts.
+    pub is_asymmetric: bool,
 }
 
 impl Filters<'_> {
+    /// Weight `at` of one of the layer's channels.
+    #[inline(never)]
+    pub(super) fn weight(&self, unit: usize, at: usize) -> i8 {
+        Int8::weight(self.arithmetic, self.constants, unit * self.steps.0 + at * self.steps.1)
+    }
+
+    /// What the weights' zero point adds to every sum that reads `input`.
     #[inline(always)]
-    pub(super) fn weight(&self, arithmetic: &Arithmetic, unit: usize, at: usize) -> i8 {
-        Int8::weight(arithmetic, self.constants, unit * self.steps.0 + at * self.steps.1)
+    pub(super) fn zero_point_term(&self, input: &[u8]) -> i32 {
+        if self.is_asymmetric { Int8::weight_zero_point_term(self.arithmetic, input) } else { 0 }
+    }
+
+    /// Adds the products of `input` with the filters from the `first` on, from weight `skip` of each.
+    #[inline(always)]
+    pub(super) fn accumulate<C: Core>(
+        &self,
+        (first, skip): (usize, usize),
+        (input, offset): (&[u8], i32),
+        sums: &mut [i32],
+    ) -> Result<(), Fault> {
+        if let Some(rows) = self.rows {
+            let weights = (rows.get(first * self.depth + skip..).unwrap_or_default(), self.depth);
+            C::dots::<i8>(&Dots::new(input, weights, sums, offset)?);
+            return Ok(());
+        }
+        self.accumulate_singly((first, skip), (input, offset), sums);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn accumulate_singly(
+        &self,
+        (first, skip): (usize, usize),
+        (input, offset): (&[u8], i32),
+        sums: &mut [i32],
+    ) {
+        for (unit, sum) in (self.units.start + first..).zip(sums) {
+            for (at, &value) in (skip..).zip(input) {
+                *sum = Int8::add_product(*sum, value as i8, offset as i16, self.weight(unit, at));
+            }
+        }
     }
 }
 
-impl Quantization<'_> {
-    /// Computes all `pixels` at once. False if only [`row`](Self::row) can.
+/// Filters and their quantization, ready for any number of inputs. It points into itself.
+#[repr(C)]
+pub(super) struct Projector<'a> {
+    /// Its weights are null if the loops over tiles cannot take these filters.
+    tile: Tile<'a>,
+    filters: &'a Filters<'a>,
+    copies: [Copies; 2],
+}
+
+impl<'a> Projector<'a> {
+    /// Makes one in `room`, for filters of a layer of `channels`. It must not be moved from there.
     #[inline(always)]
-    pub(super) fn tile<C: Core>(
-        &self,
-        filters: &Filters<'_>,
+    pub(super) fn new<'r, C: Core>(
+        room: &'r mut MaybeUninit<Self>,
+        filters: &'a Filters<'a>,
+        channels: usize,
+        derived: &'a [u8],
+    ) -> Result<&'r mut Self, Fault> {
+        let Filters { arithmetic, constants, ref units, depth, rows, .. } = *filters;
+        require(units.start < units.end && units.end <= channels)?;
+        let count = units.end - units.start;
+        let is_tiled = depth >= 4 && !filters.is_asymmetric;
+        let rows = rows.filter(|rows| is_tiled && holds(rows.len(), count, depth, depth));
+        let tile = Tile {
+            scaling: MaybeUninit::uninit(),
+            weights: rows.map_or(ptr::null(), <[u8]>::as_ptr),
+            depth,
+            channels: count,
+            offset: 0,
+            inputs: ptr::dangling(),
+            input_step: 0,
+            output: ptr::dangling_mut(),
+            output_step: 0,
+            pixels: 0,
+        };
+        let this = room.write(Self { tile, filters, copies: FOUR_COPIES });
+        let Self { tile: Tile { scaling, offset, .. }, copies, .. } = this;
+        *offset = Scaling::write::<C>(scaling, arithmetic, channels, constants, derived, copies)?;
+        // SAFETY: it has just been written.
+        unsafe { scaling.assume_init_mut() }.skip(units.start);
+        Ok(this)
+    }
+
+    /// Computes `pixels`. The loop over tiles of single pixels is linked only with `SINGLY`.
+    #[inline(always)]
+    pub(super) fn run<C: Core, const SINGLY: bool>(
+        &mut self,
         inputs: Strided<&[u8]>,
         output: Strided<&mut [u8]>,
         pixels: usize,
         wide: &mut [u32],
-    ) -> Result<bool, Fault> {
-        let (depth, channels) = (filters.depth, filters.units.len());
-        let has_room = !C::TRAITS.widens || size_of_val(wide) >= wide_bytes(depth);
-        let Some(weights) = filters.rows.filter(|_| depth >= 4 && has_room) else {
-            return Ok(false);
-        };
-        require(
-            filters.units.end <= self.channels && holds(weights.len(), channels, depth, depth),
-        )?;
-        require(holds(inputs.bytes.len(), pixels, depth, inputs.step))?;
-        require(holds(output.bytes.len(), pixels, channels, output.step))?;
-        let mut tile = Tile {
-            scaling: self.scaling.skip(filters.units.start),
-            weights: weights.as_ptr(),
-            depth,
-            channels,
-            offset: self.offset.into(),
-            inputs: inputs.bytes.as_ptr(),
-            input_step: inputs.step,
-            output: output.bytes.as_mut_ptr(),
-            output_step: output.step,
-            pixels,
-        };
-        // SAFETY: all was checked just above.
-        unsafe { C::project(&mut tile, wide) };
-        Ok(true)
-    }
-
-    /// Computes one row of any layer, with no scratch. `extra` is added to every sum.
-    #[inline(never)]
-    pub(super) fn row<C: Core>(
-        &self,
-        filters: &Filters<'_>,
-        input: &[u8],
-        output: &mut [u8],
-        extra: i32,
     ) -> Result<(), Fault> {
-        const BLOCK: usize = 32;
-        let (Filters { units, depth, .. }, offset) = (filters, self.offset);
-        let input = input.get(..*depth).ok_or(Fault::Shape)?;
-        require(units.end <= self.channels && units.len() <= output.len())?;
-        let mut room = [MaybeUninit::<i32>::uninit(); BLOCK];
-        let mut first = units.start;
-        while first < units.end {
-            let (done, count) = (first - units.start, BLOCK.min(units.end - first));
-            let sums = start::<C>(&mut room[..count], self.bias, first)?;
-            if let Some(rows) = filters.rows {
-                let weights = (rows.get(done * depth..).unwrap_or_default(), *depth);
-                C::dots(&Dots::new((input, 1), weights, sums, offset)?);
-            } else {
-                for (unit, sum) in (first..).zip(&mut *sums) {
-                    for (at, &value) in input.iter().enumerate() {
-                        let weight = filters.weight(self.arithmetic, unit, at);
-                        *sum = Int8::add_product(*sum, value as i8, offset, weight);
-                    }
+        let tile = &mut self.tile;
+        require(holds(inputs.bytes.len(), pixels, tile.depth, inputs.step))?;
+        require(holds(output.bytes.len(), pixels, tile.channels, output.step))?;
+        (tile.inputs, tile.input_step) = (inputs.bytes.as_ptr(), inputs.step);
+        (tile.output, tile.output_step) = (output.bytes.as_mut_ptr(), output.step);
+        tile.pixels = pixels;
+        // SAFETY: the filters were checked by `new`, and the pixels just above. Each call leaves the
+        // tile with the last of them.
+        unsafe {
+            if !tile.weights.is_null() {
+                C::project(tile, wide);
+                if SINGLY && tile.pixels > 0 {
+                    C::project_singly(tile, wide);
                 }
             }
-            if extra != 0 {
-                sums.iter_mut().for_each(|sum| *sum = sum.wrapping_add(extra));
+            if tile.pixels == 0 { Ok(()) } else { self.row_by_row::<C>() }
+        }
+    }
+
+    /// Computes the tile of any layer, with no scratch.
+    ///
+    /// # Safety
+    /// The tile is as its type says, but for its weights and its least depth.
+    #[inline(never)]
+    unsafe fn row_by_row<C: Core>(&self) -> Result<(), Fault> {
+        const BLOCK: usize = 32;
+        let tile = &self.tile;
+        for pixel in 0..tile.pixels {
+            // SAFETY: the tile has this pixel.
+            let input = unsafe {
+                slice::from_raw_parts(tile.inputs.add(pixel * tile.input_step), tile.depth)
+            };
+            let (extra, mut first) = (self.filters.zero_point_term(input), 0);
+            while first < tile.channels {
+                let mut room = [MaybeUninit::uninit(); BLOCK];
+                let sums = &mut room[..BLOCK.min(tile.channels - first)];
+                sums.fill(MaybeUninit::new(extra));
+                // SAFETY: they have just been filled.
+                let sums = unsafe { sums.assume_init_mut() };
+                self.filters.accumulate::<C>((first, 0), (input, tile.offset), sums)?;
+                let output = tile.output.wrapping_add(pixel * tile.output_step + first);
+                // SAFETY: the tile has these channels.
+                unsafe { C::rescale(tile.scaling.assume_init_ref(), first, sums, output) };
+                first += BLOCK;
             }
-            // SAFETY: the units are the layer's, and the output has them all.
-            unsafe { C::rescale(&self.scaling.skip(first), sums, output.as_mut_ptr().add(done)) };
-            first += count;
         }
         Ok(())
     }
-}
-
-/// Sets sums to the biases from channel `first`, or to zero if there are none.
-#[inline(always)]
-fn start<'r, C: Core>(
-    room: &'r mut [MaybeUninit<i32>],
-    bias: &[u8],
-    first: usize,
-) -> Result<&'r mut [i32], Fault> {
-    static ZEROS: [u8; 4] = [0; 4];
-    let (len, count) = (size_of_val(room), room.len());
-    let lines = match bias {
-        [] => Lines::filling((&ZEROS, 0), room, 4, count),
-        _ => Lines::filling((bias.get(4 * first..).unwrap_or_default(), 0), room, len, 1),
-    };
-    C::copy(&lines?);
-    // SAFETY: the lines covered all of it.
-    Ok(unsafe { room.assume_init_mut() })
-}
-
-/// Computes one row of a 16x8 layer.
-pub(super) fn wide_row<C: Core>(
-    channels: &Channels<'_>,
-    filters: &Filters<'_>,
-    input: &[u8],
-    output: &mut [u8],
-) -> Result<(), Fault> {
-    const BLOCK: usize = 16;
-    /// So many products fit an `i32`.
-    const TERMS: usize = 256;
-    let (depth, weights) = (filters.depth, filters.rows.unwrap_or_default());
-    let input = input.get(..2 * depth).ok_or(Fault::Shape)?;
-    let output = Unaligned::<i16>::slice_mut(output).get_mut(..filters.units.len());
-    for (block, output) in output.ok_or(Fault::Shape)?.chunks_mut(BLOCK).enumerate() {
-        let mut totals = [0i64; BLOCK];
-        for (part, values) in input.chunks(2 * TERMS).enumerate() {
-            let sums = &mut [0; BLOCK][..output.len()];
-            let weights = weights.get(block * BLOCK * depth + part * TERMS..).unwrap_or_default();
-            // SAFETY: each input has two bytes.
-            unsafe { C::wide_dots(&Dots::new((values, 2), (weights, depth), sums, 0)?) };
-            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += i64::from(*sum));
-        }
-        let first = filters.units.start + block * BLOCK;
-        for ((unit, value), total) in (first..).zip(output).zip(totals) {
-            let sum = total.wrapping_add(Int16::bias(channels.arithmetic, channels.bias, unit));
-            value.set(Int16::finish(channels.arithmetic, channels.multiplier(unit), sum));
-        }
-    }
-    Ok(())
 }
 
 /// The whole words in `scratch`.

@@ -4,16 +4,20 @@ use core::ops::Range;
 
 use crate::{Axis, Fault, Rows};
 
+/// One copy of [`Axis::taps`] for all kernels.
+#[inline(never)]
+pub(super) fn taps(axis: &Axis, at: usize) -> Range<usize> {
+    axis.taps(at)
+}
+
 /// The taps of output `at` that read no padding, and how many outputs from there, below `end`, have
 /// the same. The axis has passed its check.
-#[inline]
+#[inline(always)]
 pub(super) fn alike(axis: &Axis, at: usize, end: usize) -> (Range<usize>, usize) {
-    let taps = axis.taps(at);
-    if taps.end - taps.start < axis.filter.into() {
-        return (taps, 1);
+    match axis.input().checked_sub(axis.span()).and_then(|last| last.checked_sub(axis.origin(at))) {
+        Some(ahead) => (0..axis.filter(), (end - at).min(ahead / axis.stride().max(1) + 1)),
+        None => (taps(axis, at), 1),
     }
-    let ahead = axis.input as usize - axis.origin(at) - axis.span();
-    (taps, (end - at).min(ahead / usize::from(axis.stride.max(1)) + 1))
 }
 
 /// The input that a tap of an output reads, if that is not padding.
@@ -35,13 +39,18 @@ impl<'a> Finder<'a> {
         Self { rows, first: 0, count: 0, bytes: &[] }
     }
 
+    #[inline(always)]
+    pub(super) fn row_bytes(&self) -> usize {
+        self.rows.row_bytes()
+    }
+
     /// Bytes that start with the whole of `row`.
     #[inline(always)]
     pub(super) fn find(&mut self, row: usize) -> Result<&'a [u8], Fault> {
         if row.wrapping_sub(self.first) >= self.count {
             self.seek(row)?;
         }
-        self.bytes.get((row - self.first) * self.rows.row_bytes()..).ok_or(Fault::Shape)
+        self.bytes.get((row - self.first) * self.row_bytes()..).ok_or(Fault::Shape)
     }
 
     /// The number of rows from `row`, which has just been found, that lie back to back.

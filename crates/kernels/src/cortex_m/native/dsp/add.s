@@ -1,4 +1,5 @@
-@ r0: Addition. Values are doubled, so that one rounding multiplication keeps the high word.
+@ r0: Addition. .Lbytes: the size of a value.
+@ Values are doubled, so that one rounding multiplication keeps the high word.
 
 @ Scales a doubled value into `result`, and adds `base`. The last bit shifted out rounds.
 .macro scale result, doubled, mantissa, shift, base
@@ -9,9 +10,14 @@
 .endm
 
 .macro operand result, from
+    .if .Lbytes == 1
     ldrsb   r7, [\from], #1
     subs    r7, r7, r4
     lsls    r7, r7, #21
+    .else
+    ldrh    r7, [\from], #2
+    lsls    r7, r7, #16
+    .endif
     scale   \result, r7, r5, r6, #0
 .endm
 
@@ -27,8 +33,13 @@
     mla     r11, r12, r7, r11
     lsl     r11, r11, #1
     scale   r12, r11, r5, r6, r4
+    .if .Lbytes == 1
     ssat    r12, #8, r12
     strb    r12, [r2], #1
+    .else
+    ssat    r12, #16, r12
+    strh    r12, [r2], #2
+    .endif
     subs    r3, r3, #1
     bne     2b
 

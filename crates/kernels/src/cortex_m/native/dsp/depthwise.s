@@ -5,8 +5,8 @@
 @
 @ The frame:
 @    0 bias    4 taps    8 offset, twice    12 end of the taps    16 entry to the unrolled loop
-@   20 mantissas    24 shifts    28 zero point    32 output    36 output step    40 input step
-@   44 pixels left    48 strip    52 channel
+@   20 mantissas    24 shifts    28 zero point    32 output    36 pixels left    40 output step
+@   44 input step    48 strip    52 channel
 
 .macro tap
     ldrd    r4, r5, [r8], #8
@@ -57,15 +57,14 @@
     ldr     r9, [r0, #20]
     stm     sp, {r1-r3, r5-r9}
     ldr     r1, [r0, #64]
-    strd    r1, lr, [sp, #36]
+    strd    r1, lr, [sp, #40]
     mov     lr, #0x40000000
 
 2:  strd    r0, r10, [sp, #48]      @ four channels
     ldr     r1, [r0, #60]
     add     r1, r10
-    str     r1, [sp, #32]
-    ldr     r1, [r0, #68]
-    str     r1, [sp, #44]
+    ldr     r2, [r0, #68]
+    strd    r1, r2, [sp, #32]
     mov     r9, r10
 
 4:  ldm     sp, {r4, r8, r11, r12}  @ a pixel
@@ -87,11 +86,10 @@
     store   r3, 3
     add     r0, sp, #36
     ldm     r0, {r1-r4, r10}
-    add     r7, r1
-    str     r7, [sp, #32]
-    add     r9, r2
-    subs    r3, r3, #1
-    str     r3, [sp, #44]
+    add     r7, r2
+    add     r9, r3
+    subs    r1, r1, #1
+    strd    r7, r1, [sp, #32]
     bne     4b
 
     mov     r0, r4

@@ -3,8 +3,9 @@
 //! Single loads may be unaligned. Multiple ones may not, and touch only scratch and the stack.
 
 use super::add::Addition;
-use super::operands::{Dots, Lines, Scaling, Strip, Tile};
-use super::{Core, checked, routines, unchecked};
+use super::operands::{Dots, Lines, Strip, Tile};
+use super::scaling::Scaling;
+use super::{Core, calls, routines};
 use crate::CortexMDsp;
 use crate::cortex_m::plan::{TILE, Traits, wide_bytes};
 
@@ -25,23 +26,27 @@ macro_rules! finishing {
 
 routines! {
     fn copy(lines: &Lines<'_> = "r0") { include_str!("copy.s") }
-    fn raise(lines: &Lines<'_> = "r0") { include_str!("raise.s") }
-    fn sum(lines: &Lines<'_> = "r0") { include_str!("sum.s") }
-    fn dots(dots: &Dots<'_> = "r0") { ".set .Lbytes, 1", include_str!("dots.s") }
-    fn wide_dots(dots: &Dots<'_> = "r0") { ".set .Lbytes, 2", include_str!("dots.s") }
-    fn rescale(scaling: &Scaling<'_> = "r0", sums: *const i32 = "r1", count: usize = "r2", output: *mut u8 = "r3") {
+    fn raise(lines: &Lines<'_> = "r0") { ".set .Lbytes, 1", include_str!("raise.s") }
+    fn wide_raise(lines: &Lines<'_> = "r0") { ".set .Lbytes, 2", include_str!("raise.s") }
+    fn sum(lines: &Lines<'_> = "r0") { ".set .Lbytes, 1", include_str!("sum.s") }
+    fn wide_sum(lines: &Lines<'_> = "r0") { ".set .Lbytes, 2", include_str!("sum.s") }
+    fn dots(dots: *const () = "r0") { ".set .Lbytes, 1", include_str!("dots.s") }
+    fn wide_dots(dots: *const () = "r0") { ".set .Lbytes, 2", include_str!("dots.s") }
+    fn rescale(scaling: &Scaling<'_> = "r0", sums: *const i32 = "r1", count: usize = "r2", output: *mut u8 = "r3", first: usize = "r12") {
         finishing!("", "rescale.s")
     }
     fn project_ones(tile: &Tile<'_> = "r0", wide: *mut u32 = "r1") { finishing!(".set .Lpixels, 1", "project.s") }
     fn project_pairs(tile: &Tile<'_> = "r0", wide: *mut u32 = "r1") { finishing!(".set .Lpixels, 2", "project.s") }
     fn project_fours(tile: &Tile<'_> = "r0", wide: *mut u32 = "r1") { finishing!(".set .Lpixels, 4", "project.s") }
     fn depthwise(strip: &Strip<'_> = "r0") { finishing!("", "depthwise.s") }
-    fn add(addition: &Addition = "r0") { include_str!("add.s") }
+    fn wide_depthwise(strip: &Strip<'_> = "r0") { include_str!("wide_depthwise.s") }
+    fn add(addition: &Addition = "r0") { ".set .Lbytes, 1", include_str!("add.s") }
+    fn wide_add(addition: &Addition = "r0") { ".set .Lbytes, 2", include_str!("add.s") }
 }
 
 impl Core for Dsp {
     const TRAITS: Traits = CortexMDsp::TRAITS;
-    const PROJECTS_ROWS: bool = false;
+    const ADDS_ALIGNED: bool = false;
     const CLAMPS: bool = false;
 
     #[inline(always)]
@@ -54,23 +59,16 @@ impl Core for Dsp {
         bytes.fill(value);
     }
 
-    checked! { copy(Lines), raise(Lines), dots(Dots) }
-    unchecked! { sum(Lines<'_>), wide_dots(Dots<'_>), depthwise(Strip<'_>), add(Addition) }
-
-    #[inline(always)]
-    unsafe fn rescale(scaling: &Scaling<'_>, sums: &[i32], output: *mut u8) {
-        // SAFETY: the caller's promise is the routine's need.
-        unsafe { rescale(scaling, sums.as_ptr(), sums.len(), output) }
-    }
+    calls! {}
 
     #[inline(never)]
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]) {
         let (fitting, mut left) = (size_of_val(wide) / wide_bytes(tile.depth).max(1), tile.pixels);
-        while left > 0 {
+        loop {
             let (group, routine): (_, unsafe fn(&Tile<'_>, *mut u32)) = match fitting.min(left) {
                 TILE.. => (TILE, project_fours),
                 2.. => (2, project_pairs),
-                _ => (1, project_ones),
+                _ => break,
             };
             tile.pixels = left & !(group - 1);
             // SAFETY: they are whole groups of the tile's pixels, and one group fits `wide`.
@@ -78,6 +76,16 @@ impl Core for Dsp {
             tile.inputs = tile.inputs.wrapping_add(tile.pixels.wrapping_mul(tile.input_step));
             tile.output = tile.output.wrapping_add(tile.pixels.wrapping_mul(tile.output_step));
             left -= tile.pixels;
+        }
+        tile.pixels = left;
+    }
+
+    #[inline(always)]
+    unsafe fn project_singly(tile: &mut Tile<'_>, wide: &mut [u32]) {
+        if size_of_val(wide) >= wide_bytes(tile.depth) {
+            // SAFETY: the caller vouches for the tile, and one pixel fits `wide`.
+            unsafe { project_ones(tile, wide.as_mut_ptr()) };
+            tile.pixels = 0;
         }
     }
 }

@@ -1,4 +1,5 @@
-@ r0: Addition. Every shift is to the right, so one less in a negative value rounds it away from zero.
+@ r0: Addition. .Lbytes: the size of a value.
+@ Every shift is to the right, so one less in a negative value rounds it away from zero.
 
 .macro scale value, mantissa, shift
     vqrdmulh.s32 \value, \value, \mantissa
@@ -8,9 +9,14 @@
 .endm
 
 .macro operand value, from, zero, mantissa, shift
+    .if .Lbytes == 1
     vldrb.s32   \value, [\from], #4
     vsub.i32    \value, \value, \zero
     vshl.i32    \value, \value, #20
+    .else
+    vldrh.s32   \value, [\from], #8
+    vshl.i32    \value, \value, #15
+    .endif
     scale       \value, \mantissa, \shift
 .endm
 
@@ -34,7 +40,11 @@
     vadd.i32    q0, q0, r10
     vmax.s32    q0, q0, q3
     vmin.s32    q0, q0, q4
+    .if .Lbytes == 1
     vstrb.32    q0, [r2], #4
+    .else
+    vstrh.32    q0, [r2], #8
+    .endif
     letp        lr, 2b
     vpop        {d8, d9}
 

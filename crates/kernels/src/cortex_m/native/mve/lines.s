@@ -1,4 +1,4 @@
-@ r0: Lines. .Lraises: whether a target keeps its value where that is greater.
+@ r0: Lines. .Lraises: 0 to copy, or the size of the values, to keep a target that is greater.
     ldm         r0, {r2-r10}        @ from, to, len, count, their steps, sheets, their steps
     .if !.Lraises
     cmp         r4, #16
@@ -30,7 +30,11 @@
 5:  vldrb.8     q0, [r0], #16
     .if .Lraises
     vldrb.8     q1, [r1]
+    .endif
+    .if .Lraises == 1
     vmax.s8     q0, q0, q1
+    .elseif .Lraises == 2
+    vmax.s16    q0, q0, q1
     .endif
     vstrb.8     q0, [r1], #16
     letp        lr, 5b

@@ -3,8 +3,9 @@
 //! Words from the model are loaded as bytes, since only loads of bytes may be unaligned.
 
 use super::add::Addition;
-use super::operands::{Dots, Lines, Scaling, Strip, Tile};
-use super::{Core, checked, routines, unchecked};
+use super::operands::{Dots, Lines, Strip, Tile};
+use super::scaling::Scaling;
+use super::{Core, calls, routines};
 use crate::CortexMMve;
 use crate::cortex_m::plan::Traits;
 
@@ -51,21 +52,25 @@ routines! {
     }
     fn copy(lines: &Lines<'_> = "r0") { ".set .Lraises, 0", include_str!("lines.s") }
     fn raise(lines: &Lines<'_> = "r0") { ".set .Lraises, 1", include_str!("lines.s") }
-    fn sum(lines: &Lines<'_> = "r0") { include_str!("sum.s") }
-    fn dots(dots: &Dots<'_> = "r0") { ".set .Lbytes, 1", include_str!("dots.s") }
-    fn wide_dots(dots: &Dots<'_> = "r0") { ".set .Lbytes, 2", include_str!("dots.s") }
-    fn rescale(scaling: &Scaling<'_> = "r0", sums: *const i32 = "r1", count: usize = "r2", output: *mut u8 = "r3") {
+    fn wide_raise(lines: &Lines<'_> = "r0") { ".set .Lraises, 2", include_str!("lines.s") }
+    fn sum(lines: &Lines<'_> = "r0") { ".set .Lbytes, 1", include_str!("sum.s") }
+    fn wide_sum(lines: &Lines<'_> = "r0") { ".set .Lbytes, 2", include_str!("sum.s") }
+    fn dots(dots: *const () = "r0") { ".set .Lbytes, 1", include_str!("dots.s") }
+    fn wide_dots(dots: *const () = "r0") { ".set .Lbytes, 2", include_str!("dots.s") }
+    fn rescale(scaling: &Scaling<'_> = "r0", sums: *const i32 = "r1", count: usize = "r2", output: *mut u8 = "r3", first: usize = "r12") {
         finishing!("rescale.s")
     }
     fn project(tile: &Tile<'_> = "r0") { finishing!("project.s") }
     fn project_row(tile: &Tile<'_> = "r0") { finishing!("project_row.s") }
     fn depthwise(strip: &Strip<'_> = "r0") { finishing!("depthwise.s") }
-    fn add(addition: &Addition = "r0") { include_str!("add.s") }
+    fn wide_depthwise(strip: &Strip<'_> = "r0") { include_str!("wide_depthwise.s") }
+    fn add(addition: &Addition = "r0") { ".set .Lbytes, 1", include_str!("add.s") }
+    fn wide_add(addition: &Addition = "r0") { ".set .Lbytes, 2", include_str!("add.s") }
 }
 
 impl Core for Mve {
     const TRAITS: Traits = CortexMMve::TRAITS;
-    const PROJECTS_ROWS: bool = true;
+    const ADDS_ALIGNED: bool = true;
     const CLAMPS: bool = true;
 
     #[inline(always)]
@@ -90,31 +95,42 @@ impl Core for Mve {
         unsafe { fill(bytes.as_mut_ptr(), bytes.len(), value.into()) }
     }
 
-    checked! { copy(Lines), raise(Lines), dots(Dots) }
-    unchecked! { sum(Lines<'_>), wide_dots(Dots<'_>), depthwise(Strip<'_>), add(Addition) }
-
-    #[inline(always)]
-    unsafe fn rescale(scaling: &Scaling<'_>, sums: &[i32], output: *mut u8) {
-        // SAFETY: the caller's promise is the routine's need.
-        unsafe { rescale(scaling, sums.as_ptr(), sums.len(), output) }
-    }
+    calls! {}
 
     #[inline(always)]
     unsafe fn project(tile: &mut Tile<'_>, _: &mut [u32]) {
-        let (whole, rest) = (tile.channels & !3, tile.channels % 4);
         let takes_offset = tile.offset != 128 || tile.depth <= INVERTED;
-        if tile.pixels == 1 && whole > 0 && takes_offset && tile.scaling.bias_step != 0 {
-            tile.channels = whole;
-            // SAFETY: these are the first of the tile's channels, and they have biases.
-            unsafe { project_row(tile) };
-            if rest == 0 {
-                return;
+        // SAFETY: the caller vouches for the tile, and a row has biases.
+        unsafe {
+            let is_biased = tile.scaling.assume_init_ref().bias_step != 0;
+            let is_row = tile.pixels == 1 && takes_offset && is_biased;
+            match tile.channels {
+                channels @ 4.. if is_row && channels.is_multiple_of(4) => project_row(tile),
+                4.. if is_row => project_uneven_row(tile),
+                _ => project(tile),
             }
-            (tile.channels, tile.scaling) = (rest, tile.scaling.skip(whole));
-            tile.weights = tile.weights.wrapping_add(whole * tile.depth);
-            tile.output = tile.output.wrapping_add(whole);
         }
-        // SAFETY: the caller's promise is the routine's need.
-        unsafe { project(tile) }
+        tile.pixels = 0;
     }
+}
+
+/// Computes one pixel: its channels in fours, and then the one to three that are left.
+///
+/// # Safety
+/// The tile is as its type says, and has biases and more than four channels.
+#[inline(never)]
+unsafe fn project_uneven_row(tile: &mut Tile<'_>) {
+    let (channels, weights, whole) = (tile.channels, tile.weights, tile.channels & !3);
+    tile.channels = whole;
+    // SAFETY: these are the first of the tile's channels.
+    unsafe { project_row(tile) };
+    (tile.channels, tile.weights) = (channels - whole, weights.wrapping_add(whole * tile.depth));
+    tile.output = tile.output.wrapping_add(whole);
+    // SAFETY: these are the others.
+    unsafe {
+        tile.scaling.assume_init_mut().skip(whole);
+        project(tile);
+        tile.scaling.assume_init_mut().skip(whole.wrapping_neg());
+    }
+    (tile.channels, tile.weights) = (channels, weights);
 }

@@ -1,17 +1,18 @@
 @ r0: Tile. Four filters at a time, and for those every pixel. Where fewer are left, the first stands
 @ in for the others and the mask keeps their outputs back.
 @
-@ r0, r2, r4, r6 sums    r1, r3, r5, r7 filters    r8 inputs    r9 depth    r10 output, one pixel past the last
-@ r11 pixels left    r12 tile
+@ r0, r2, r4, r6 sums    r1, r3, r5, r7 filters    r8 inputs    r10 output, one pixel past the last
+@ r11 pixels left    r9 depth and r12 tile, or among the pixels the input and output steps
 @ q2 mantissas    q3, q4 shifts to the right and left    q5 zero point    q6 min    q7 max
 @
 @ The frame:
-@    0 r0-r7 at the start of a pixel    32 bias    36 mantissas    40 shifts    44 filters
-@   48 output    52 channels left    56 from a pixel's last load to the next pixel    60 output step
+@    0 r0-r7 at the start of a pixel    32 depth    36 tile    40 bias    44 mantissas    48 shifts
+@   52 filters    56 output    60 channels left    64 from a pixel's last load to the next pixel
+@   68 output step
 
 .macro pixels plain
-2:  ldm         sp, {r0-r7}
-    dlstp.8     lr, r9
+2:  ldm         sp, {r0-r7, lr}
+    dlstp.8     lr, lr
 3:  vldrb.8     q0, [r8], #16
     vldrb.8     q1, [r1], #16
     vmladava.s8 r0, q0, q1
@@ -25,16 +26,15 @@
     vmov        q0[2], q0[0], r0, r4
     vmov        q0[3], q0[1], r2, r6
     finish      \plain, q2, q4, q3, q5, q6, q7
-    ldrd        r0, r1, [sp, #56]
-    mls         r3, r11, r1, r10
+    mls         r3, r11, r12, r10
     vpst
     vstrbt.32   q0, [r3]
-    add         r8, r0
+    add         r8, r9
     subs        r11, r11, #1
     bne         2b
 .endm
 
-    sub         sp, #64
+    sub         sp, #72
     mov         r12, r0
     add         r1, r0, #20
     ldm         r1, {r1-r3}
@@ -51,10 +51,11 @@
     add         r8, r9, #15
     bic         r8, r8, #15
     sub         r6, r6, r8
-    add         r8, sp, #32
+    strd        r9, r12, [sp, #32]
+    add         r8, sp, #40
     stm         r8, {r0-r7}
 
-4:  add         r11, sp, #32        @ four filters
+4:  add         r11, sp, #40        @ four filters
     ldm         r11, {r0-r5}
     vctp.32     r5
     vpsttt
@@ -91,16 +92,17 @@
     bne         7f
 5:  ldr         r8, [r12, #52]
     ldr         r11, [r12, #68]
-    ldr         r0, [sp, #60]
-    mla         r10, r11, r0, r10
     ldr         r0, [r12, #32]
+    ldrd        r9, r12, [sp, #64]
+    mla         r10, r11, r12, r10
     cmp         r0, #0
     beq         6f
     pixels      1
     b           62f
 6:  split       q4, q3
     pixels      0
-62: ldr         r0, [sp, #52]
+62: ldrd        r9, r12, [sp, #32]
+    ldr         r0, [sp, #60]
     cmp         r0, #0
     bgt         4b
     b           8f
@@ -128,6 +130,6 @@
     vmov        r2, r6, q0[3], q0[1]
     stm         sp, {r0-r7}
     b           5b
-8:  add         sp, #64
+8:  add         sp, #72
 
 .purgem pixels
