@@ -16,7 +16,6 @@ macro_rules! array {
 pub(crate) use array;
 
 /// Runs `$body` for each `$index` below the constant `$count`, which is at most eight, unrolled.
-#[cfg(not(target_os = "none"))]
 macro_rules! unroll {
     (for $index:ident in 0..$count:expr => $body:block) => {
         unroll!($index, $count, $body, 0 1 2 3 4 5 6 7)
@@ -29,5 +28,4 @@ macro_rules! unroll {
         }
     )*}};
 }
-#[cfg(not(target_os = "none"))]
 pub(crate) use unroll;

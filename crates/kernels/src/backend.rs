@@ -147,7 +147,7 @@ pub trait Backend: Gemm {
 
     /// The sum or difference of `i8` values.
     fn add_int8(&self, job: AddJob<'_>) -> Result<(), Fault> {
-        add::add::<i8>(job)
+        add::int8(job)
     }
 
     /// The sum or difference of `i16` values.

@@ -5,6 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::portable::{NARROW, VECTORS};
 use crate::spec::accessors;
 
 /// `a * b / 2^31`, halves rounded upward, saturating.
@@ -124,10 +125,32 @@ impl Multiplier {
         if let -31..=-2 = self.shift {
             // The usual case needs only the product's upper word: one less for a negative product
             // makes the second rounding, which goes upward here, go away from zero.
-            let product = i64::from(x) * i64::from(self.mantissa);
-            let upper = ((product + (product >> 63 << 31) + (1 << 30)) >> 32) as i32;
+            let upper = if NARROW { self.upper_by_halves(x) } else { self.upper(x) };
             return ((upper >> (-2 - self.shift)) + 1) >> 1;
         }
+        if VECTORS { self.apply_in_steps(x) } else { self.apply_rarely(x) }
+    }
+
+    #[inline(always)]
+    fn upper(self, x: i32) -> i32 {
+        let product = i64::from(x) * i64::from(self.mantissa);
+        ((product + (product >> 63 << 31) + (1 << 30)) >> 32) as i32
+    }
+
+    /// The same from products of 32 bits. For a product of zero it may be -1, which rounds alike.
+    #[inline(always)]
+    fn upper_by_halves(self, x: i32) -> i32 {
+        let (high, low) = (self.mantissa >> 16, self.mantissa & 0xffff);
+        let middle = (x >> 16) * low + (((x & 0xffff) as u32 * low as u32) >> 16) as i32;
+        let rounding = ((x ^ self.mantissa) >> 31 << 15) + (1 << 14);
+        let carry = ((x & 0xffff) * high + (middle & 0xffff) + rounding) >> 16;
+        (x >> 16) * high + (middle >> 16) + carry
+    }
+
+    /// Keeps the long way out of the loops of small cores.
+    #[cold]
+    #[inline(never)]
+    fn apply_rarely(self, x: i32) -> i32 {
         self.apply_in_steps(x)
     }
 
@@ -257,6 +280,13 @@ mod tests {
         for round in 0..2_000_000 {
             let (x, multiplier) = (draw(), Multiplier { mantissa: draw(), shift: -(round % 33) });
             assert_eq!(multiplier.apply(x), multiplier.apply_in_steps(x), "{x} {multiplier:?}");
+            if x != 0 && multiplier.mantissa != 0 {
+                assert_eq!(
+                    multiplier.upper_by_halves(x),
+                    multiplier.upper(x),
+                    "{x} {multiplier:?}"
+                );
+            }
             let (short, full) =
                 (multiplier.apply_wide(x.into()), multiplier.apply_wide_in_full(x.into()));
             assert_eq!(short, full, "{x} {multiplier:?}");

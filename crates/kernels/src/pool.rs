@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use crate::array::unroll;
 use crate::fault::require;
 use crate::{Clamp, Fault, PoolJob, Unaligned};
 
@@ -119,9 +120,7 @@ pub(crate) fn pool_in_blocks<T: Pod, R: Reduction<T>, const BLOCK: usize>(
                     let input = Unaligned::<T>::slice(job.input.row(top.wrapping_add(tap_y))?);
                     for tap_x in taps_x.clone() {
                         let values = &input[left.wrapping_add(tap_x) * channels + first..][..BLOCK];
-                        for (state, value) in states.iter_mut().zip(values) {
-                            *state = R::step(*state, value.get());
-                        }
+                        step_all::<T, R, BLOCK>(&mut states, values);
                     }
                 }
                 for (value, state) in pixel[first..][..BLOCK].iter_mut().zip(states) {
@@ -133,6 +132,22 @@ pub(crate) fn pool_in_blocks<T: Pod, R: Reduction<T>, const BLOCK: usize>(
     Ok(())
 }
 
+/// Takes one value into each state. Few are unrolled by hand, for firmware that is built for size.
+#[inline(always)]
+fn step_all<T: Pod, R: Reduction<T>, const BLOCK: usize>(
+    states: &mut [R::State; BLOCK],
+    values: &[Unaligned<T>],
+) {
+    if BLOCK <= 8 {
+        unroll!(for c in 0..BLOCK => { states[c] = R::step(states[c], values[c].get()) });
+    } else {
+        states
+            .iter_mut()
+            .zip(values)
+            .for_each(|(state, value)| *state = R::step(*state, value.get()));
+    }
+}
+
 /// Starts a global pool, whose `carry` has one [`Reduction::State`] for each channel.
 pub fn start<T, R: Reduction<T>>(carry: &mut [u8]) {
     Unaligned::slice_mut(carry).fill(Unaligned::new(R::START));
@@ -141,14 +156,14 @@ pub fn start<T, R: Reduction<T>>(carry: &mut [u8]) {
 /// Takes whole pixels into a global pool.
 ///
 /// # Errors
-/// [`Fault::Shape`] if `pixels` ends inside a pixel.
+/// [`Fault::Shape`] if `carry` is misaligned, or `pixels` ends inside a pixel.
 pub fn accumulate<T: Pod, R: Reduction<T>>(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
-    let states = Unaligned::<R::State>::slice_mut(carry);
+    let states: &mut [R::State] = bytemuck::try_cast_slice_mut(carry).map_err(|_| Fault::Shape)?;
     require(!states.is_empty())?;
     let mut pixels = Unaligned::<T>::slice(pixels).chunks_exact(states.len());
     for pixel in &mut pixels {
         for (state, value) in states.iter_mut().zip(pixel) {
-            state.set(R::step(state.get(), value.get()));
+            *state = R::step(*state, value.get());
         }
     }
     require(pixels.remainder().is_empty())

@@ -5,8 +5,8 @@ use bytemuck::Zeroable;
 use crate::fault::require;
 use crate::job::element;
 use crate::number::{Float, Int8, Int16, Number};
+use crate::{AddJob, Layer, Needs, PoolJob, Product, Unaligned, add, pool};
 use crate::{Axis, Backend, Budget, Constants, ConvJob, DenseJob, Fault, FloatProduct, Gemm};
-use crate::{Layer, Needs, PoolJob, Product, Unaligned, pool};
 
 /// The slow and obvious kernels with which every other backend must agree.
 #[derive(Clone, Copy, Debug, Default)]
@@ -150,6 +150,10 @@ impl Backend for Reference {
     kernels!(Int8: conv_int8, depthwise_int8, transposed_conv_int8, dense_int8);
     kernels!(Float: conv_float, depthwise_float, transposed_conv_float, dense_float);
     kernels!(Int16: conv_int16, depthwise_int16, transposed_conv_int16, dense_int16);
+
+    fn add_int8(&self, job: AddJob<'_>) -> Result<(), Fault> {
+        add::add::<i8>(job)
+    }
 
     fn max_pool_int8(&self, job: PoolJob<'_>) -> Result<(), Fault> {
         pool::pool_in_blocks::<i8, pool::Max, 1>(job)

@@ -1,14 +1,13 @@
 //! Depthwise convolution, direct: a block of channels stays in registers across a window.
 
-use super::VECTORS;
 use super::derived::Channels;
-use crate::array::array;
+use crate::array::{array, unroll};
 use crate::fault::require;
 use crate::number::Number;
 use crate::reference::{self, Kind};
 use crate::{ConvJob, ConvSpec, Fault, Layer, Precision, Unaligned};
 
-const BLOCK: usize = if VECTORS { 8 } else { 4 };
+const BLOCK: usize = 8;
 
 /// The tallest filter whose rows are looked up once for each output row.
 const TALLEST: usize = 16;
@@ -49,8 +48,10 @@ pub(crate) fn depthwise<N: Number>(mut job: ConvJob<'_>) -> Result<(), Fault> {
         let output = Unaligned::slice_mut(job.output.row(row)?);
         let mut channel = 0;
         while channel < outputs {
-            channel += if multiplier == 1 && channel + BLOCK <= outputs {
-                window.block::<BLOCK, BLOCK>(channel, channel, output)
+            channel = if multiplier == 1 && BLOCK <= outputs {
+                // The last block overlaps the one before it.
+                let first = channel.min(outputs - BLOCK);
+                window.block::<BLOCK, BLOCK>(first, first, output)
             } else if channel % multiplier + BLOCK <= multiplier {
                 window.block::<1, BLOCK>(channel / multiplier, channel, output)
             } else {
@@ -62,7 +63,8 @@ pub(crate) fn depthwise<N: Number>(mut job: ConvJob<'_>) -> Result<(), Fault> {
 }
 
 impl<N: Number> Window<'_, N> {
-    /// Computes `OUT` channels along the row from `IN` input channels, as many or one. Returns `OUT`.
+    /// Computes `OUT` channels along the row from `IN` input channels, as many or one. Returns the
+    /// channel after them.
     #[inline(never)]
     fn block<const IN: usize, const OUT: usize>(
         &self,
@@ -88,17 +90,20 @@ impl<N: Number> Window<'_, N> {
                 let (mut value, mut weight) = (first_value, first_weight);
                 for _ in taps.clone() {
                     let (values, weights) = (&row[value..][..IN], &self.weights[weight..][..OUT]);
-                    for (c, sum) in sums.iter_mut().enumerate() {
-                        *sum = N::add_product(*sum, values[c % IN].get(), offset, weights[c].get());
-                    }
+                    unroll!(for c in 0..OUT => {
+                        sums[c] = N::add_product(sums[c], values[c % IN].get(), offset, weights[c].get());
+                    });
                     (value, weight) = (value.wrapping_add(step), weight.wrapping_add(outputs));
                 }
                 first_weight = first_weight.wrapping_add(line);
             }
+            // Only this copy is indexed by a variable, so the sums can stay in registers.
+            let mut finished = bias;
+            unroll!(for c in 0..OUT => { finished[c] = sums[c] });
             for (c, value) in pixel[channel..][..OUT].iter_mut().enumerate() {
-                value.set(N::finish(&arithmetic, multipliers[c], sums[c]));
+                value.set(N::finish(&arithmetic, multipliers[c], finished[c]));
             }
         }
-        OUT
+        channel + OUT
     }
 }

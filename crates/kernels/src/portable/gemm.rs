@@ -68,36 +68,32 @@ fn tile<T: Copy, S: Copy, K: Tile<T, S>, const R: usize, const C: usize>(
     }
 }
 
-/// The offset of the inputs.
+/// The offset of the inputs, for a core that has vectors.
 #[derive(Clone, Copy)]
 struct Integers(i16);
 
 impl Tile<i8, i32> for Integers {
     // The compiler gives up vectorising a larger tile.
-    const PAIRS: bool = !VECTORS;
+    const PAIRS: bool = false;
 
     #[inline(always)]
     fn dots<const R: usize, const C: usize>(self, a: [&[i8]; R], b: [&[i8]; C]) -> [[i32; C]; R] {
-        let offset = self.0;
-        let (mut sums, mut done) = ([[0; C]; R], 0);
-        if VECTORS {
-            // Left to itself, the compiler would take four values at a time, not eight.
-            let a = array![|r| a[r].as_chunks::<8>().0; R];
-            let b = array![|c| &b[c].as_chunks::<8>().0[..a[0].len()]; C];
-            let mut lanes = [[[0; 8]; C]; R];
-            for k in 0..a[0].len() {
-                for r in 0..R {
-                    for c in 0..C {
-                        for (i, lane) in lanes[r][c].iter_mut().enumerate() {
-                            *lane = Int8::add_product(*lane, a[r][k][i], offset, b[c][k][i]);
-                        }
+        // Left to itself, the compiler would take four values at a time, not eight.
+        let (offset, eights) = (self.0, array![|r| a[r].as_chunks::<8>().0; R]);
+        let weights = array![|c| &b[c].as_chunks::<8>().0[..eights[0].len()]; C];
+        let mut lanes = [[[0; 8]; C]; R];
+        for k in 0..eights[0].len() {
+            for r in 0..R {
+                for c in 0..C {
+                    for (i, lane) in lanes[r][c].iter_mut().enumerate() {
+                        *lane = Int8::add_product(*lane, eights[r][k][i], offset, weights[c][k][i]);
                     }
                 }
             }
-            sums = array![|r| array![|c| lanes[r][c].into_iter().fold(0, i32::wrapping_add); C]; R];
-            done = 8 * a[0].len();
         }
-        for k in done..a[0].len() {
+        let mut sums =
+            array![|r| array![|c| lanes[r][c].into_iter().fold(0, i32::wrapping_add); C]; R];
+        for k in 8 * eights[0].len()..a[0].len() {
             for r in 0..R {
                 for c in 0..C {
                     sums[r][c] = Int8::add_product(sums[r][c], a[r][k], offset, b[c][k]);
@@ -114,7 +110,10 @@ impl Tile<i8, i32> for Integers {
 }
 
 pub(crate) fn int8(product: Product<'_, i8, i32>, input_offset: i16) {
-    cover::<_, _, _, COLUMNS>(product, Integers(input_offset));
+    match VECTORS {
+        true => cover::<_, _, _, COLUMNS>(product, Integers(input_offset)),
+        false => super::scalar::int8(product, input_offset),
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -100,7 +100,10 @@ impl<G: Gemm + ?Sized> Projection<'_, G> {
     pub(crate) fn start<N: Number>(&self, units: &Range<usize>, sums: &mut [N::Sum]) {
         for (column, unit) in units.clone().enumerate() {
             let bias = N::bias(self.channels.arithmetic, self.channels.bias, unit);
-            sums[column..].iter_mut().step_by(units.len()).for_each(|sum| *sum = bias);
+            let mut at = column;
+            while let Some(sum) = sums.get_mut(at) {
+                (*sum, at) = (bias, at + units.len());
+            }
         }
     }
 
@@ -162,7 +165,10 @@ impl<G: Gemm + ?Sized> Projection<'_, G> {
         let mut stack = [N::Sum::zeroed(); TILE];
         let spare = bytemuck::pod_align_to_mut::<u8, N::Sum>(spare).1;
         let tile = if spare.len() > TILE { spare } else { &mut stack };
-        let height = inputs.rows.min(1 << (tile.len().ilog2() / 2));
+        // Without vectors, two rows share each weight, and a wide tile widens its inputs less often.
+        let side =
+            if super::VECTORS || tile.len() > TILE { 1 << (tile.len().ilog2() / 2) } else { 2 };
+        let height = inputs.rows.min(side);
         let width = tile.len() >> height.next_power_of_two().ilog2();
         let values = Unaligned::<N::Value>::slice_mut(output.bytes);
         for row in (0..inputs.rows).step_by(height.max(1)) {

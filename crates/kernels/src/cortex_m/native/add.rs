@@ -1,6 +1,7 @@
 //! Addition and subtraction of `i8` and `i16` values.
 
 use super::{Core, limit};
+use crate::add::{HEADROOM_INT8, HEADROOM_INT16};
 use crate::fixed::Multiplier;
 use crate::ops::number::Integer;
 use crate::{AddJob, Fault};
@@ -44,7 +45,7 @@ pub(in crate::cortex_m) fn add<C: Core, T: Integer>(job: AddJob<'_>) -> Result<(
             .then(|| Term { zero_point, mantissa, shift: -shift })
     };
     let is_aligned = |side: &[u8]| !C::ADDS_ALIGNED || side.as_ptr().cast::<T>().is_aligned();
-    let usual = spec.headroom == if is_narrow { 20 } else { 15 }
+    let usual = spec.headroom == if is_narrow { HEADROOM_INT8 } else { HEADROOM_INT16 }
         && job.output.len() >= size_of::<T>()
         && is_aligned(job.output)
         && job.left.is_none_or(is_aligned)
