@@ -74,6 +74,14 @@ fn addresses(bytes: &[u8]) -> Range<usize> {
     bytes.as_ptr().addr()..bytes.as_ptr().addr() + bytes.len()
 }
 
+// Those of `Network::random`. With all operators, this test takes twice as long to build.
+crate::operator_set!(Random = [
+    ADD: Int8, AVERAGE_POOL_2D: Int8, CONCATENATION: Int8, CONV_2D: Int8, DEPTHWISE_CONV_2D: Int8,
+    FULLY_CONNECTED: Int8, LOGISTIC: Int8, MAX_POOL_2D: Int8, MEAN: Int8, MUL: Int8, PAD: Int8,
+    RELU: Int8, RESHAPE: Int8, RESIZE_BILINEAR: Int8, RESIZE_NEAREST_NEIGHBOR: Int8, SLICE: Int8,
+    TRANSPOSE: Int8,
+]);
+
 #[test]
 fn the_audits_traffic_is_what_kernels_are_handed() {
     let mut roles = BTreeSet::new();
@@ -83,6 +91,7 @@ fn the_audits_traffic_is_what_kernels_are_handed() {
         let (mut fast, mut slow) = (vec![0; random.usize(..6000)], vec![0; 1 << 20]);
         let places = [addresses(&fast), addresses(&slow), addresses(&file)];
         let builder = Interpreter::builder(Model::new(&file).unwrap())
+            .operators::<Random>()
             .goal(if seed % 3 == 0 { Goal::Ram } else { Goal::Speed })
             .io([Io::Arena, Io::Arena, Io::Caller, Io::Rows][seed as usize % 4]);
         let stated = lend(&mut fast, |fast| {
