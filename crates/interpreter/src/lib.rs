@@ -23,6 +23,7 @@ mod options;
 mod ports;
 mod problem;
 mod program;
+mod quantizer;
 
 pub use activations::Activations;
 pub use arenite_model::{Builtin, TensorType};
@@ -34,8 +35,9 @@ pub use interpreter::Interpreter;
 pub use needs::Needs;
 pub use operators::{AllOperators, OperatorSet};
 pub use options::{Feedback, Goal, Hint, Io};
-pub use ports::{Quantizer, TensorInfo};
+pub use ports::TensorInfo;
 pub use problem::{Problem, ProblemKind};
+pub use quantizer::Quantizer;
 
 // For `operator_set!` and the host tools.
 #[doc(hidden)]

@@ -9,7 +9,7 @@ include!(concat!(env!("OUT_DIR"), "/filter.rs"));
 fn main() -> Result<(), Error> {
     let mut buffer = Buffer::<ARENA_BYTES>::new();
     let mut filter = Interpreter::builder(Model::new(MODEL)?)
-        .operators::<Operators>()
+        .operators::<ExactOperators>()
         .custom_operators(&[&median::RunningMedian])
         .build_prepared(&mut Single::new(&mut buffer))?;
 
