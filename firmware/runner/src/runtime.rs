@@ -42,15 +42,18 @@ impl Runtime {
         let builder = arenite::Interpreter::builder(model).backend(Kernels).operators();
         let builder = configure(builder);
         let slot = &mut self.0;
- or_exit(if PREPARED {
+        or_exit(if PREPARED {
             builder.build_prepared_into(slot, arena)
         } else {
             let goal = if job.goal == 0 { Goal::Speed } else { Goal::Ram };
             let builder = builder.goal(goal).io([Io::Arena, Io::Caller, Io::Rows][job.io as usize]);
             match PLANS_APART {
                 // SAFETY: it is lent once.
-                true => builder
-                    .build_with_planning_into(slot, arena, &mut Single::new(unsafe { lend(job.planning) })),
+                true => builder.build_with_planning_into(
+                    slot,
+                    arena,
+                    &mut Single::new(unsafe { lend(job.planning) }),
+                ),
                 false => builder.build_into(slot, arena),
             }
         });
@@ -96,7 +99,9 @@ impl Runtime {
             if let Some(stopwatch) = &mut stopwatch {
                 inference = inference.observed_by(stopwatch);
             }
-            while BY_ROWS && let Progress::NeedsRow { input, row } = or_exit(inference.step(u64::MAX)) {
+            while BY_ROWS
+                && let Progress::NeedsRow { input, row } = or_exit(inference.step(u64::MAX))
+            {
                 let bytes = &sources[input][row * row_bytes[input]..][..row_bytes[input]];
                 or_exit(inference.push_row(input, Input::bytes(bytes)));
             }
@@ -116,9 +121,9 @@ fn copy(from: &[u8], to: &mut [u8]) {
 #[inline(always)]
 fn or_exit<T, E>(outcome: Result<T, E>) -> T {
     match outcome {
- Ok(value) => value,
- Err(ref error) => refuse(error),
- }
+        Ok(value) => value,
+        Err(ref error) => refuse(error),
+    }
 }
 
 /// The host words the error: text would count as code here.

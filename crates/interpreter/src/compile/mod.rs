@@ -19,7 +19,7 @@ use bytemuck::Zeroable;
 
 use self::emit::Counts;
 use self::graph::{Graph, Node};
-pub(crate) use self::lower::{Call, Lowered, Lowering, Slot, StepBuilder, Tensor};
+pub(crate) use self::lower::{Call, Lowered, Lowering, MISMATCH, Slot, StepBuilder, Tensor};
 use self::lower::{Census, Draft, OfflinePlan};
 use self::place::{CategoryPins, Placement, Terms};
 pub(crate) use self::place::{Room, Rooms};

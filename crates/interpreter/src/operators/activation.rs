@@ -9,7 +9,7 @@ use arenite_kernels::{Clamp, Fault};
 use arenite_model::Builtin;
 use arenite_model::TensorType::{Float32, Int8, Int16};
 
-use super::checks::{self, affine, fixed_quantization, symmetric};
+use super::checks::{self, fixed_quantization, symmetric};
 use super::declare::{kernels, lower_map, map};
 use super::{Kernel, weighted};
 use crate::compile::{Lowered, Lowering, Tensor};
@@ -60,7 +60,7 @@ fn lower_kink(
     kink: &dyn Fn(Affine, Affine) -> Kink,
 ) -> Lowered {
     input.wrong_type().unless(matches!(input.element(), Int8 | Int16))?;
-    let kink = kink(affine(input)?, affine(output)?);
+    let kink = kink(input.affine()?, output.affine()?);
     match input.element() {
         Int8 => cx.table(input, output, &|x| kink.apply(x)),
         _ => lower_map::<KinkInt16>(cx, &kink, input, output),
@@ -117,7 +117,7 @@ pub(super) fn lower_logistic(cx: &mut Lowering<'_>) -> Lowered {
     let (input, output) = &checks::alike(cx, 1)?;
     match input.element() {
         Int8 => {
-            let sigmoid = Sigmoid8::new(affine(input)?);
+            let sigmoid = Sigmoid8::new(input.affine()?);
             fixed_quantization(output, 256.0, -128)?;
             cx.table(input, output, &|x| sigmoid.logistic(x))
         }
@@ -130,7 +130,7 @@ pub(super) fn lower_tanh(cx: &mut Lowering<'_>) -> Lowered {
     let (input, output) = &checks::alike(cx, 1)?;
     match input.element() {
         Int8 => {
-            let sigmoid = Sigmoid8::new(affine(input)?);
+            let sigmoid = Sigmoid8::new(input.affine()?);
             fixed_quantization(output, 128.0, 0)?;
             cx.table(input, output, &|x| sigmoid.tanh(x))
         }
@@ -144,7 +144,7 @@ pub(super) fn lower_hard_swish(cx: &mut Lowering<'_>) -> Lowered {
     if input.element() != Int8 {
         return lower_float::<Swish>(cx);
     }
-    let swish = HardSwish::new(affine(input)?, affine(output)?);
+    let swish = HardSwish::new(input.affine()?, output.affine()?);
     cx.table(input, output, &|x| swish.apply(x))
 }
 
@@ -153,7 +153,7 @@ pub(super) fn lower_elu(cx: &mut Lowering<'_>) -> Lowered {
     if input.element() != Int8 {
         return lower_float::<Elu>(cx);
     }
-    let (from, to) = (affine(input)?, affine(output)?);
+    let (from, to) = (input.affine()?, output.affine()?);
     cx.table(input, output, &|x| unary::elu(x, from, to))
 }
 
@@ -162,7 +162,7 @@ pub(super) fn lower_rsqrt(cx: &mut Lowering<'_>) -> Lowered {
     if input.element() != Int8 {
         return lower_float::<Rsqrt>(cx);
     }
-    let root = InverseRoot::new(affine(input)?, affine(output)?);
+    let root = InverseRoot::new(input.affine()?, output.affine()?);
     if root.accepts(i8::MIN) {
         cx.table(input, output, &|x| root.apply(x))
     } else {

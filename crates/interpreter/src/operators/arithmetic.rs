@@ -10,7 +10,7 @@ use arenite_model::Builtin;
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32, Int64};
 
 use super::broadcast::{self, Spread, lower, lower_int8, zip};
-use super::checks::{self, affine, symmetric};
+use super::checks::{self, symmetric};
 use super::declare::kernels;
 use super::{Kernel, weighted};
 use crate::compile::{Lowered, Lowering, Tensor};
@@ -161,7 +161,7 @@ where
     let (inputs, clamp) = (inputs.each_ref(), activation(cx, output)?);
     let make = if cx.operator.builtin() == Builtin::SUB { AddSpec::sub } else { AddSpec::add };
     let spec = || {
-        let all = [affine(inputs[0])?, affine(inputs[1])?, affine(output)?];
+        let all = [inputs[0].affine()?, inputs[1].affine()?, output.affine()?];
         let (scales, zeros) = (all.map(|one| one.scale), all.map(|one| one.zero as i16));
         Ok(make(checks::width(output) as usize, scales, zeros, clamp))
     };
@@ -252,11 +252,11 @@ pub(super) fn lower_prelu(cx: &mut Lowering<'_>) -> Lowered {
     let inputs = [input, slope];
     match output.element() {
         Int8 => {
-            let function = Prelu::new::<i8>([affine(input)?, affine(slope)?], affine(output)?);
+            let function = Prelu::new::<i8>([input.affine()?, slope.affine()?], output.affine()?);
             lower_int8::<PreluInt8, _>(cx, function, Prelu::apply, (inputs, output))
         }
         Int16 => {
-            let function = Prelu::new::<i16>([affine(input)?, affine(slope)?], affine(output)?);
+            let function = Prelu::new::<i16>([input.affine()?, slope.affine()?], output.affine()?);
             lower::<PreluInt16, _, 2>(cx, function, inputs, output)
         }
         Float32 => lower::<PreluFloat, _, 2>(cx, (), inputs, output),

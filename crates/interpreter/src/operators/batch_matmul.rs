@@ -6,6 +6,7 @@ use arenite_kernels::{
 use arenite_model::TensorType;
 use bytemuck::{Pod, Zeroable};
 
+use super::checks::MISMATCH;
 use super::weighted::{self, scale_and_zero_point, typed_step};
 use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering, Slot, Tensor};
@@ -197,7 +198,7 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
         sizes.contains(&whole) && sizes.iter().all(|&size| size == 1 || size == whole)
     });
     let fits = broadcasts && depth == right_depth && product.1 == [rows, units];
-    output.damaged("its shape does not match the operator's other tensors").unless(fits)?;
+    output.damaged(MISMATCH).unless(fits)?;
 
     let matmul = Matmul {
         dense: DenseSpec { rows, depth, units, arithmetic },

@@ -3,20 +3,14 @@
 use arenite_kernels::ops::number::Affine;
 use arenite_model::{TensorType, limits::RANK};
 
+pub(super) use crate::compile::MISMATCH;
 use crate::compile::{Lowered, Lowering, Tensor};
 use crate::problem::Refusal;
 use crate::program::Window;
 
-pub(super) const MISMATCH: &str = "its shape does not match the operator's other tensors";
-
-/// The scale and zero point, as kernels take them.
-pub(super) fn affine(tensor: &Tensor<'_>) -> Lowered<Affine> {
-    tensor.affine().map(|affine| Affine { scale: affine.scale, zero: affine.zero_point })
-}
-
-/// The same, for kernels that take no zero point with `int16`.
+/// The scale and zero point, for kernels that take no zero point with `int16`.
 pub(super) fn symmetric(tensor: &Tensor<'_>) -> Lowered<Affine> {
-    let affine = affine(tensor)?;
+    let affine = tensor.affine()?;
     let usable = affine.zero == 0 || tensor.element() != TensorType::Int16;
     tensor.misquantized("an int16 tensor must have a zero point of 0").unless(usable)?;
     Ok(affine)
@@ -24,7 +18,7 @@ pub(super) fn symmetric(tensor: &Tensor<'_>) -> Lowered<Affine> {
 
 /// For an output whose quantization the kernel fixes. Scales may be a thousandth apart.
 pub(super) fn fixed_quantization(tensor: &Tensor<'_>, steps_in_one: f32, zero: i32) -> Lowered {
-    let affine = affine(tensor)?;
+    let affine = tensor.affine()?;
     let matches = affine.zero == zero && (affine.scale * steps_in_one - 1.0).abs() < 1e-3;
     tensor.misquantized("the operator prescribes another scale or zero point").unless(matches)
 }
@@ -200,7 +194,7 @@ pub(super) fn replaced(shape: &[u32], axis: usize, size: u32) -> impl Iterator<I
 
 /// The one scale of weights, whose zero point no kernel applies.
 pub(super) fn weight_scale(weights: &Tensor<'_>) -> Lowered<f32> {
-    let affine = affine(weights)?;
+    let affine = weights.affine()?;
     weights.misquantized("weights must have a zero point of 0").unless(affine.zero == 0)?;
     Ok(affine.scale)
 }

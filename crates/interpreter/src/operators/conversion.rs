@@ -9,7 +9,7 @@ use arenite_model::TensorType::{
 };
 use bytemuck::{Pod, Zeroable};
 
-use super::checks::{self, affine};
+use super::checks;
 use super::declare::{kernels, lower_map, map};
 use crate::compile::{Lowered, Lowering, Tensor};
 use crate::execute::Band;
@@ -61,15 +61,15 @@ fn tensors<'a>(cx: &Lowering<'a>) -> Lowered<(Tensor<'a>, Tensor<'a>)> {
 
 pub(super) fn lower_quantize(cx: &mut Lowering<'_>) -> Lowered {
     let (input, output) = &tensors(cx)?;
-    let function = || Ok(Requantize::new(affine(input)?, affine(output)?));
+    let function = || Ok(Requantize::new(input.affine()?, output.affine()?));
     let rescale = || Ok(Rescale { function: function()?, input_width: checks::width(input) as u8 });
     match (input.element(), output.element()) {
-        (Float32, Int8) => lower_map::<QuantizeInt8>(cx, &affine(output)?, input, output),
-        (Float32, Uint8) => lower_map::<QuantizeUint8>(cx, &affine(output)?, input, output),
-        (Float32, Int16) => lower_map::<QuantizeInt16>(cx, &affine(output)?, input, output),
+        (Float32, Int8) => lower_map::<QuantizeInt8>(cx, &output.affine()?, input, output),
+        (Float32, Uint8) => lower_map::<QuantizeUint8>(cx, &output.affine()?, input, output),
+        (Float32, Int16) => lower_map::<QuantizeInt16>(cx, &output.affine()?, input, output),
         (from @ (Int8 | Uint8), to @ (Int8 | Uint8)) => {
             let function = function()?;
-            if from == to && affine(input)? == affine(output)? {
+            if from == to && input.affine()? == output.affine()? {
                 return cx.view(input, output);
             }
             cx.table(input, output, &|x| {
@@ -88,9 +88,9 @@ pub(super) fn lower_dequantize(cx: &mut Lowering<'_>) -> Lowered {
     let (input, output) = &tensors(cx)?;
     output.require_type(Float32)?;
     match input.element() {
-        Int8 => lower_map::<FromInt8>(cx, &affine(input)?, input, output),
-        Uint8 => lower_map::<FromUint8>(cx, &affine(input)?, input, output),
-        Int16 => lower_map::<FromInt16>(cx, &affine(input)?, input, output),
+        Int8 => lower_map::<FromInt8>(cx, &input.affine()?, input, output),
+        Uint8 => lower_map::<FromUint8>(cx, &input.affine()?, input, output),
+        Int16 => lower_map::<FromInt16>(cx, &input.affine()?, input, output),
         Float16 => lower_map::<FromFloat16>(cx, &(), input, output),
         _ => Err(input.wrong_type()),
     }

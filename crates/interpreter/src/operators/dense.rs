@@ -6,6 +6,7 @@ use arenite_kernels::accumulate::{self, Part};
 use arenite_kernels::{Backend, DenseJob, DenseSpec, Fault, Layer, Portable};
 use arenite_model::TensorType;
 
+use super::checks::MISMATCH;
 use super::weighted::{self, Operands, Rules, kernels, typed_step};
 use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering};
@@ -138,7 +139,7 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
         .unless(rows * depth == input.elements())?;
     let fits =
         output.shape().last() == Some(&units) && rows.checked_mul(units) == Some(output.elements());
-    output.damaged("its shape does not match the operator's other tensors").unless(fits)?;
+    output.damaged(MISMATCH).unless(fits)?;
 
     let spec = DenseSpec { rows, depth, units, arithmetic };
     let carry = u32::try_from(accumulate::carry_bytes(&spec)).unwrap_or(u32::MAX);

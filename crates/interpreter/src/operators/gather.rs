@@ -107,7 +107,7 @@ pub(super) fn lower_embedding_lookup(cx: &mut Lowering<'_>) -> Lowered {
         return step.writes(output);
     }
     let stored = step.writes_temporary(output.elements())?;
-    cx.step::<FromInt8>(&checks::affine(table)?).same_rows(stored).writes(output)
+    cx.step::<FromInt8>(&table.affine()?).same_rows(stored).writes(output)
 }
 
 fn patch_of(

@@ -6,7 +6,7 @@ use arenite_model::Builtin;
 use arenite_model::TensorType::{Bool, Float32, Int8, Int16, Int32, Int64};
 
 use super::broadcast::{self, Spread, lower, zip};
-use super::checks::{self, affine};
+use super::checks;
 use super::declare::{kernels, lower_map, map};
 use crate::compile::{Lowered, Lowering};
 
@@ -45,7 +45,7 @@ pub(super) fn lower_comparison(cx: &mut Lowering<'_>) -> Lowered {
         _ => Relation::GREATER_EQUAL,
     };
     let inputs @ [left, right] = inputs.each_ref();
-    let affines = || Ok([affine(left)?, affine(right)?]);
+    let affines = || Ok([left.affine()?, right.affine()?]);
     match left.element() {
         Int8 => {
             lower::<CompareInt8, _, 2>(cx, Compare::new::<i8>(affines()?, relation), inputs, output)

@@ -108,8 +108,7 @@ impl<'a> Pool<'a> {
             TensorType::Int8 | TensorType::Int16 => {
                 // TFLM's tolerance, for scales that a converter computed twice.
                 let (from, to) = (input.affine()?, output.affine()?);
-                let same =
-                    from.zero_point == to.zero_point && (from.scale - to.scale).abs() <= 1e-6;
+                let same = from.zero == to.zero && (from.scale - to.scale).abs() <= 1e-6;
                 output.misquantized("it is not quantized as the input is").unless(same)?;
             }
             _ => return Err(input.wrong_type()),

@@ -13,7 +13,7 @@ use arenite_model::TensorType::{Bool, Float32, Int8, Int16};
 use bytemuck::{Pod, Zeroable};
 
 use super::broadcast::Spread;
-use super::checks::{self, affine};
+use super::checks;
 use super::declare::{Stage, kernels};
 use super::{Kernel, weighted};
 use crate::compile::{Lowered, Lowering};
@@ -151,7 +151,7 @@ pub(super) fn lower_sum(cx: &mut Lowering<'_>) -> Lowered {
     let is_mean = cx.operator.builtin() == Builtin::MEAN;
     let terms = input.elements() / output.elements().max(1);
     let total = || {
-        let sum = Total::sum(affine(input)?, affine(output)?, terms, weighted::clamp(0, output)?);
+        let sum = Total::sum(input.affine()?, output.affine()?, terms, weighted::clamp(0, output)?);
         Ok(if is_mean { sum.divided_by(terms) } else { sum })
     };
     match input.element() {
@@ -184,7 +184,7 @@ pub(super) fn lower_add_n(cx: &mut Lowering<'_>) -> Lowered {
     let (first, output) = &checks::alike(cx, count.into())?;
     let step = match first.element() {
         Int8 => {
-            let function = Series::new(affine(first)?, affine(output)?);
+            let function = Series::new(first.affine()?, output.affine()?);
             cx.step::<TermsInt8>(&Terms { count, function })
         }
         Float32 => cx.step::<TermsFloat>(&Terms { count, function: () }),

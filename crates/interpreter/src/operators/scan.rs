@@ -6,7 +6,7 @@ use arenite_model::Builtin;
 use arenite_model::TensorType::{Float32, Int8};
 use bytemuck::{Pod, Zeroable};
 
-use super::checks::{self, affine};
+use super::checks;
 use super::declare::kernels;
 use crate::compile::{Lowered, Lowering, Tensor};
 use crate::execute::Band;
@@ -77,7 +77,7 @@ pub(super) fn lower_cumsum(cx: &mut Lowering<'_>) -> Lowered {
         Direction { exclusive: cx.options().get(0, 0), reverse: cx.options().get(1, 0) };
     let step = match input.element() {
         Int8 => {
-            let function = Series::new(affine(input)?, affine(output)?);
+            let function = Series::new(input.affine()?, output.affine()?);
             cx.step::<CumsumInt8>(&Running { along, direction, function })
         }
         Float32 => cx.step::<CumsumFloat>(&Running { along, direction, function: () }),

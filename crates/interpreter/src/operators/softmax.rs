@@ -9,7 +9,7 @@ use arenite_kernels::{Backend, Fault};
 use arenite_model::TensorType::{self, Float32, Int8, Int16};
 use bytemuck::{Pod, Zeroable};
 
-use super::checks::{self, affine, fixed_quantization, symmetric};
+use super::checks::{self, fixed_quantization, symmetric};
 use super::declare::{each_line, kernels};
 use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering, Tensor};
@@ -148,7 +148,7 @@ pub(super) fn lower_softmax(cx: &mut Lowering<'_>) -> Lowered {
     Refusal::form("its beta is negative or not a number")
         .unless(beta >= 0.0 && beta.is_finite())?;
     let count = input.elements().try_into().unwrap_or(u16::MAX);
-    let logits = || Ok(Logits { softmax: Softmax8::new(affine(input)?.scale, beta), count });
+    let logits = || Ok(Logits { softmax: Softmax8::new(input.affine()?.scale, beta), count });
     match (input.element(), output.element()) {
         (Int8, Int8) => {
             fixed_quantization(output, 256.0, -128)?;
@@ -172,7 +172,7 @@ pub(super) fn lower_log_softmax(cx: &mut Lowering<'_>) -> Lowered {
     match input.element() {
         Int8 => {
             fixed_quantization(output, 16.0, 127)?;
-            add::<LogSoftmaxInt8, _>(cx, Softmax8::new(affine(input)?.scale, 1.0), tensors)
+            add::<LogSoftmaxInt8, _>(cx, Softmax8::new(input.affine()?.scale, 1.0), tensors)
         }
         Float32 => add::<LogSoftmaxFloat, _>(cx, (), tensors),
         _ => Err(input.wrong_type()),
@@ -185,7 +185,7 @@ pub(super) fn lower_l2_normalization(cx: &mut Lowering<'_>) -> Lowered {
     match input.element() {
         Int8 => {
             fixed_quantization(output, 128.0, 0)?;
-            add::<L2Int8, _>(cx, affine(input)?.zero as i8, tensors)
+            add::<L2Int8, _>(cx, input.affine()?.zero as i8, tensors)
         }
         Float32 => add::<L2Float, _>(cx, (), tensors),
         _ => Err(input.wrong_type()),

@@ -5,7 +5,7 @@ use arenite_kernels::{Clamp, Fault, Gemm};
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32};
 use bytemuck::{Pod, Zeroable};
 
-use super::checks::{affine, weight_scale};
+use super::checks::weight_scale;
 use super::declare::kernels;
 use super::weighted;
 use crate::compile::{Lowered, Lowering};
@@ -64,7 +64,7 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     }
 
     let sizes = Sizes { depth, units, rank, memory };
-    let affines = || Ok([affine(input)?, affine(state)?, affine(output)?]);
+    let affines = || Ok([input.affine()?, state.affine()?, output.affine()?]);
     let scales = || Ok([weight_scale(features)?, weight_scale(time)?]);
     let step = match (input.element(), state.element()) {
         (Int8, Int8) => {

@@ -3,7 +3,7 @@
 use arenite_kernels::{Arithmetic, Backend, Budget, Clamp, Constants, Fault, Layer, Precision};
 use arenite_model::TensorType;
 
-use super::{Allowance, KernelNeeds};
+use super::{Allowance, KernelNeeds, checks};
 use crate::compile::{Lowered, Tensor};
 use crate::execute::Inputs;
 use crate::problem::Refusal;
@@ -99,10 +99,9 @@ impl Operands<'_> {
 
 /// The quantization of an `int8` tensor, or of an `int16` one, which must be symmetric.
 pub(super) fn scale_and_zero_point(tensor: &Tensor<'_>) -> Lowered<(f32, i8)> {
-    let affine = tensor.affine()?;
-    let usable = affine.zero_point == 0 || tensor.element() != TensorType::Int16;
-    let zero_point = i8::try_from(affine.zero_point).ok().filter(|_| usable);
-    Ok((affine.scale, zero_point.ok_or(tensor.misquantized("its zero point is not 0"))?))
+    let affine = checks::symmetric(tensor)?;
+    let zero_point = i8::try_from(affine.zero).map_err(|_| tensor.wrong_type())?;
+    Ok((affine.scale, zero_point))
 }
 
 /// The range to which a fused activation limits an output.
@@ -120,7 +119,7 @@ pub(super) fn clamp(activation: u8, output: &Tensor<'_>) -> Lowered<Clamp> {
     let stored = |real: i16| {
         let Some(affine) = affine else { return real };
         let steps = libm::roundf(f32::from(real) / affine.scale) as i32;
-        steps.saturating_add(affine.zero_point).max(whole.min.into()).min(whole.max.into()) as i16
+        steps.saturating_add(affine.zero).max(whole.min.into()).min(whole.max.into()) as i16
     };
     Ok(Clamp { min: min.map_or(whole.min, stored), max: max.map_or(whole.max, stored) })
 }

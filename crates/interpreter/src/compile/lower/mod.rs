@@ -22,7 +22,7 @@ pub(crate) use self::calls::Call;
 pub(crate) use self::draft::{Census, Draft};
 pub(crate) use self::offline::OfflinePlan;
 pub(crate) use self::step::StepBuilder;
-pub(crate) use self::tensor::{Slot, Tensor};
+pub(crate) use self::tensor::{MISMATCH, Slot, Tensor};
 use super::Job;
 use super::carve::Carver;
 use super::graph::{NONE, Value};
@@ -133,7 +133,7 @@ impl Lowering<'_> {
     fn bind(&mut self, tensor: u16, value: u16) -> Lowered {
         let binding = self.draft.bindings.get_mut(self.base + usize::from(tensor));
         let is_new = binding.is_none_or(|binding| core::mem::replace(binding, value) == NONE);
-        Refusal { tensor: tensor, ..Refusal::damaged("it is written twice") }.unless(is_new)
+        Refusal { tensor, ..Refusal::damaged("it is written twice") }.unless(is_new)
     }
 }
 

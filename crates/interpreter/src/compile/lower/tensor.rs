@@ -2,11 +2,14 @@
 
 use core::ops::Deref;
 
+use arenite_kernels::ops::number::Affine;
 use arenite_model::{Quantization, TensorType, Vector, limits::RANK};
 
 use super::Lowered;
 use crate::compile::graph::NONE;
 use crate::problem::{ProblemKind, Refusal};
+
+pub(crate) const MISMATCH: &str = "its shape does not match the operator's other tensors";
 
 /// A tensor of the subgraph being lowered. Its sizes all fit an `i32`.
 #[derive(Clone, Copy)]
@@ -28,15 +31,6 @@ impl Deref for Shape {
     fn deref(&self) -> &[u32] {
         self.dimensions.get(..self.rank.into()).unwrap_or_default()
     }
-}
-
-/// The map `real = scale * (stored - zero_point)`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Affine {
-    /// Positive and finite.
-    pub scale: f32,
-    /// Within the range of the tensor's type.
-    pub zero_point: i32,
 }
 
 impl<'a> Tensor<'a> {
@@ -105,7 +99,7 @@ impl<'a> Tensor<'a> {
         self.file.quantization()
     }
 
-    /// Its one scale and zero point.
+    /// Its one scale, which is positive and finite, and its zero point, which fits its type.
     pub(crate) fn affine(&self) -> Lowered<Affine> {
         let quantization = self.quantization();
         let (scales, zero_points) = (quantization.scales(), quantization.zero_points());
@@ -122,7 +116,7 @@ impl<'a> Tensor<'a> {
             _ => i32::try_from(zero_point).is_ok(),
         };
         self.misquantized("its zero point is outside its type").unless(in_range)?;
-        Ok(Affine { scale, zero_point: zero_point as i32 })
+        Ok(Affine { scale, zero: zero_point as i32 })
     }
 
     /// The byte that stands for zero.
@@ -136,8 +130,7 @@ impl<'a> Tensor<'a> {
     }
 
     pub(crate) fn require_shape(&self, shape: &[u32]) -> Lowered {
-        self.damaged("its shape does not match the operator's other tensors")
-            .unless(*self.shape() == *shape)
+        self.damaged(MISMATCH).unless(*self.shape() == *shape)
     }
 
     pub(crate) fn wrong_type(&self) -> Refusal {
