@@ -2,8 +2,8 @@
 
 #![expect(clippy::needless_range_loop, reason = "tiles index several arrays alike")]
 
-use super::VECTORS;
-use crate::array::array;
+use super::{NARROW, VECTORS, narrow};
+use crate::array::{array, unroll};
 use crate::number::{Int8, Number};
 use crate::{FloatProduct, Product, Unaligned};
 
@@ -57,15 +57,14 @@ fn tile<T: Copy, S: Copy, K: Tile<T, S>, const R: usize, const C: usize>(
 ) {
     let (inputs, weights) = (product.inputs(), product.weights());
     let depth = inputs.columns();
-    let a = array![|r| &inputs.values()[(row + r) * inputs.stride()..][..depth]; R];
-    let b = array![|c| &weights.values()[(column + c) * weights.stride()..][..depth]; C];
+    let (mut a, mut b) = ([&[][..]; R], [&[][..]; C]);
+    unroll!(for r in 0..R => { a[r] = &inputs.values()[(row + r) * inputs.stride()..][..depth] });
+    unroll!(for c in 0..C => { b[c] = &weights.values()[(column + c) * weights.stride()..][..depth] });
     let dots = kernel.dots::<R, C>(a, b);
-    for r in 0..R {
+    unroll!(for r in 0..R => {
         let sums = &mut product.sums_row(row + r)[column..][..C];
-        for c in 0..C {
-            K::add(&mut sums[c], dots[r][c]);
-        }
-    }
+        unroll!(for c in 0..C => { K::add(&mut sums[c], dots[r][c]) });
+    });
 }
 
 /// The offset of the inputs, for a core that has vectors.
@@ -109,10 +108,53 @@ impl Tile<i8, i32> for Integers {
     }
 }
 
+/// The offset of the inputs, for a core that has none. The tile is unrolled by hand, since firmware
+/// is often built for size.
+#[derive(Clone, Copy)]
+struct Scalars(i32);
+
+impl Tile<i8, i32> for Scalars {
+    #[inline(always)]
+    fn dots<const R: usize, const C: usize>(
+        self,
+        mut a: [&[i8]; R],
+        mut b: [&[i8]; C],
+    ) -> [[i32; C]; R] {
+        let (depth, mut sums) = (a[0].len(), [[0i32; C]; R]);
+        let (mut inputs, mut weights) = ([&[][..]; R], [&[][..]; C]);
+        unroll!(for r in 0..R => { (inputs[r], a[r]) = a[r][..depth].as_chunks::<2>() });
+        unroll!(for c in 0..C => { (weights[c], b[c]) = b[c][..depth].as_chunks::<2>() });
+        let mut add = |r: usize, c: usize, value: i8, weight: i8| {
+            sums[r][c] = sums[r][c].wrapping_add((i32::from(value) + self.0) * i32::from(weight));
+        };
+        // With more than two steps in a turn, the compiler reorders them and runs out of registers.
+        for k in 0..depth / 2 {
+            unroll!(for r in 0..R => {
+                unroll!(for c in 0..C => {
+                    add(r, c, inputs[r][k][0], weights[c][k][0]);
+                    add(r, c, inputs[r][k][1], weights[c][k][1]);
+                });
+            });
+        }
+        if depth % 2 == 1 {
+            unroll!(for r in 0..R => { unroll!(for c in 0..C => { add(r, c, a[r][0], b[c][0]) }) });
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn add(sum: &mut i32, dot: i32) {
+        Integers::add(sum, dot);
+    }
+}
+
 pub(crate) fn int8(product: Product<'_, i8, i32>, input_offset: i16) {
-    match VECTORS {
-        true => cover::<_, _, _, COLUMNS>(product, Integers(input_offset)),
-        false => super::scalar::int8(product, input_offset),
+    if VECTORS {
+        cover::<_, _, _, COLUMNS>(product, Integers(input_offset));
+    } else if NARROW {
+        narrow::int8(product, input_offset);
+    } else {
+        cover::<_, _, _, COLUMNS>(product, Scalars(input_offset.into()));
     }
 }
 
@@ -158,4 +200,38 @@ impl Tile<F32, F32> for Floats {
 
 pub(crate) fn float(product: FloatProduct<'_>) {
     cover::<_, _, _, COLUMNS>(product, Floats);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Gemm, Matrix, Reference};
+
+    fn scalars<const C: usize>(product: Product<'_, i8, i32>, offset: i16) {
+        cover::<_, _, _, C>(product, Scalars(offset.into()));
+    }
+
+    #[test]
+    fn the_loops_for_cores_without_vectors_agree_with_the_reference() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for _ in 0..2000 {
+            let (rows, filters, depth) = (rng.usize(1..6), rng.usize(1..11), rng.usize(1..100));
+            let (stride, offset) = (depth + rng.usize(..3), rng.i16(-127..=128));
+            let extreme = rng.u8(..4) == 0;
+            let values: [i8; 1600] =
+                core::array::from_fn(|_| if extreme { rng.i8(..) >> 7 ^ 127 } else { rng.i8(..) });
+            let inputs =
+                Matrix::new(&values[..(rows - 1) * stride + depth], rows, depth, stride).unwrap();
+            let weights = Matrix::new(&values[510..], filters, depth, stride).unwrap();
+            let start: [i32; 60] = core::array::from_fn(|_| rng.i32(..));
+            let (len, mut want) = ((rows - 1) * 12 + filters, start);
+            let product = Product::new(inputs, weights, &mut want[..len], 12).unwrap();
+            Reference.multiply_int8(product, offset).unwrap();
+            for kernel in [narrow::int8, scalars::<2>, scalars::<4>] {
+                let mut got = start;
+                kernel(Product::new(inputs, weights, &mut got[..len], 12).unwrap(), offset);
+                assert_eq!(got, want, "{rows} x {filters} x {depth}");
+            }
+        }
+    }
 }

@@ -6,8 +6,8 @@ pub(crate) mod depthwise;
 pub(crate) mod derived;
 pub(crate) mod gemm;
 pub(crate) mod im2col;
+mod narrow;
 pub(crate) mod project;
-mod scalar;
 pub(crate) mod transposed;
 
 use crate::array::array;

@@ -165,9 +165,9 @@ impl<G: Gemm + ?Sized> Projection<'_, G> {
         let mut stack = [N::Sum::zeroed(); TILE];
         let spare = bytemuck::pod_align_to_mut::<u8, N::Sum>(spare).1;
         let tile = if spare.len() > TILE { spare } else { &mut stack };
-        // Without vectors, two rows share each weight, and a wide tile widens its inputs less often.
+        // A narrow core takes two rows at once, and widens them less often in a wide tile.
         let side =
-            if super::VECTORS || tile.len() > TILE { 1 << (tile.len().ilog2() / 2) } else { 2 };
+            if !super::NARROW || tile.len() > TILE { 1 << (tile.len().ilog2() / 2) } else { 2 };
         let height = inputs.rows.min(side);
         let width = tile.len() >> height.next_power_of_two().ilog2();
         let values = Unaligned::<N::Value>::slice_mut(output.bytes);

@@ -3,12 +3,12 @@
 use core::mem::MaybeUninit;
 
 use super::operands::Lines;
-use super::patches::{Chunk, Patches};
-use super::project::{Filters, Projector, Strided, words};
+use super::patches::Patches;
+use super::project::{Filters, Projector, words};
 use super::{Core, limit};
 use crate::cortex_m::plan::{STAGED, TILE, wide_bytes};
 use crate::portable::conv::patch_bytes;
-use crate::{ConvJob, Fault, Precision};
+use crate::{ConvJob, Fault, Precision, RowsMut};
 
 #[inline(always)]
 pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
@@ -17,62 +17,106 @@ pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fau
 }
 
 /// Any `i8` layer that has passed its check, depthwise ones too.
+///
+/// Only a [`Pass`] lies on the stack under the loops. What sets it up has frames of its own.
 #[inline(never)]
 pub(super) fn grouped<C: Core>(job: &mut ConvJob<'_>, is_depthwise: bool) -> Result<(), Fault> {
-    let (spec, arithmetic, constants) = (job.spec, &job.spec.arithmetic, &job.constants);
-    let (depth, patch, outputs) = (spec.patch_len(), patch_bytes(spec), spec.output_channels());
-    let group_outputs = spec.group_channels().1;
-    let stages = is_depthwise || arithmetic.precision() != Precision::Int8;
-
-    let staged = (job.scratch.len() / 2 / depth.max(1)).min(group_outputs).min(STAGED);
-    let staged = if stages { staged } else { 0 };
-    let (scratch, stage) =
-        job.scratch.split_at_mut_checked(job.scratch.len() - staged * depth).ok_or(Fault::Shape)?;
-    let wide = if C::TRAITS.widens { wide_bytes(depth) } else { 0 };
-    let widened = (scratch.len() / (wide + patch).max(1)).min(TILE);
-    let (wide, room) = scratch
-        .split_at_mut_checked(if patch == 0 { scratch.len() } else { wide * widened })
-        .ok_or(Fault::Shape)?;
-    let wide = words(wide);
-    let chunk = match room.len().checked_div(patch) {
-        Some(fitting) => fitting - if C::TRAITS.widens { fitting % widened.max(1) } else { 0 },
-        None => usize::MAX,
-    };
-    let steps = if is_depthwise { (1, outputs) } else { (depth, 1) };
-
     let mut first = 0;
-    while first < outputs {
-        let group = first / group_outputs.max(1);
-        let left = (group + 1) * group_outputs - first;
-        let units = first..first + if staged > 0 { staged.min(left) } else { left };
-        first = units.end;
-        let rows = constants.weights.get(units.start * depth..).filter(|_| !stages);
-        let mut filters =
-            Filters { arithmetic, constants, units, depth, rows, steps, is_asymmetric: false };
-        if staged > 0 {
-            stage_filters::<C>(&filters, stage)?;
-            filters.rows = Some(stage);
+    while first < job.spec.output_channels() {
+        let (place, derived) = (&mut MaybeUninit::uninit(), job.derived);
+        let pass = Pass::start::<C>(place, job, is_depthwise, first)?;
+        pass.scale::<C>(derived)?;
+        while pass.patches.row() < pass.output.range().end {
+            pass.advance::<C>()?;
+            // SAFETY: it has been scaled in this place, and `advance` has aimed it.
+            unsafe { pass.projector.run::<C, true>(pass.wide) }?;
         }
-        let (mut place, row) = (MaybeUninit::uninit(), job.output.range().start);
-        let projector = Projector::new::<C>(&mut place, &filters, outputs, job.derived)?;
-        let mut patches = Patches::new::<i8>(spec, &job.input, (row, group), patch, chunk);
-        while patches.row() < job.output.range().end {
-            let Chunk { inputs, output, pixels } = patches.next::<C>(&mut job.output, room)?;
-            let bytes = output.get_mut(filters.units.start..).unwrap_or_default();
-            projector.run::<C, true>(inputs, Strided { bytes, step: outputs }, pixels, wide)?;
-        }
+        first = pass.projector.filters.units.end;
     }
     clamp_band::<C>(job)
 }
 
+/// One pass over the band, with the filters of a group or with as many of them as are staged.
+struct Pass<'a, 'job> {
+    projector: Projector<'a>,
+    patches: Patches<'a>,
+    output: &'a mut RowsMut<'job>,
+    /// The scratch for patches, and that for widened ones.
+    room: &'a mut [u8],
+    wide: &'a mut [u32],
+}
+
+impl<'a, 'job> Pass<'a, 'job> {
+    /// Starts one in `place`, for the filters from the `first` on.
+    #[inline(never)]
+    fn start<'p, C: Core>(
+        place: &'p mut MaybeUninit<Self>,
+        job: &'a mut ConvJob<'job>,
+        is_depthwise: bool,
+        first: usize,
+    ) -> Result<&'p mut Self, Fault> {
+        let (spec, arithmetic, constants) = (job.spec, &job.spec.arithmetic, &job.constants);
+        let (depth, patch) = (spec.patch_len(), patch_bytes(spec));
+        let group_outputs = spec.group_channels().1.max(1);
+        let stages = is_depthwise || arithmetic.precision() != Precision::Int8;
+
+        let staged = (job.scratch.len() / 2 / depth.max(1)).min(group_outputs).min(STAGED);
+        let staged = if stages { staged } else { 0 };
+        let (scratch, stage) = job
+            .scratch
+            .split_at_mut_checked(job.scratch.len() - staged * depth)
+            .ok_or(Fault::Shape)?;
+        let wide = if C::TRAITS.widens { wide_bytes(depth) } else { 0 };
+        let widened = (scratch.len() / (wide + patch).max(1)).min(TILE);
+        let (wide, room) = scratch
+            .split_at_mut_checked(if patch == 0 { scratch.len() } else { wide * widened })
+            .ok_or(Fault::Shape)?;
+        let chunk = match room.len().checked_div(patch) {
+            Some(fitting) => fitting - if C::TRAITS.widens { fitting % widened.max(1) } else { 0 },
+            None => usize::MAX,
+        };
+
+        let (group, left) = (first / group_outputs, group_outputs - first % group_outputs);
+        let units = first..first + if staged > 0 { staged.min(left) } else { left };
+        let spacing = if is_depthwise { spec.output_channels } else { 0 };
+        let rows = constants.weights.get(first * depth..).filter(|_| !stages);
+        let mut filters =
+            Filters { arithmetic, constants, units, depth, rows, spacing, is_asymmetric: false };
+        if staged > 0 {
+            stage_filters::<C>(&filters, stage)?;
+            filters.rows = Some(stage);
+        }
+        let row = job.output.range().start;
+        let patches = Patches::new::<i8>(spec, &job.input, (row, group), patch, chunk);
+        let (projector, output) =
+            (Projector::new(filters, spec.output_channels()), &mut job.output);
+        Ok(place.write(Self { projector, patches, output, room, wide: words(wide) }))
+    }
+
+    #[inline(never)]
+    fn scale<C: Core>(&mut self, derived: &'a [u8]) -> Result<(), Fault> {
+        self.projector.scale::<C>(self.patches.spec.output_channels(), derived)
+    }
+
+    /// Aims the projector at the next patches.
+    #[inline(never)]
+    fn advance<C: Core>(&mut self) -> Result<(), Fault> {
+        let (output, pixels) = self.patches.peek::<i8>(self.output)?;
+        let bytes = output.get_mut(self.projector.filters.units.start..).unwrap_or_default();
+        self.projector.write_to(bytes, pixels)?;
+        self.projector.read_from(self.patches.take::<C>(pixels, self.room)?)
+    }
+}
+
 /// Writes filters as rows of bytes.
-#[inline(never)]
+#[inline(always)]
 fn stage_filters<C: Core>(filters: &Filters<'_>, mut stage: &mut [u8]) -> Result<(), Fault> {
     for unit in filters.units.clone() {
         let row = stage.split_off_mut(..filters.depth).ok_or(Fault::Shape)?;
         if filters.arithmetic.precision() == Precision::Int8 {
-            let from = filters.constants.weights.get(unit * filters.steps.0..).unwrap_or_default();
-            C::copy(&Lines::new((from, filters.steps.1), (row, 1), 1, filters.depth)?);
+            // Filters of bytes are staged only in a depthwise layer.
+            let from = filters.constants.weights.get(unit..).unwrap_or_default();
+            C::copy(&Lines::new((from, filters.spacing.into()), (row, 1), 1, filters.depth)?);
         } else {
             (0..).zip(row).for_each(|(at, weight)| *weight = filters.weight(unit, at) as u8);
         }

@@ -4,7 +4,7 @@ use core::{mem::MaybeUninit, ops::Range};
 
 use super::operands::Dots;
 use super::project::{Filters, Projector, Strided, words};
-use super::scaling::{FOUR_COPIES, Scaling};
+use super::scaling::{Copied, Scaling, copies_for};
 use super::{Core, limit};
 use crate::accumulate::{self, Part};
 use crate::number::{Int8, Number};
@@ -20,17 +20,18 @@ fn filters<'a>(
     let is_packed = arithmetic.precision() == Precision::Int8Weights4;
     let rows = constants.weights.get(units.start * depth..).filter(|_| !is_packed);
     let is_asymmetric = arithmetic.weight_zero_point != 0;
-    Filters { arithmetic, constants, units, depth, rows, steps: (depth, 1), is_asymmetric }
+    Filters { arithmetic, constants, units, depth, rows, spacing: 0, is_asymmetric }
 }
 
 #[inline(always)]
 pub(in crate::cortex_m) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
-    let (rows, mut room) = (job.check(1)?, MaybeUninit::uninit());
-    let filters = &filters(job.spec, &job.constants, job.units);
-    let projector = Projector::new::<C>(&mut room, filters, job.spec.units(), job.derived)?;
-    let inputs = Strided { bytes: job.input, step: filters.depth };
-    let output = Strided { bytes: &mut *job.output, step: filters.units.len() };
-    projector.run::<C, false>(inputs, output, rows, words(job.scratch))?;
+    let (rows, units) = (job.check(1)?, job.units.len());
+    let projector = &mut Projector::new(filters(job.spec, &job.constants, job.units), units);
+    projector.scale::<C>(job.spec.units(), job.derived)?;
+    projector.write_to(job.output, rows)?;
+    projector.read_from(Strided { bytes: job.input, step: job.spec.depth() })?;
+    // SAFETY: it has just been scaled and aimed.
+    unsafe { projector.run::<C, false>(words(job.scratch)) }?;
     if !C::CLAMPS {
         limit::<i8>(job.output, job.spec.arithmetic.clamp);
     }
@@ -52,7 +53,7 @@ pub(in crate::cortex_m) fn part<C: Core>(part: Part<'_>) -> Result<(), Fault> {
     if is_last {
         let derived = part.derived.get(..portable::derived::size(Layer::Dense(spec)));
         let (derived, scaling) = (derived.ok_or(Fault::Shape)?, &mut MaybeUninit::uninit());
-        let mut copies = FOUR_COPIES;
+        let mut copies = [Copied::uninit(); copies_for(4)];
         Scaling::write::<C>(
             scaling,
             arithmetic,

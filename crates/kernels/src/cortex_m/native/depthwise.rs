@@ -2,15 +2,14 @@
 
 use core::mem::MaybeUninit;
 
-use super::operands::{Strip, Tap};
-use super::scaling::{Copies, Scaling};
-use super::window::{self, Finder, alike, source};
+use super::scaling::{Copied, copies_for};
+use super::strips::Strips;
 use super::{Core, conv};
 use crate::cortex_m::plan::TAPS;
 use crate::fault::{Fault, require};
 use crate::number::Int16;
 use crate::portable::{self, derived::Channels};
-use crate::{ConvJob, ConvSpec, Layer, Precision, Unaligned};
+use crate::{ConvJob, Layer, Precision, Unaligned};
 
 #[inline(always)]
 pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
@@ -54,90 +53,26 @@ fn direct<C: Core, T>(job: &mut ConvJob<'_>) -> Result<(), Fault> {
     /// Most layers have no more taps, and a multiplier for each channel. They should not pay in
     /// stack for the others.
     const FEW: usize = 15;
-    /// Room for sixteen channels.
-    const COPIES: usize = 5;
-
-    #[inline(never)]
-    fn with_room<C: Core, T, const LIST: usize, const COPIES: usize>(
-        job: &mut ConvJob<'_>,
-    ) -> Result<(), Fault> {
-        in_strips::<C, T>(job, &mut [MaybeUninit::uninit(); LIST], &mut [Copies::uninit(); COPIES])
-    }
+    const SIXTEEN: usize = copies_for(16);
 
     match job.spec.y.filter() * job.spec.x.filter() {
-        ..=FEW if job.spec.arithmetic.per_channel() => with_room::<C, T, FEW, 0>(job),
-        ..=FEW => with_room::<C, T, FEW, COPIES>(job),
-        _ => with_room::<C, T, TAPS, COPIES>(job),
+        ..=FEW if job.spec.arithmetic.per_channel() => in_strips::<C, T, FEW, 0>(job),
+        ..=FEW => in_strips::<C, T, FEW, SIXTEEN>(job),
+        _ => in_strips::<C, T, TAPS, SIXTEEN>(job),
     }
 }
 
+/// Only the state of the walk lies on the stack under the loops. What moves it has frames of its own.
 #[inline(never)]
-fn in_strips<C: Core, T>(
+fn in_strips<C: Core, T, const LIST: usize, const COPIES: usize>(
     job: &mut ConvJob<'_>,
-    list: &mut [MaybeUninit<Tap>],
-    copies: &mut [Copies],
 ) -> Result<(), Fault> {
-    let ConvSpec { y: rows, x: across, arithmetic, .. } = job.spec;
-    let (channels, width, lanes) = (job.spec.output_channels(), across.output(), C::TRAITS.lanes);
-    let (pixel, whole) = (channels * size_of::<T>(), channels - channels % lanes);
-    let mut finder = Finder::new(&job.input);
-    let mut strip = Strip {
-        scaling: MaybeUninit::uninit(),
-        taps: list.as_ptr().cast(),
-        tap_count: 0,
-        channels: [0, whole],
-        offset: 0,
-        input_step: across.stride().wrapping_mul(pixel),
-        output: core::ptr::null_mut(),
-        output_step: pixel,
-        pixels: 0,
-    };
-    strip.offset = Scaling::write::<C>(
-        &mut strip.scaling,
-        arithmetic,
-        channels,
-        &job.constants,
-        job.derived,
-        copies,
-    )?;
-    for row in job.output.range() {
-        let (output, (image, y)) = (job.output.row(row)?, rows.locate(row));
-        let (taps_y, mut x) = (window::taps(rows, y), 0);
-        while x < width {
-            let (taps_x, pixels) = alike(across, x, width);
-            let (start, mut count) = (source(across, x, taps_x.start).wrapping_mul(pixel), 0);
-            let (taps, spacing) =
-                (taps_x.end - taps_x.start, across.dilation().wrapping_mul(pixel));
-            for tap_y in taps_y.clone() {
-                let input = finder.find(image.wrapping_add(source(rows, y, tap_y)))?;
-                let first = (tap_y * across.filter() + taps_x.start) * channels;
-                let mut input = input.as_ptr().wrapping_add(start);
-                let mut weights = job.constants.weights.as_ptr().wrapping_add(first);
-                for tap in list.get_mut(count..count + taps).ok_or(Fault::Shape)? {
-                    tap.write(Tap { input, weights });
-                    (input, weights) =
-                        (input.wrapping_add(spacing), weights.wrapping_add(channels));
-                }
-                count += taps;
-            }
-            (strip.taps, strip.tap_count, strip.pixels) = (list.as_ptr().cast(), count, pixels);
-            strip.output = output.as_mut_ptr().wrapping_add(x * pixel);
-            // SAFETY: the job's check has matched rows and constants with the layer, and no listed
-            // tap reads padding for any of these pixels.
-            unsafe { C::depthwise::<T>(&strip) };
-            if whole < channels {
-                // Channels that are left over take lanes that overlap those before them.
-                strip.channels = [channels - lanes, channels];
-                // SAFETY: as above, and the scaling has been written.
-                unsafe {
-                    strip.scaling.assume_init_mut().skip(channels - lanes);
-                    C::depthwise::<T>(&strip);
-                    strip.scaling.assume_init_mut().skip(lanes.wrapping_sub(channels));
-                }
-                strip.channels = [0, whole];
-            }
-            x += pixels;
-        }
+    let (list, copies) = (&mut [MaybeUninit::uninit(); LIST], &mut [Copied::uninit(); COPIES]);
+    let place = &mut MaybeUninit::uninit();
+    let walk = Strips::start::<C, T>(place, job, list, copies)?;
+    while let Some(strip) = walk.next::<C, T>()? {
+        // SAFETY: the job has passed its check.
+        unsafe { C::depthwise::<T>(strip) };
     }
     Ok(())
 }

@@ -15,6 +15,7 @@ mod patches;
 pub(super) mod pool;
 mod project;
 mod scaling;
+mod strips;
 pub(super) mod wide;
 mod window;
 

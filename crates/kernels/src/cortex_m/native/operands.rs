@@ -125,6 +125,16 @@ pub(in crate::cortex_m) struct Tile<'a> {
     pub(super) pixels: usize,
 }
 
+impl Tile<'_> {
+    /// Drops its first `pixels`.
+    #[inline(always)]
+    pub(super) fn pass(&mut self, pixels: usize) {
+        self.inputs = self.inputs.wrapping_add(pixels.wrapping_mul(self.input_step));
+        self.output = self.output.wrapping_add(pixels.wrapping_mul(self.output_step));
+        self.pixels -= pixels;
+    }
+}
+
 /// A tap of a depthwise layer: its weights, and what it reads for the first pixel of a strip.
 #[derive(Clone, Copy)]
 #[repr(C)]

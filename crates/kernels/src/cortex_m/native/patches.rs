@@ -1,25 +1,24 @@
 //! The patches of a convolution: gathered a few at a time, unless the input already is their matrix.
 
-use core::ops::Range;
+use core::hint::black_box;
 
 use super::Core;
 use super::operands::Lines;
 use super::project::Strided;
-use super::window::{self, Finder, alike, source};
+use super::window::{Finder, alike, source};
 use crate::fault::{Fault, require};
 use crate::{ConvSpec, Rows, RowsMut};
 
 /// Walks the windows of one group of a convolution that has passed its check.
 pub(super) struct Patches<'a> {
-    spec: &'a ConvSpec,
+    pub spec: &'a ConvSpec,
     finder: Finder<'a>,
     /// In bytes: a pixel of the input, the group's part of it, and where that starts.
     pixel: usize,
     tap: usize,
     skipped: usize,
-    /// In bytes: a patch, or 0 if the input is read in place, and a pixel of the output.
+    /// In bytes: a patch, or 0 if the input is read in place.
     patch: usize,
-    output_pixel: usize,
     /// The byte that stands for padding.
     zero: u8,
     /// The most pixels to take at once.
@@ -27,13 +26,6 @@ pub(super) struct Patches<'a> {
     /// The next output.
     row: usize,
     x: usize,
-}
-
-/// The patches of some pixels, and the output from the first of them on.
-pub(super) struct Chunk<'a> {
-    pub inputs: Strided<&'a [u8]>,
-    pub output: &'a mut [u8],
-    pub pixels: usize,
 }
 
 impl<'a> Patches<'a> {
@@ -47,14 +39,11 @@ impl<'a> Patches<'a> {
         patch: usize,
         limit: usize,
     ) -> Self {
-        let [pixel, tap, output_pixel] = [
-            spec.input_channels() * size_of::<T>(),
-            spec.group_channels().0 * size_of::<T>(),
-            spec.output_channels() * size_of::<T>(),
-        ];
+        let (pixel, tap) =
+            (spec.input_channels() * size_of::<T>(), spec.group_channels().0 * size_of::<T>());
         let zero = if size_of::<T>() == 1 { spec.arithmetic.input_zero_point as u8 } else { 0 };
         let (finder, skipped) = (Finder::new(input), group * tap);
-        Self { spec, finder, pixel, tap, skipped, patch, output_pixel, zero, limit, row, x: 0 }
+        Self { spec, finder, pixel, tap, skipped, patch, zero, limit, row, x: 0 }
     }
 
     /// The row in which the next chunk starts.
@@ -63,90 +52,99 @@ impl<'a> Patches<'a> {
         self.row
     }
 
-    /// Takes the next pixels whose outputs follow each other in memory.
-    #[inline(never)]
-    pub(super) fn next<'c, C: Core>(
-        &'c mut self,
-        output: &'c mut RowsMut<'_>,
-        room: &'c mut [u8],
-    ) -> Result<Chunk<'c>, Fault> {
+    /// The output from the next pixel on, and how many pixels to [`take`](Self::take) for it.
+    #[inline(always)]
+    pub(super) fn peek<'o, T>(
+        &mut self,
+        output: &'o mut RowsMut<'_>,
+    ) -> Result<(&'o mut [u8], usize), Fault> {
         let (spec, width, end) = (self.spec, self.spec.x.output(), output.range().end);
         let (output, rows) = output.run(self.row..end)?;
-        if self.patch == 0 {
-            let (image, y) = spec.y.locate(self.row);
-            let first = image.wrapping_add(spec.y.origin(y));
-            let bytes = self.finder.find(first)?.get(self.skipped..).unwrap_or_default();
-            let unstrided = spec.x.input == spec.x.output && spec.y.input == spec.y.output;
-            let rows = if unstrided { rows.min(self.finder.following(first)) } else { 1 };
-            self.row += rows;
-            let step = self.pixel * if width == 1 { 1 } else { spec.x.stride() };
-            return Ok(Chunk { inputs: Strided { bytes, step }, output, pixels: rows * width });
+        if self.patch > 0 {
+            let output = output.get_mut(self.x * spec.output_channels() * size_of::<T>()..);
+            return Ok((output.unwrap_or_default(), (rows * width - self.x).min(self.limit)));
         }
-        let pixels = (rows * width - self.x).min(self.limit);
-        require(pixels > 0 && pixels * self.patch <= room.len())?;
-        let output = output.get_mut(self.x * self.output_pixel..).unwrap_or_default();
-        let (mut free, mut left) = (&mut *room, pixels);
-        while left > 0 {
-            let columns = self.x..width.min(self.x + left);
-            (left, self.x) = (left - (columns.end - columns.start), columns.end);
-            self.gather::<C>(columns, &mut free)?;
-            if self.x == width {
-                (self.row, self.x) = (self.row + 1, 0);
-            }
-        }
-        Ok(Chunk { inputs: Strided { bytes: room, step: self.patch }, output, pixels })
+        // Rows that follow each other on both sides make one matrix.
+        let first = self.top();
+        self.finder.find(first)?;
+        let unstrided = spec.x.input == spec.x.output && spec.y.input == spec.y.output;
+        Ok((output, width * if unstrided { rows.min(self.finder.following(first)) } else { 1 }))
     }
 
-    /// Copies the windows of some outputs of the current row to the start of `free`, which shrinks.
+    /// The patches of the next `pixels`: in the input, or gathered in `room`.
     #[inline(always)]
-    fn gather<C: Core>(
-        &mut self,
-        mut columns: Range<usize>,
-        free: &mut &mut [u8],
-    ) -> Result<(), Fault> {
-        let Self { spec, pixel, tap, patch, .. } = *self;
-        let ConvSpec { y: rows, x: across, .. } = spec;
-        let (line, step) = (across.filter() * tap, pixel.wrapping_mul(across.stride()));
-        let (image, y) = rows.locate(self.row);
-        let taps_y = window::taps(rows, y);
-        while !columns.is_empty() {
-            let (taps_x, count) = alike(across, columns.start, columns.end);
-            let these = free.split_off_mut(..count * patch).ok_or(Fault::Shape)?;
-            let (height, width) = (taps_y.end - taps_y.start, taps_x.end - taps_x.start);
-            if height * width * tap < patch {
-                C::fill(these, self.zero);
-            }
-            let (mut tap_y, start) = (taps_y.start, source(across, columns.start, taps_x.start));
-            while tap_y < taps_y.end && width > 0 {
-                let first = image.wrapping_add(source(rows, y, tap_y));
-                let from =
-                    self.finder.find(first)?.as_ptr().wrapping_add(start * pixel + self.skipped);
-                let to = these.as_mut_ptr().wrapping_add(tap_y * line + taps_x.start * tap);
-                let adjacent = tap == pixel && across.dilation == 1;
-                let sheets = if adjacent && rows.dilation == 1 {
-                    self.finder.following(first).min(taps_y.end - tap_y)
-                } else {
-                    1
-                };
-                // A sheet is a row of taps if those are adjacent, and otherwise a single tap.
-                let (from_sheet, to_sheet, len, repeats) = match adjacent {
-                    true => (self.finder.row_bytes(), line, width * tap, sheets),
-                    false => (pixel.wrapping_mul(across.dilation()), tap, tap, width),
-                };
-                // SAFETY: the job's check has matched the rows with the layer, these taps read no
-                // padding for any of the pixels, and each pixel has a whole patch.
-                let lines = unsafe {
-                    Lines::in_sheets(
-                        (from, step, from_sheet),
-                        (to, patch, to_sheet),
-                        [len, count, repeats],
-                    )
-                };
-                C::copy(&lines);
-                tap_y += sheets;
-            }
-            columns.start += count;
+    pub(super) fn take<'c, C: Core>(
+        &'c mut self,
+        pixels: usize,
+        room: &'c mut [u8],
+    ) -> Result<Strided<'c>, Fault> {
+        let width = self.spec.x.output();
+        if self.patch == 0 {
+            let bytes = self.finder.find(self.top())?.get(self.skipped..).unwrap_or_default();
+            self.row += pixels / width.max(1);
+            return Ok(Strided {
+                bytes,
+                step: self.pixel * if width == 1 { 1 } else { self.spec.x.stride() },
+            });
         }
-        Ok(())
+        require(pixels > 0 && pixels * self.patch <= room.len())?;
+        let mut done = 0;
+        while done < pixels {
+            let free = room.get_mut(done * self.patch..).unwrap_or_default();
+            done += self.gather::<C>(pixels - done, free)?;
+        }
+        Ok(Strided { bytes: room, step: self.patch })
+    }
+
+    /// The input row that tap 0 of the next output reads. It wraps below zero.
+    #[inline(always)]
+    fn top(&self) -> usize {
+        let (image, y) = self.spec.y.locate(self.row);
+        image.wrapping_add(self.spec.y.origin(y))
+    }
+
+    /// Copies the windows of the next outputs that have the same taps, at `most`, and counts them.
+    #[inline(always)]
+    fn gather<C: Core>(&mut self, most: usize, free: &mut [u8]) -> Result<usize, Fault> {
+        // Or the compiler copies each field to the stack ahead of the caller's loop.
+        let this = black_box(self);
+        let Self { spec: ConvSpec { y: rows, x: across, .. }, pixel, tap, patch, row, x, .. } =
+            *this;
+        let (top, y) = (this.top(), rows.locate(row).1);
+        let (taps_y, (taps_x, count)) =
+            (alike(rows, y, y).0, alike(across, x, across.output().min(x + most)));
+        (this.row, this.x) =
+            if x + count < across.output() { (row, x + count) } else { (row + 1, 0) };
+        let patches = free.get_mut(..count * patch).ok_or(Fault::Shape)?;
+        let (height, width) = (taps_y.end - taps_y.start, taps_x.end - taps_x.start);
+        if height * width * tap < patch {
+            C::fill(patches, this.zero);
+        }
+        let (line, adjacent) = (across.filter() * tap, tap == pixel && across.dilation == 1);
+        let skipped =
+            source(across, x, taps_x.start).wrapping_mul(pixel).wrapping_add(this.skipped);
+        let (mut tap_y, patches) =
+            (taps_y.start, patches.as_mut_ptr().wrapping_add(taps_x.start * tap));
+        while tap_y < taps_y.end && width > 0 {
+            let first = top.wrapping_add(tap_y.wrapping_mul(rows.dilation()));
+            let from = this.finder.find(first)?.as_ptr().wrapping_add(skipped);
+            let sheets = if adjacent && rows.dilation == 1 {
+                this.finder.following(first).min(taps_y.end - tap_y)
+            } else {
+                1
+            };
+            // A sheet is a row of taps if those are adjacent, and otherwise a single tap.
+            let (from_sheet, to_sheet, len, repeats) = match adjacent {
+                true => (this.finder.row_bytes(), line, width * tap, sheets),
+                false => (pixel.wrapping_mul(across.dilation()), tap, tap, width),
+            };
+            let from = (from, pixel.wrapping_mul(across.stride()), from_sheet);
+            let to = (patches.wrapping_add(tap_y * line), patch, to_sheet);
+            // SAFETY: the job's check has matched the rows with the layer, these taps read no padding
+            // for any of the pixels, and each pixel has a whole patch.
+            C::copy(&unsafe { Lines::in_sheets(from, to, [len, count, repeats]) });
+            tap_y += sheets;
+        }
+        Ok(count)
     }
 }

@@ -1,18 +1,18 @@
 //! Rows of inputs times filters, plus bias, rescaled: the core of convolutions and dense layers.
 
-use core::{mem::MaybeUninit, ops::Range, ptr, slice};
+use core::{hint::black_box, mem::MaybeUninit, ops::Range, ptr, slice};
 
 use super::Core;
 use super::operands::{Dots, Tile, holds};
-use super::scaling::{Copies, FOUR_COPIES, Scaling};
+use super::scaling::{Copied, Scaling, copies_for};
 use crate::fault::{Fault, require};
 use crate::number::{Int8, Number};
 use crate::{Arithmetic, Constants};
 
-/// Rows of bytes: the inputs of a projection, or its outputs.
+/// Rows of inputs, `step` bytes apart.
 #[derive(Clone, Copy)]
-pub(super) struct Strided<B> {
-    pub bytes: B,
+pub(super) struct Strided<'a> {
+    pub bytes: &'a [u8],
     pub step: usize,
 }
 
@@ -24,8 +24,8 @@ pub(super) struct Filters<'a> {
     pub depth: usize,
     /// Back to back, from that of the first unit. Without them, weights are read one by one.
     pub rows: Option<&'a [u8]>,
-    /// The distance in the model from a unit's weights to the next's, and from a weight to the next.
-    pub steps: (usize, usize),
+    /// For a depthwise layer, the distance in the model from a weight to the next. Otherwise 0.
+    pub spacing: u16,
     /// Whether the weights have a zero point that counts.
     pub is_asymmetric: bool,
 }
@@ -34,7 +34,11 @@ impl Filters<'_> {
     /// Weight `at` of one of the layer's channels.
     #[inline(never)]
     pub(super) fn weight(&self, unit: usize, at: usize) -> i8 {
-        Int8::weight(self.arithmetic, self.constants, unit * self.steps.0 + at * self.steps.1)
+        let index = match self.spacing {
+            0 => unit * self.depth + at,
+            spacing => unit + at * usize::from(spacing),
+        };
+        Int8::weight(self.arithmetic, self.constants, index)
     }
 
     /// What the weights' zero point adds to every sum that reads `input`.
@@ -75,66 +79,82 @@ impl Filters<'_> {
     }
 }
 
-/// Filters and their quantization, ready for any number of inputs. It points into itself.
+/// Filters and their quantization, ready for any number of inputs. Once scaled it points into
+/// itself, and must not be moved.
 #[repr(C)]
 pub(super) struct Projector<'a> {
     /// Its weights are null if the loops over tiles cannot take these filters.
     tile: Tile<'a>,
-    filters: &'a Filters<'a>,
-    copies: [Copies; 2],
+    pub filters: Filters<'a>,
+    copies: [Copied; copies_for(4)],
 }
 
 impl<'a> Projector<'a> {
-    /// Makes one in `room`, for filters of a layer of `channels`. It must not be moved from there.
+    /// For outputs that lie `output_step` bytes apart.
     #[inline(always)]
-    pub(super) fn new<'r, C: Core>(
-        room: &'r mut MaybeUninit<Self>,
-        filters: &'a Filters<'a>,
-        channels: usize,
-        derived: &'a [u8],
-    ) -> Result<&'r mut Self, Fault> {
-        let Filters { arithmetic, constants, ref units, depth, rows, .. } = *filters;
-        require(units.start < units.end && units.end <= channels)?;
-        let count = units.end - units.start;
-        let is_tiled = depth >= 4 && !filters.is_asymmetric;
-        let rows = rows.filter(|rows| is_tiled && holds(rows.len(), count, depth, depth));
+    pub(super) fn new(filters: Filters<'a>, output_step: usize) -> Self {
+        let Filters { ref units, depth, rows, is_asymmetric, .. } = filters;
+        let (channels, is_tiled) = (units.len(), depth >= 4 && !is_asymmetric);
+        let rows = rows.filter(|rows| is_tiled && holds(rows.len(), channels, depth, depth));
         let tile = Tile {
             scaling: MaybeUninit::uninit(),
             weights: rows.map_or(ptr::null(), <[u8]>::as_ptr),
             depth,
-            channels: count,
+            channels,
             offset: 0,
             inputs: ptr::dangling(),
             input_step: 0,
             output: ptr::dangling_mut(),
-            output_step: 0,
+            output_step,
             pixels: 0,
         };
-        let this = room.write(Self { tile, filters, copies: FOUR_COPIES });
-        let Self { tile: Tile { scaling, offset, .. }, copies, .. } = this;
+        Self { tile, filters, copies: [Copied::uninit(); _] }
+    }
+
+    /// Finds the biases and multipliers of its filters, among those of a layer of `channels`.
+    #[inline(always)]
+    pub(super) fn scale<C: Core>(
+        &mut self,
+        channels: usize,
+        derived: &'a [u8],
+    ) -> Result<(), Fault> {
+        let Self { tile: Tile { scaling, offset, .. }, filters, copies } = self;
+        let Filters { arithmetic, constants, ref units, .. } = *filters;
+        require(units.end <= channels)?;
         *offset = Scaling::write::<C>(scaling, arithmetic, channels, constants, derived, copies)?;
         // SAFETY: it has just been written.
         unsafe { scaling.assume_init_mut() }.skip(units.start);
-        Ok(this)
+        Ok(())
     }
 
-    /// Computes `pixels`. The loop over tiles of single pixels is linked only with `SINGLY`.
+    /// Sets the number of pixels to compute, and their place.
     #[inline(always)]
-    pub(super) fn run<C: Core, const SINGLY: bool>(
+    pub(super) fn write_to(&mut self, output: &mut [u8], pixels: usize) -> Result<(), Fault> {
+        let tile = &mut self.tile;
+        (tile.output, tile.pixels) = (output.as_mut_ptr(), pixels);
+        require(holds(output.len(), pixels, tile.channels, tile.output_step))
+    }
+
+    /// Sets the inputs of those pixels.
+    #[inline(always)]
+    pub(super) fn read_from(&mut self, inputs: Strided<'_>) -> Result<(), Fault> {
+        let tile = &mut self.tile;
+        (tile.inputs, tile.input_step) = (inputs.bytes.as_ptr(), inputs.step);
+        require(holds(inputs.bytes.len(), tile.pixels, tile.depth, inputs.step))
+    }
+
+    /// Computes the pixels. The loop over tiles of single pixels is linked only with `SINGLY`.
+    ///
+    /// # Safety
+    /// It has been scaled where it is, and then `write_to` and `read_from` have accepted memory that
+    /// nothing has touched since.
+    #[inline(always)]
+    pub(super) unsafe fn run<C: Core, const SINGLY: bool>(
         &mut self,
-        inputs: Strided<&[u8]>,
-        output: Strided<&mut [u8]>,
-        pixels: usize,
         wide: &mut [u32],
     ) -> Result<(), Fault> {
         let tile = &mut self.tile;
-        require(holds(inputs.bytes.len(), pixels, tile.depth, inputs.step))?;
-        require(holds(output.bytes.len(), pixels, tile.channels, output.step))?;
-        (tile.inputs, tile.input_step) = (inputs.bytes.as_ptr(), inputs.step);
-        (tile.output, tile.output_step) = (output.bytes.as_mut_ptr(), output.step);
-        tile.pixels = pixels;
-        // SAFETY: the filters were checked by `new`, and the pixels just above. Each call leaves the
-        // tile with the last of them.
+        // SAFETY: every bound has been checked. Each call leaves the tile with its last pixels.
         unsafe {
             if !tile.weights.is_null() {
                 C::project(tile, wide);
@@ -151,30 +171,34 @@ impl<'a> Projector<'a> {
     /// # Safety
     /// The tile is as its type says, but for its weights and its least depth.
     #[inline(never)]
-    unsafe fn row_by_row<C: Core>(&self) -> Result<(), Fault> {
-        const BLOCK: usize = 32;
-        let tile = &self.tile;
-        for pixel in 0..tile.pixels {
+    unsafe fn row_by_row<C: Core>(&mut self) -> Result<(), Fault> {
+        const BLOCK: usize = 4 * 4;
+        while self.tile.pixels > 0 {
             // SAFETY: the tile has this pixel.
-            let input = unsafe {
-                slice::from_raw_parts(tile.inputs.add(pixel * tile.input_step), tile.depth)
-            };
+            let input = unsafe { slice::from_raw_parts(self.tile.inputs, self.tile.depth) };
             let (extra, mut first) = (self.filters.zero_point_term(input), 0);
-            while first < tile.channels {
-                let mut room = [MaybeUninit::uninit(); BLOCK];
-                let sums = &mut room[..BLOCK.min(tile.channels - first)];
-                sums.fill(MaybeUninit::new(extra));
-                // SAFETY: they have just been filled.
-                let sums = unsafe { sums.assume_init_mut() };
-                self.filters.accumulate::<C>((first, 0), (input, tile.offset), sums)?;
-                let output = tile.output.wrapping_add(pixel * tile.output_step + first);
+            while first < self.tile.channels {
+                // Or the compiler copies each field to the stack ahead of the loop.
+                let Self { tile, filters, .. } = black_box(&*self);
+                let (mut room, count) = (four(four(extra)), BLOCK.min(tile.channels - first));
+                let sums = &mut room.as_flattened_mut()[..count];
+                filters.accumulate::<C>((first, 0), (input, tile.offset), sums)?;
                 // SAFETY: the tile has these channels.
-                unsafe { C::rescale(tile.scaling.assume_init_ref(), first, sums, output) };
+                unsafe {
+                    C::rescale(tile.scaling.assume_init_ref(), first, sums, tile.output.add(first))
+                };
                 first += BLOCK;
             }
+            self.tile.pass(1);
         }
         Ok(())
     }
+}
+
+/// `[value; 4]`, which is a loop when built for size.
+#[inline(always)]
+fn four<T: Copy>(value: T) -> [T; 4] {
+    [value, value, value, value]
 }
 
 /// The whole words in `scratch`.

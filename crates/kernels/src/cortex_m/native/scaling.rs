@@ -26,11 +26,13 @@ pub(in crate::cortex_m) struct Scaling<'a> {
     borrows: PhantomData<&'a [u8]>,
 }
 
-/// Room for copies of a layer's only multiplier: four mantissas or, in the last, sixteen shifts.
-pub(super) type Copies = MaybeUninit<[i32; 4]>;
+/// A word of the copies of a layer's only multiplier: a mantissa or, at the end, four shifts.
+pub(super) type Copied = MaybeUninit<i32>;
 
-/// Room for a loop that takes four channels at once.
-pub(super) const FOUR_COPIES: [Copies; 2] = [Copies::uninit(); 2];
+/// The words of copies for a loop that takes `channels` at once.
+pub(super) const fn copies_for(channels: usize) -> usize {
+    channels + channels / 4
+}
 
 impl<'a> Scaling<'a> {
     /// Fills `room` for a layer of `channels` whose constants have passed their check, and returns
@@ -43,7 +45,7 @@ impl<'a> Scaling<'a> {
         channels: usize,
         constants: &Constants<'a>,
         derived: &'a [u8],
-        copies: &mut [Copies],
+        copies: &mut [Copied],
     ) -> Result<i32, Fault> {
         static ZEROS: [i32; 16] = [0; 16];
         let (mantissas, shifts, folded, plain) = if arithmetic.per_channel() {
@@ -62,11 +64,10 @@ impl<'a> Scaling<'a> {
                     (mantissa, shift.min(31) as u8, derived)
                 }
             };
-            let (shifts, mantissas) = copies.split_last_mut().ok_or(Fault::Shape)?;
-            // Built for size, `[word; 4]` would be a loop and a copy.
-            let four = |word| Copies::new([word, word, word, word]);
-            mantissas.fill(four(mantissa));
-            *shifts = four(i32::from(shift).wrapping_mul(0x0101_0101));
+            require(copies.len() >= copies_for(4))?;
+            let (mantissas, shifts) = copies.split_at_mut(copies.len() - copies.len() / 5);
+            mantissas.fill(Copied::new(mantissa));
+            shifts.fill(Copied::new(i32::from(shift).wrapping_mul(0x0101_0101)));
             (mantissas.as_ptr().cast(), shifts.as_ptr().cast(), folded, shift as i8 <= 0)
         };
         let (mut bias, mut offset) = (constants.bias, Int8::input_offset(arithmetic).into());

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::Core;
 use super::operands::Dots;
-use super::patches::{Chunk, Patches};
+use super::patches::Patches;
 use crate::number::{Int16, Number};
 use crate::portable::{conv::patch_bytes, derived::Channels};
 use crate::{ConvJob, DenseJob, Fault, Layer, Unaligned};
@@ -30,8 +30,8 @@ pub(in crate::cortex_m) fn conv<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fau
             Filters { channels, units: group * outputs..(group + 1) * outputs, depth, weights };
         let mut patches = Patches::new::<i16>(spec, &job.input, (row, group), patch, limit);
         while patches.row() < job.output.range().end {
-            let Chunk { inputs, output, pixels } =
-                patches.next::<C>(&mut job.output, job.scratch)?;
+            let (output, pixels) = patches.peek::<i16>(&mut job.output)?;
+            let inputs = patches.take::<C>(pixels, job.scratch)?;
             for pixel in 0..pixels {
                 let input = inputs.bytes.get(pixel * inputs.step..).unwrap_or_default();
                 let first = 2 * (pixel * spec.output_channels() + filters.units.start);

@@ -63,21 +63,21 @@ impl Core for Dsp {
 
     #[inline(never)]
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]) {
-        let (fitting, mut left) = (size_of_val(wide) / wide_bytes(tile.depth).max(1), tile.pixels);
+        let fitting = size_of_val(wide) / wide_bytes(tile.depth).max(1);
         loop {
-            let (group, routine): (_, unsafe fn(&Tile<'_>, *mut u32)) = match fitting.min(left) {
-                TILE.. => (TILE, project_fours),
-                2.. => (2, project_pairs),
-                _ => break,
-            };
-            tile.pixels = left & !(group - 1);
+            let (group, routine): (_, unsafe fn(&Tile<'_>, *mut u32)) =
+                match fitting.min(tile.pixels) {
+                    TILE.. => (TILE, project_fours),
+                    2.. => (2, project_pairs),
+                    _ => return,
+                };
+            let rest = tile.pixels & (group - 1);
+            tile.pixels -= rest;
             // SAFETY: they are whole groups of the tile's pixels, and one group fits `wide`.
             unsafe { routine(tile, wide.as_mut_ptr()) };
-            tile.inputs = tile.inputs.wrapping_add(tile.pixels.wrapping_mul(tile.input_step));
-            tile.output = tile.output.wrapping_add(tile.pixels.wrapping_mul(tile.output_step));
-            left -= tile.pixels;
+            tile.pass(tile.pixels);
+            tile.pixels = rest;
         }
-        tile.pixels = left;
     }
 
     #[inline(always)]

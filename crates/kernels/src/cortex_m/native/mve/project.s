@@ -84,13 +84,13 @@
     movle       r5, r1
     it          lt
     movlt       r3, r1
-42: vmov        r0, r4, q0[2], q0[0]
-    vmov        r2, r6, q0[3], q0[1]
-    stm         sp, {r0-r7}
-    ldr         r8, [r12, #48]
+42: ldr         r8, [r12, #48]
     cmp         r8, #0
     bne         7f
-5:  ldr         r8, [r12, #52]
+5:  vmov        r0, r4, q0[2], q0[0]
+    vmov        r2, r6, q0[3], q0[1]
+    stm         sp, {r0-r7}
+    ldr         r8, [r12, #52]
     ldr         r11, [r12, #68]
     ldr         r0, [r12, #32]
     ldrd        r9, r12, [sp, #64]
@@ -107,7 +107,8 @@
     bgt         4b
     b           8f
 
-7:  movs        r0, #0              @ the offset times the sum of each filter joins its bias
+7:  stm         sp, {r0-r7}         @ the offset times the sum of each filter joins its bias
+    movs        r0, #0
     movs        r2, #0
     movs        r4, #0
     movs        r6, #0
@@ -123,12 +124,8 @@
     letp        lr, 72b
     vmov        q1[2], q1[0], r0, r4
     vmov        q1[3], q1[1], r2, r6
-    vmul.i32    q1, q1, r8
-    vadd.i32    q0, q0, q1
+    vmla.s32    q0, q1, r8
     ldm         sp, {r0-r7}
-    vmov        r0, r4, q0[2], q0[0]
-    vmov        r2, r6, q0[3], q0[1]
-    stm         sp, {r0-r7}
     b           5b
 8:  add         sp, #72
 

@@ -1,0 +1,165 @@
+//! A walk over the band of a depthwise layer, in strips of pixels that have the same taps.
+//!
+//! Rows that have the same taps and lie back to back are walked together, a column of strips at a
+//! time: from one row to the next, every tap moves by the same distance.
+
+use core::{mem::MaybeUninit, ops::Range, ptr};
+
+use super::Core;
+use super::operands::{Strip, Tap};
+use super::scaling::{Copied, Scaling};
+use super::window::{Finder, alike, source};
+use crate::{ConvJob, ConvSpec, Fault, RowsMut};
+
+/// If the job has passed its check, each strip is as its type says.
+pub(super) struct Strips<'a, 'job> {
+    strip: Strip<'a>,
+    spec: &'a ConvSpec,
+    weights: *const u8,
+    finder: Finder<'a>,
+    output: &'a mut RowsMut<'job>,
+    list: &'a mut [MaybeUninit<Tap>],
+    /// The output rows that are walked together, and how many of them the strip has yet to visit.
+    rows: Range<usize>,
+    below: usize,
+    /// For the first of those rows: its output, the input row of tap 0, and its taps.
+    start: *mut u8,
+    top: usize,
+    taps_y: Range<usize>,
+    /// The column after the strip.
+    x: usize,
+}
+
+impl<'a, 'job> Strips<'a, 'job> {
+    /// Starts a walk in `place`. `list` has room for every tap, and the values are `T`.
+    #[inline(never)]
+    pub(super) fn start<'p, C: Core, T>(
+        place: &'p mut MaybeUninit<Self>,
+        job: &'a mut ConvJob<'job>,
+        list: &'a mut [MaybeUninit<Tap>],
+        copies: &'a mut [Copied],
+    ) -> Result<&'p mut Self, Fault> {
+        let (spec, first) = (job.spec, job.output.range().start);
+        let (channels, pixel) = (spec.output_channels(), spec.output_channels() * size_of::<T>());
+        let strip = Strip {
+            scaling: MaybeUninit::uninit(),
+            taps: ptr::dangling(),
+            tap_count: 0,
+            channels: [0, channels],
+            offset: 0,
+            input_step: spec.x.stride().wrapping_mul(pixel),
+            output: ptr::dangling_mut(),
+            output_step: pixel,
+            pixels: 0,
+        };
+        let this = place.write(Self {
+            strip,
+            spec,
+            weights: job.constants.weights.as_ptr(),
+            finder: Finder::new(&job.input),
+            output: &mut job.output,
+            list,
+            rows: first..first,
+            below: 0,
+            start: ptr::dangling_mut(),
+            top: 0,
+            taps_y: 0..1,
+            x: spec.x.output(),
+        });
+        let (Strip { scaling, offset, .. }, arithmetic) = (&mut this.strip, &spec.arithmetic);
+        *offset = Scaling::write::<C>(
+            scaling,
+            arithmetic,
+            channels,
+            &job.constants,
+            job.derived,
+            copies,
+        )?;
+        Ok(this)
+    }
+
+    #[inline(never)]
+    pub(super) fn next<C: Core, T>(&mut self) -> Result<Option<&Strip<'a>>, Fault> {
+        let (channels, lanes) = (self.strip.output_step / size_of::<T>(), C::TRAITS.lanes);
+        if channels % lanes != 0 {
+            // Channels that are left over take lanes that overlap those before them.
+            let [first, end] = self.strip.channels;
+            self.strip.channels = if end < channels {
+                [channels - lanes, channels]
+            } else {
+                [0, channels - channels % lanes]
+            };
+            // SAFETY: `start` has written it.
+            unsafe { self.strip.scaling.assume_init_mut() }
+                .skip(self.strip.channels[0].wrapping_sub(first));
+            if end < channels {
+                return Ok(Some(&self.strip));
+            }
+        }
+        if self.below > 0 {
+            self.descend();
+        } else if self.x < self.spec.x.output() || self.next_rows()? {
+            self.next_column(channels)?;
+        } else {
+            return Ok(None);
+        }
+        self.strip.taps = self.list.as_ptr().cast();
+        Ok(Some(&self.strip))
+    }
+
+    /// Moves the strip down by one row.
+    #[inline(always)]
+    fn descend(&mut self) {
+        let step = self.finder.row_bytes().wrapping_mul(self.spec.y.stride());
+        for tap in self.list.iter_mut().take(self.strip.tap_count) {
+            // SAFETY: `next_column` has listed so many.
+            let tap = unsafe { tap.assume_init_mut() };
+            tap.input = tap.input.wrapping_add(step);
+        }
+        self.strip.output = self.strip.output.wrapping_add(self.output.row_bytes());
+        self.below -= 1;
+    }
+
+    /// Finds the next rows to walk together, if there are any.
+    #[inline(always)]
+    fn next_rows(&mut self) -> Result<bool, Fault> {
+        let (axis, row, end) = (&self.spec.y, self.rows.end, self.output.range().end);
+        if row >= end {
+            return Ok(false);
+        }
+        let ((image, y), (output, together)) = (axis.locate(row), self.output.run(row..end)?);
+        let (taps_y, mut count) = alike(axis, y, axis.output().min(y + together));
+        (self.start, self.top) = (output.as_mut_ptr(), image.wrapping_add(axis.origin(y)));
+        if count > 1 {
+            self.finder.find(self.top)?;
+            let spare = self.finder.following(self.top).saturating_sub(axis.span());
+            count = count.min(spare / axis.stride().max(1) + 1);
+        }
+        (self.rows, self.taps_y, self.x) = (row..row + count, taps_y, 0);
+        Ok(true)
+    }
+
+    /// Lists the taps of the next strip of the first row.
+    #[inline(always)]
+    fn next_column(&mut self, channels: usize) -> Result<(), Fault> {
+        let (ConvSpec { y: rows, x: across, .. }, strip) = (self.spec, &mut self.strip);
+        let (pixel, (taps_x, pixels)) = (strip.output_step, alike(across, self.x, across.output()));
+        let start = source(across, self.x, taps_x.start).wrapping_mul(pixel);
+        let (taps, spacing) = (taps_x.end - taps_x.start, across.dilation().wrapping_mul(pixel));
+        (strip.tap_count, strip.pixels) = (taps * (self.taps_y.end - self.taps_y.start), pixels);
+        strip.output = self.start.wrapping_add(self.x * pixel);
+        (self.x, self.below) = (self.x + pixels, self.rows.end - self.rows.start - 1);
+        let mut free = &mut *self.list;
+        for tap_y in self.taps_y.clone() {
+            let row = self.top.wrapping_add(tap_y.wrapping_mul(rows.dilation()));
+            let mut input = self.finder.find(row)?.as_ptr().wrapping_add(start);
+            let mut weights =
+                self.weights.wrapping_add((tap_y * across.filter() + taps_x.start) * channels);
+            for tap in free.split_off_mut(..taps).ok_or(Fault::Shape)? {
+                tap.write(Tap { input, weights });
+                (input, weights) = (input.wrapping_add(spacing), weights.wrapping_add(channels));
+            }
+        }
+        Ok(())
+    }
+}
