@@ -163,12 +163,18 @@ impl Multiplier {
     /// Scales a 48-bit sum by the top 16 bits of the mantissa, rounding once, as 16x8 layers do.
     #[inline(always)]
     pub fn apply_wide(self, x: i64) -> i32 {
-        if let (Ok(x), -31..=-2) = (i32::try_from(x), self.shift) {
-            // The usual case needs only the upper word of a product of two words.
-            let upper = ((i64::from(x) * i64::from(self.top_half() << 16)) >> 32) as i32;
-            return ((upper >> (-2 - self.shift)) + 1) >> 1;
+        match self.apply_wide_in_words(x) {
+            Some(scaled) if !VECTORS => scaled,
+            _ => self.apply_wide_in_full(x),
         }
-        self.apply_wide_in_full(x)
+    }
+
+    /// The usual case needs only the upper word of a product of two words.
+    #[inline(always)]
+    fn apply_wide_in_words(self, x: i64) -> Option<i32> {
+        let (Ok(x), -31..=-2) = (i32::try_from(x), self.shift) else { return None };
+        let upper = ((i64::from(x) * i64::from(self.top_half() << 16)) >> 32) as i32;
+        Some(((upper >> (-2 - self.shift)) + 1) >> 1)
     }
 
     #[inline(always)]
@@ -287,9 +293,9 @@ mod tests {
                     "{x} {multiplier:?}"
                 );
             }
-            let (short, full) =
-                (multiplier.apply_wide(x.into()), multiplier.apply_wide_in_full(x.into()));
-            assert_eq!(short, full, "{x} {multiplier:?}");
+            if let Some(short) = multiplier.apply_wide_in_words(x.into()) {
+                assert_eq!(short, multiplier.apply_wide_in_full(x.into()), "{x} {multiplier:?}");
+            }
         }
     }
 

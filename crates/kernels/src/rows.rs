@@ -4,14 +4,13 @@ use crate::Fault;
 
 /// Where some consecutive rows of a tensor lie in a buffer.
 ///
-/// The buffer has `slots` places, `stride` bytes apart. The rows fill consecutive places and wrap
-/// from the last to the first, so a whole tensor is the ring that has a place for every row.
+/// The buffer has `slots` places of one row each. The rows fill consecutive places and wrap from
+/// the last to the first, so a whole tensor is the ring that has a place for every row.
 #[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ring {
     rows: Range<usize>,
     row_bytes: usize,
-    stride: usize,
     first_slot: usize,
     slots: usize,
 }
@@ -20,7 +19,7 @@ impl Ring {
     /// `rows`, one after another from the start of the buffer.
     #[inline]
     pub fn flat(rows: Range<usize>, row_bytes: usize) -> Self {
-        Self { slots: rows.len(), rows, row_bytes, stride: row_bytes, first_slot: 0 }
+        Self { slots: rows.len(), rows, row_bytes, first_slot: 0 }
     }
 
     #[inline]
@@ -33,25 +32,13 @@ impl Ring {
     #[inline]
     pub fn wrapping(rows: Range<usize>, row_bytes: usize, slots: usize) -> Self {
         let first_slot = rows.start.checked_rem(slots).unwrap_or(0);
-        Self { rows, row_bytes, stride: row_bytes, first_slot, slots }
-    }
-
-    /// Sets the distance from one place to the next, for rows with gaps between them.
-    #[inline]
-    #[must_use]
-    pub fn stride(self, stride: usize) -> Self {
-        Self { stride, ..self }
+        Self { rows, row_bytes, first_slot, slots }
     }
 
     #[inline]
     fn fits(&self, bytes: usize) -> bool {
-        let needed = match self.slots.checked_sub(1) {
-            Some(last) => last.checked_mul(self.stride).and_then(|n| n.checked_add(self.row_bytes)),
-            None => Some(0),
-        };
-        self.rows.len() <= self.slots
-            && self.row_bytes <= self.stride
-            && needed.is_some_and(|needed| needed <= bytes)
+        let needed = self.slots.checked_mul(self.row_bytes);
+        self.rows.len() <= self.slots && needed.is_some_and(|needed| needed <= bytes)
     }
 
     /// The bytes of as many of `rows` as lie back to back, and how many rows those are.
@@ -62,17 +49,15 @@ impl Ring {
         }
         let (ahead, until_wrap) = (rows.start - self.rows.start, self.slots - self.first_slot);
         let slot = if ahead < until_wrap { self.first_slot + ahead } else { ahead - until_wrap };
-        let gapless = self.stride == self.row_bytes;
-        let count = if gapless { rows.len().min(self.slots - slot) } else { 1 };
-        let start = slot * self.stride;
+        let (start, count) = (slot * self.row_bytes, rows.len().min(self.slots - slot));
         Ok((start..start + count * self.row_bytes, count))
     }
 }
 
 /// Rows of a tensor to read, addressed by their number in the whole tensor.
 ///
-/// Rows that the interpreter hands out may have gaps between them, or wrap round the end of their
-/// buffer. [`run`](Self::run) finds those that lie back to back.
+/// Rows that the interpreter hands out need not lie back to back: they may wrap round the end of
+/// their buffer. [`run`](Self::run) finds those that do.
 ///
 /// ```
 /// use arenite_kernels::Rows;
@@ -95,41 +80,50 @@ pub struct RowsMut<'a> {
     ring: Ring,
 }
 
+/// What the two views have in common.
+macro_rules! view {
+    ($view:ident, $bytes:ty) => {
+        impl<'a> $view<'a> {
+            /// A view of `bytes`, laid out as `ring` says.
+            ///
+            /// # Errors
+            /// [`Fault::Shape`] if the ring does not fit in `bytes`, or its rows in the ring.
+            #[doc(hidden)]
+            #[inline]
+            pub fn new(bytes: $bytes, ring: Ring) -> Result<Self, Fault> {
+                if ring.fits(bytes.len()) { Ok(Self { bytes, ring }) } else { Err(Fault::Shape) }
+            }
+
+            /// A whole tensor of `count` rows.
+            #[inline]
+            pub fn whole(bytes: $bytes, count: usize) -> Self {
+                Self::band(bytes, 0..count)
+            }
+
+            /// Some rows of a tensor, which fill `bytes`.
+            #[inline]
+            pub fn band(bytes: $bytes, rows: Range<usize>) -> Self {
+                Self { ring: Ring::filling(rows, bytes.len()), bytes }
+            }
+
+            /// The numbers of the rows in the view.
+            #[inline]
+            pub fn range(&self) -> Range<usize> {
+                self.ring.rows.clone()
+            }
+
+            /// The length of one row.
+            #[inline]
+            pub fn row_bytes(&self) -> usize {
+                self.ring.row_bytes
+            }
+        }
+    };
+}
+view!(Rows, &'a [u8]);
+view!(RowsMut, &'a mut [u8]);
+
 impl<'a> Rows<'a> {
-    /// A view of `bytes`, laid out as `ring` says.
-    ///
-    /// # Errors
-    /// [`Fault::Shape`] if the ring does not fit in `bytes`, or its rows in the ring.
-    #[doc(hidden)]
-    #[inline]
-    pub fn new(bytes: &'a [u8], ring: Ring) -> Result<Self, Fault> {
-        if ring.fits(bytes.len()) { Ok(Self { bytes, ring }) } else { Err(Fault::Shape) }
-    }
-
-    /// A whole tensor of `count` rows.
-    #[inline]
-    pub fn whole(bytes: &'a [u8], count: usize) -> Self {
-        Self::band(bytes, 0..count)
-    }
-
-    /// Some rows of a tensor, which fill `bytes`.
-    #[inline]
-    pub fn band(bytes: &'a [u8], rows: Range<usize>) -> Self {
-        Self { ring: Ring::filling(rows, bytes.len()), bytes }
-    }
-
-    /// The numbers of the rows in the view.
-    #[inline]
-    pub fn range(&self) -> Range<usize> {
-        self.ring.rows.clone()
-    }
-
-    /// The length of one row.
-    #[inline]
-    pub fn row_bytes(&self) -> usize {
-        self.ring.row_bytes
-    }
-
     /// One row.
     ///
     /// # Errors
@@ -150,41 +144,7 @@ impl<'a> Rows<'a> {
     }
 }
 
-impl<'a> RowsMut<'a> {
-    /// A view of `bytes`, laid out as `ring` says.
-    ///
-    /// # Errors
-    /// [`Fault::Shape`] if the ring does not fit in `bytes`, or its rows in the ring.
-    #[doc(hidden)]
-    #[inline]
-    pub fn new(bytes: &'a mut [u8], ring: Ring) -> Result<Self, Fault> {
-        if ring.fits(bytes.len()) { Ok(Self { bytes, ring }) } else { Err(Fault::Shape) }
-    }
-
-    /// A whole tensor of `count` rows.
-    #[inline]
-    pub fn whole(bytes: &'a mut [u8], count: usize) -> Self {
-        Self::band(bytes, 0..count)
-    }
-
-    /// Some rows of a tensor, which fill `bytes`.
-    #[inline]
-    pub fn band(bytes: &'a mut [u8], rows: Range<usize>) -> Self {
-        Self { ring: Ring::filling(rows, bytes.len()), bytes }
-    }
-
-    /// The numbers of the rows in the view.
-    #[inline]
-    pub fn range(&self) -> Range<usize> {
-        self.ring.rows.clone()
-    }
-
-    /// The length of one row.
-    #[inline]
-    pub fn row_bytes(&self) -> usize {
-        self.ring.row_bytes
-    }
-
+impl RowsMut<'_> {
     /// One row.
     ///
     /// # Errors

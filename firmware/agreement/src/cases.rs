@@ -75,7 +75,7 @@ fn compare_weighted(
     Some(())
 }
 
-/// A batch of images, in a ring that may have gaps. One that starts past row 0 also wraps.
+/// A batch of images, in a ring that may have spare places. One that starts past row 0 also wraps.
 struct Image {
     ring: Ring,
     bytes: usize,
@@ -86,12 +86,8 @@ impl Image {
         let (skipped, batch) = (store.rng.usize(..2), 1 + store.rng.usize(..4) / 3);
         [(y.input, row_bytes[0]), (y.output, row_bytes[1])].map(|(height, row_bytes)| {
             let rows = skipped * height as usize..(skipped + batch) * height as usize;
-            let (slots, stride) =
-                (rows.len() + store.rng.usize(..3), row_bytes + store.rng.usize(..4) / 3 * 5);
-            Self {
-                ring: Ring::wrapping(rows, row_bytes, slots).stride(stride),
-                bytes: slots * stride,
-            }
+            let slots = rows.len() + store.rng.usize(..3);
+            Self { ring: Ring::wrapping(rows, row_bytes, slots), bytes: slots * row_bytes }
         })
     }
 }
@@ -103,7 +99,9 @@ fn convolution(
     wide: bool,
 ) -> Option<()> {
     let rng = &mut *store.rng;
-    let (mut y, mut x) = (draw::axis(rng, 4, true), draw::axis(rng, 11, true));
+    // Depthwise layers walk several rows together, so their images are taller.
+    let (height, width) = if depthwise { (9, 7) } else { (4, 11) };
+    let (mut y, mut x) = (draw::axis(rng, height, true), draw::axis(rng, width, true));
     if rng.u8(..4) == 0 {
         (y, x) = (Axis::same(y.input, 1, y.stride), Axis::same(x.input, 1, x.stride));
     }

@@ -1,5 +1,5 @@
 //! Compares a board's kernels with the reference: random shapes, extreme values, every budget, rings
-//! with gaps, and operands at odd addresses.
+//! that wrap, and operands at odd addresses.
 
 #![no_std]
 #![no_main]

@@ -36,9 +36,8 @@ pub(crate) fn axis(rng: &mut Rng, widest: u32) -> Axis {
     let filter = [1, 1, 2, 3, 3, 3, 4, 5, 7, 18][rng.usize(..10)];
     let mut axis = Axis::same(rng.u32(1..=widest), filter, [1, 1, 1, 2, 2, 3][rng.usize(..6)]);
     if rng.u8(..3) == 0 {
-        axis.dilation = rng.u16(1..4);
-        axis.padding = rng.u16(..5);
-        axis.output = rng.u32(1..=axis.output + 2);
+        axis = axis.with_dilation(rng.u16(1..4)).with_padding(rng.u16(..5));
+        axis = axis.with_output(rng.u32(1..=axis.output + 2));
     }
     axis
 }
@@ -47,20 +46,21 @@ pub(crate) fn clamp(rng: &mut Rng, value_bytes: usize) -> Clamp {
     match (value_bytes, rng.bool()) {
         (1, true) => Clamp::INT8,
         (_, true) => Clamp::NONE,
-        (4, _) => Clamp { min: 0, max: 6 },
-        _ => Clamp { min: rng.i16(-128..0), max: rng.i16(0..128) },
+        (4, _) => Clamp::new(0, 6),
+        _ => Clamp::new(rng.i16(-128..0), rng.i16(0..128)),
     }
 }
 
 pub(crate) fn arithmetic(rng: &mut Rng) -> Arithmetic {
     let precision = PRECISIONS[rng.usize(..PRECISIONS.len())];
-    let mut arithmetic = Arithmetic::new(precision, rng.bool());
-    arithmetic.clamp = clamp(rng, precision.value_bytes());
-    if precision.value_bytes() == 1 {
-        arithmetic.input_zero_point = [-128, 0, 127, rng.i8(..)][rng.usize(..4)];
-        arithmetic.output_zero_point = rng.i8(..);
+    let arithmetic =
+        Arithmetic::new(precision, rng.bool()).with_clamp(clamp(rng, precision.value_bytes()));
+    if precision.value_bytes() > 1 {
+        return arithmetic;
     }
     arithmetic
+        .with_input(1.0, [-128, 0, 127, rng.i8(..)][rng.usize(..4)])
+        .with_output(1.0, rng.i8(..))
 }
 
 /// Weights, biases and scales, each after one byte that misaligns it.
@@ -96,7 +96,7 @@ impl Stored {
     }
 }
 
-/// Some rows of a tensor in a ring that has spare places, or gaps, or neither.
+/// Some rows of a tensor in a ring that may have a spare place.
 pub(crate) struct Stage {
     pub(crate) bytes: Vec<u8>,
     pub(crate) ring: Ring,
@@ -104,9 +104,8 @@ pub(crate) struct Stage {
 
 impl Stage {
     pub(crate) fn new(rng: &mut Rng, rows: Range<usize>, row_bytes: usize) -> Self {
-        let (slots, stride) = (rows.len() + rng.usize(..2), row_bytes + rng.usize(..3) / 2 * 5);
-        let ring = Ring::wrapping(rows, row_bytes, slots).stride(stride);
-        Self { bytes: vec![0xa5; (slots * stride).saturating_sub(stride - row_bytes)], ring }
+        let slots = rows.len() + rng.usize(..2);
+        Self { bytes: vec![0xa5; slots * row_bytes], ring: Ring::wrapping(rows, row_bytes, slots) }
     }
 
     pub(crate) fn holding(
