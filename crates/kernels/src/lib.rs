@@ -15,6 +15,7 @@ mod fault;
 mod forward;
 mod gemm;
 mod job;
+mod multiplier;
 mod needs;
 mod number;
 mod portable;
@@ -35,10 +36,9 @@ pub use cortex_m::CortexMDsp;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-mve"))]
 pub use cortex_m::CortexMMve;
 pub use fault::Fault;
-#[doc(inline)]
-pub use fixed::Multiplier;
 pub use gemm::{FloatProduct, Gemm, Matrix, Product};
 pub use job::{Constants, ConvJob, DenseJob, PoolJob};
+pub use multiplier::Multiplier;
 pub use needs::{Budget, Layer, Needs};
 pub use portable::Portable;
 pub use reference::Reference;

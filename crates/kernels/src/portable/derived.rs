@@ -4,7 +4,7 @@
 //! Folding zero points into biases would take the total past TFLM's eight bytes a channel.
 
 use crate::fault::require;
-use crate::fixed::{Multiplier, Ratio};
+use crate::multiplier::{Multiplier, Ratio};
 use crate::number::Number;
 use crate::{Arithmetic, Constants, Fault, Layer, Precision, Unaligned};
 
