@@ -45,7 +45,7 @@ fn quantization_that_a_layer_would_ignore() {
             (conv(filter().per_channel(3), absent()), "each output channel"),
             (conv(filter(), bias(0.000_047, 1)), "zero point is not 0"),
             (conv(filter(), bias(0.5, 0)), "times the weights"),
-            (op(B::FULLY_CONNECTED, [wide(5), weights(&[2, 2])], wide(0)), "zero point is not 0"),
+            (op(B::FULLY_CONNECTED, [wide(5), weights(&[2, 2])], wide(0)), "a zero point of 0"),
             (
                 op(B::FULLY_CONNECTED, [x(&[1, 2]), lopsided.per_channel(0)], x(&[1, 2])),
                 "zero point is not 0",
