@@ -64,11 +64,6 @@ impl Board {
         // These would replace the flags in firmware/.cargo/config.toml.
         cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
         cargo.args([subcommand, "--release", "--target", self.target()]);
-        const LEVEL: &str = "CARGO_PROFILE_RELEASE_OPT_LEVEL";
-        if matches!(self, Self::M0 | Self::Rv32) && env::var_os(LEVEL).is_none() {
-            // Their loops are Rust, and take several times as long if built for size.
-            cargo.env(LEVEL, "3");
-        }
         let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output();
         let sysroot = String::from_utf8(sysroot.context("cannot run rustc")?.stdout)?;
         let libraries = Path::new(sysroot.trim()).join("lib/rustlib");
