@@ -45,7 +45,7 @@ pub(crate) fn table_sizes(graph: &Graph<'_>) -> PerTable<u64> {
     let counts = Counts::of(graph);
     let sum = |bytes: fn(&Node) -> u64| padded(graph.nodes.iter().map(bytes).sum::<u64>());
     Table::ALL.map(|table| match table {
-        Table::Params => sum(|node| node.params_len.into()),
+        Table::Params => sum(|node| stored_params_len(node) as u64),
         Table::Lookups => sum(|node| node.lookup_bytes().into()),
         Table::Steps => counts.step_bytes(),
         Table::Tensors => counts.tensor_bytes(),
@@ -55,6 +55,11 @@ pub(crate) fn table_sizes(graph: &Graph<'_>) -> PerTable<u64> {
             padded(kept.fold(0, |end, bytes| derived_start(end, bytes) + u64::from(bytes)))
         }
     })
+}
+
+/// Whole words, so that the next kernel reads its parameters in place and not from the stack.
+fn stored_params_len(node: &Node) -> usize {
+    usize::from(node.params_len).next_multiple_of(4)
 }
 
 /// Derived data is as aligned as its length is round, up to 16 bytes, and at least to a word.
@@ -81,6 +86,7 @@ pub(crate) fn write_params(graph: &mut Graph<'_>, lowered: &[u8], table: &mut [u
     for node in graph.nodes.iter_mut().filter(|node| !control::is_control(node.kernel)) {
         let params = &lowered[node.params as usize..][..node.params_len.into()];
         node.params = table.extend(params) as u32;
+        table.extend(&[0; 3][..stored_params_len(node) - params.len()]);
     }
 }
 

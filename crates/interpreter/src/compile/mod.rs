@@ -4,6 +4,7 @@
 
 mod carve;
 mod cost;
+mod divisors;
 mod emit;
 mod graph;
 mod lower;
@@ -17,6 +18,7 @@ use arenite_model::Model;
 use arenite_plan::{Greedy, Planner};
 use bytemuck::Zeroable;
 
+pub(crate) use self::divisors::common_divisor;
 use self::emit::Counts;
 use self::graph::{Graph, Node};
 pub(crate) use self::lower::{Call, Lowered, Lowering, MISMATCH, Slot, StepBuilder, Tensor};

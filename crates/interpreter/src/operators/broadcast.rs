@@ -17,13 +17,13 @@ use crate::execute::Band;
 /// The parameters of a function of `K` inputs, with no axes if nothing is broadcast.
 pub(crate) type Spread<F, const K: usize = 2> = Listed<F, Axis<K>>;
 
-/// The axes over which `inputs` broadcast to `output`.
-pub(super) fn axes<const K: usize>(
+/// Adds to `axes` those over which `inputs` broadcast to `output`.
+pub(super) fn push_axes<const K: usize>(
+    axes: &mut Axes<K>,
     inputs: [&Tensor<'_>; K],
     output: &Tensor<'_>,
-) -> Lowered<Axes<K>> {
+) -> Lowered {
     let (shapes, sizes) = (inputs.map(Tensor::shape), output.shape());
-    let mut axes = Axes::default();
     let rank = shapes.iter().fold(sizes.len(), |rank, shape| rank.max(shape.len()));
     for from_end in (1..=rank).rev() {
         let along = |shape: &[u32]| {
@@ -35,7 +35,7 @@ pub(super) fn axes<const K: usize>(
             .unless(own.iter().all(|&[_, size, _]| size == len || size == 1))?;
         axes.push(len, own.map(|[_, size, stride]| if size == 1 { 0 } else { stride as i32 }));
     }
-    Ok(axes)
+    Ok(())
 }
 
 /// Adds the step. Its output may take the place of an input.
@@ -59,7 +59,8 @@ fn add_step<const K: usize>(
     inputs: [&Tensor<'_>; K],
     output: &Tensor<'_>,
 ) -> Lowered {
-    let mut axes = axes(inputs, output)?;
+    let mut axes = Axes::default();
+    push_axes(&mut axes, inputs, output)?;
     let spanned = axes.as_slice().iter().all(|axis| { axis.strides } != [0; K]);
     output.damaged(MISMATCH).unless(spanned || output.elements() == 0)?;
     let rows = axes.as_slice().first().map_or(1, |outer| checks::rows_of_blocks(output, outer.len));
@@ -154,7 +155,7 @@ pub(super) fn lower_int8<N, F: Pod>(
 where
     N: Kernel<Params = Spread<F>>,
 {
-    axes(inputs, output)?;
+    push_axes(&mut Axes::default(), inputs, output)?;
     if cx.table_of_pair(inputs, output, &|a, b| apply(function, a, b))? {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use arenite_kernels::ops::number::Affine;
 use arenite_model::{TensorType, limits::RANK};
 
 pub(super) use crate::compile::MISMATCH;
-use crate::compile::{Lowered, Lowering, Tensor};
+use crate::compile::{Lowered, Lowering, Tensor, common_divisor};
 use crate::problem::Refusal;
 use crate::program::Window;
 
@@ -147,11 +147,7 @@ pub(super) fn restates(tensor: &Tensor<'_>, sizes: &[u32]) -> Lowered {
 
 /// The most rows, no finer than the tensor's own, that each hold whole `blocks`.
 pub(super) fn rows_of_blocks(tensor: &Tensor<'_>, blocks: u32) -> u32 {
-    let (mut divisor, mut rest) = (tensor.rows(), blocks);
-    while rest != 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
-    divisor
+    common_divisor(tensor.rows(), blocks)
 }
 
 /// The axis whose steps serve as rows: the outermost longer than 1, if it is not the only such.

@@ -4,7 +4,7 @@
 //! no compiler.
 
 use arenite_kernels::{Backend, Fault};
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::{Allowance, Kernel, KernelNeeds, OperatorSet};
 use crate::compile::{Lowered, Lowering};
@@ -39,13 +39,6 @@ fn copy_start(from: &[u8], to: &mut [u8]) {
 }
 
 #[inline(always)]
-fn read<T: Pod>(params: &[u8]) -> T {
-    let mut value = T::zeroed();
-    copy_start(params, bytemuck::bytes_of_mut(&mut value));
-    value
-}
-
-#[inline(always)]
 pub(super) fn perform<K: Kernel, S: OperatorSet, B: Backend>(
     backend: &B,
     params: &[u8],
@@ -56,7 +49,7 @@ pub(super) fn perform<K: Kernel, S: OperatorSet, B: Backend>(
     } else {
         perform_task::<K, B, false>
     };
-    // Tables are nearly always aligned, and then nothing is copied.
+    // Only a table that is not aligned, or a list that ends it, has to be copied.
     match bytemuck::try_from_bytes(params.get(..size_of::<K::Params>()).unwrap_or_default()) {
         _ if matches!(task, Task::Exist) => Ok(()),
         Ok(params) => perform_task(backend, params, task),
@@ -71,7 +64,10 @@ fn with_copy<P: Pod, B>(
     task: Task<'_, '_>,
     perform: fn(&B, &P, Task<'_, '_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    perform(backend, &read(params), task)
+    // Filled where it lies: a value that is returned would be on the stack twice.
+    let mut copy = P::zeroed();
+    copy_start(params, bytemuck::bytes_of_mut(&mut copy));
+    perform(backend, &copy, task)
 }
 
 // Each kernel has a frame of its own, so the stack holds the deepest and not all of them.
@@ -96,7 +92,9 @@ pub(super) fn needs<K: Kernel, B: Backend>(
     params: &[u8],
     allowance: Allowance,
 ) -> Result<KernelNeeds, u32> {
-    K::needs(&read(params), allowance, backend)
+    let mut copy = K::Params::zeroed();
+    copy_start(params, bytemuck::bytes_of_mut(&mut copy));
+    K::needs(&copy, allowance, backend)
 }
 
 /// Each line is `OPERATOR | OTHER => lowering, [kernels that it may use], "what the manual says";`.

@@ -203,8 +203,9 @@ pub(super) fn lower_reverse(cx: &mut Lowering<'_>) -> Lowered {
 pub(super) fn lower_broadcast_to(cx: &mut Lowering<'_>) -> Lowered {
     let (input, output) = &checks::ends(cx, 2)?;
     checks::restates(&cx.input(1)?, &output.shape())?;
-    let mut view = View::of(&[]);
-    for (axis, spread) in (0..RANK).zip(broadcast::axes([input], output)?.as_slice()) {
+    let (mut view, mut axes) = (View::of(&[]), Axes::default());
+    broadcast::push_axes(&mut axes, [input], output)?;
+    for (axis, spread) in (0..RANK).zip(axes.as_slice()) {
         (view.lens[axis], [view.strides[axis]]) = (spread.len, spread.strides);
     }
     view.lower_reshaped(cx, input, output)

@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 use super::timing::{HORIZON, Timing};
 use super::{Policy, Tally};
 use crate::compile::cost::{Fixed, frame_cost};
+use crate::compile::divisors::common_multiple;
 use crate::compile::graph::{Graph, Node, Value};
 use crate::cost::BAND;
 use crate::program::{Step, padded};
@@ -248,13 +249,4 @@ impl<'a> Segment<'a> {
 fn longest_delay(start: i32, pitch: u32, tick: u8) -> i32 {
     let common = 1 << pitch.trailing_zeros().min(tick.into());
     (1 << tick) - common + (-start & (common - 1))
-}
-
-/// The least common multiple, or `u32::MAX`, which is larger than any tensor.
-fn common_multiple(a: u32, b: u32) -> u32 {
-    let (mut divisor, mut rest) = (a, b);
-    while rest != 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
-    (a / divisor).saturating_mul(b)
 }
