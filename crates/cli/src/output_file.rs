@@ -1,19 +1,20 @@
 //! Output files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempPath;
 
-/// A file being written. Until [`commit`](Self::commit), whatever was at its path is untouched.
+/// A file being written. Until [`commit`](Self::commit), whatever was at its path is untouched, and
+/// the new file has no name, so a command that is killed leaves nothing behind.
 #[derive(Debug)]
 pub struct OutputFile {
     path: PathBuf,
     writer: BufWriter<File>,
-    /// `None` for a device or a pipe, which cannot be replaced and is written directly.
-    temporary: Option<TempPath>,
+    /// A device or a pipe cannot be replaced, and is written directly.
+    is_direct: bool,
 }
 
 impl OutputFile {
@@ -29,34 +30,48 @@ impl OutputFile {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             let writer = BufWriter::new(File::create(path)?);
-            return Ok(Self { path: path.into(), writer, temporary: None });
+            return Ok(Self { path: path.into(), writer, is_direct: true });
         }
         // Replace the file that a link points to, not the link.
         let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        // Unlike the library's default, this gives the permissions of any other new file.
-        let new = |path: &Path| File::create_new(path);
-        let folder = path.parent().unwrap_or(&path);
-        let (file, temporary) = tempfile::Builder::new().make_in(folder, new)?.into_parts();
-        if let Some(existing) = existing {
+        if existing.is_some() {
             // Renaming would replace a file that is protected from writing.
             File::options().append(true).open(&path)?;
-            // Some file systems have no permissions to keep.
-            let _ = file.set_permissions(existing.permissions());
         }
-        Ok(Self { path, writer: BufWriter::new(file), temporary: Some(temporary) })
+        let writer = BufWriter::new(tempfile::tempfile_in(folder_of(&path))?);
+        Ok(Self { path, writer, is_direct: false })
     }
 
     /// Puts the finished file in its place.
     ///
     /// # Errors
     /// If the disk is full or the file cannot be replaced.
-    pub fn commit(mut self) -> Result<()> {
-        self.flush()?;
-        let Self { path, writer, temporary } = self;
-        drop(writer);
-        let persisted = temporary.map_or(Ok(()), |file| file.persist(&path));
-        Ok(persisted.map_err(|failure| named(&path, &failure.error))?)
+    pub fn commit(self) -> Result<()> {
+        commit_all(vec![self])
     }
+
+    /// Gives the finished file a temporary name beside its path, unless it was written directly.
+    fn stage(&mut self) -> io::Result<Option<TempPath>> {
+        self.writer.flush()?;
+        if self.is_direct {
+            return Ok(None);
+        }
+        let (unnamed, folder) = (self.writer.get_mut(), folder_of(&self.path));
+        // Unlike the library's default, this gives the permissions of any other new file.
+        let new = |path: &Path| File::create_new(path);
+        let (mut file, name) = tempfile::Builder::new().make_in(folder, new)?.into_parts();
+        if let Ok(existing) = fs::metadata(&self.path) {
+            // Some file systems have no permissions to keep.
+            let _ = file.set_permissions(existing.permissions());
+        }
+        unnamed.rewind()?;
+        io::copy(unnamed, &mut file)?;
+        Ok(Some(name))
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
 }
 
 impl Write for OutputFile {
@@ -84,8 +99,13 @@ fn resolved(path: &Path) -> io::Result<PathBuf> {
 
 /// Commits several files, and none of them if the disk has no room for one.
 pub(crate) fn commit_all(mut files: Vec<OutputFile>) -> Result<()> {
-    files.iter_mut().try_for_each(Write::flush)?;
-    files.into_iter().try_for_each(OutputFile::commit)
+    let staged =
+        files.iter_mut().map(|file| file.stage().map_err(|error| named(&file.path, &error)));
+    for (name, file) in staged.collect::<io::Result<Vec<_>>>()?.into_iter().zip(&files) {
+        let persisted = name.map_or(Ok(()), |name| name.persist(&file.path));
+        persisted.map_err(|failure| named(&file.path, &failure.error))?;
+    }
+    Ok(())
 }
 
 /// Refuses outputs that would replace one another, or one of the `others`.

@@ -167,3 +167,25 @@ fn no_output_replaces_another_kind_of_file() {
     folder.call("prepare model.tflite -o model.tflite", 0);
     folder.answers_as_tflm("model.tflite", "");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_run_that_is_killed_leaves_no_file() {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    let folder = Folder::new();
+    fs::write(folder.path("long.bin"), vec![0; 2304 * 4000]).unwrap();
+    let files = || fs::read_dir(folder.path("")).unwrap().count();
+    let before = files();
+    let mut child = Command::new(env!("CARGO_BIN_EXE_arenite"))
+        .args("run model.tflite -i long.bin -o out.npy --labels labels.txt".split(' '))
+        .current_dir(folder.path(""))
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // The first line shows that the output is open, and the full pipe keeps the run from ending.
+    child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    child.kill().unwrap();
+    assert_eq!((child.wait().unwrap().code(), files()), (None, before));
+}
