@@ -108,6 +108,23 @@ pub(crate) fn commit_all(mut files: Vec<OutputFile>) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a name that promises another format than the one with the extension `written`.
+pub(crate) fn require_format(path: &Path, written: &str) -> Result<()> {
+    const FORMATS: [&str; 20] = [
+        "bin", "c", "cc", "cpp", "csv", "h", "hpp", "html", "jpeg", "jpg", "json", "npy", "npz",
+        "png", "raw", "rs", "svg", "tflite", "tsv", "txt",
+    ];
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    // Flashing tools expect a model's bytes under these names.
+    let is_image = written == "tflite" && matches!(extension.as_str(), "bin" | "raw");
+    ensure!(
+        extension == written || is_image || !FORMATS.contains(&extension.as_str()),
+        "the output is written as .{written}; give {} that ending",
+        path.display()
+    );
+    Ok(())
+}
+
 /// Refuses outputs that would replace one another, or one of the `others`.
 pub(crate) fn require_apart<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,

@@ -31,6 +31,7 @@ impl Prepare {
             // A .tflite file may be replaced, since the prepared one holds all of it.
             output_file::require_apart([&self.output], [&self.load.model])?;
         }
+        output_file::require_format(&self.output, "tflite")?;
         let model = file.model()?;
         let stored = Settings::stored_in(model)?.map(|(settings, _)| settings);
         let settings = self.load.settings(stored.as_ref())?.or(stored.unwrap_or_default());

@@ -36,6 +36,7 @@ pub(crate) struct Audit {
 impl Audit {
     pub(crate) fn run(self) -> Result<()> {
         output_file::require_apart(&self.html, [&self.load.model])?;
+        self.html.iter().try_for_each(|path| output_file::require_format(path, "html"))?;
         let file = ModelFile::open(&self.load.model)?;
         let setup = Setup::new(&file, &self.load, Purpose::Measure)?;
         let mut report = setup.load(|model, arena| Ok(Report::of(&setup, model, arena)))?;

@@ -63,6 +63,7 @@ impl Pack {
         let table = fs::read(&self.file).map_err(Into::into).and_then(|bytes| Table::read(&bytes));
         let table = table.with_context(|| format!("cannot read {}", self.file.display()))?;
         output_file::require_apart(&self.svg, self.output.iter().chain([&self.file]))?;
+        self.svg.iter().try_for_each(|path| output_file::require_format(path, "svg"))?;
         let mut csv_file = self.output.as_deref().map(OutputFile::create).transpose()?;
         let mut svg_file = self.svg.as_deref().map(OutputFile::create).transpose()?;
 

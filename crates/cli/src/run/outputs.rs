@@ -11,10 +11,6 @@ use crate::output_file::{self, OutputFile};
 use crate::setup::{Loaded, Setup};
 use crate::{npy, values};
 
-/// Names that promise another format than the one that is written.
-const OTHER_FORMATS: [&str; 10] =
-    ["bin", "csv", "jpeg", "jpg", "json", "png", "raw", "tflite", "tsv", "txt"];
-
 /// Output files that are being written.
 #[derive(Debug)]
 pub struct Outputs<'a> {
@@ -45,12 +41,7 @@ impl<'a> Outputs<'a> {
         );
         output_file::require_apart(paths, [])?;
         let files = paths.iter().zip(&interface.outputs).map(|(path, info)| {
-            let extension = path.extension().unwrap_or_default();
-            ensure!(
-                !OTHER_FORMATS.iter().any(|other| extension.eq_ignore_ascii_case(other)),
-                "outputs are written as .npy files; give {} that ending",
-                path.display()
-            );
+            output_file::require_format(path, "npy")?;
             let shape: Vec<_> = sequence.into_iter().chain(shape_of(info.tensor())).collect();
             npy::create(path, info.tensor().element_type(), &shape)
         });

@@ -153,11 +153,15 @@ fn no_output_replaces_another_kind_of_file() {
     let model = fs::read(folder.path("model.tflite")).unwrap();
     let source = format!("{model:?}").replace('[', "{").replace(']', "}");
     fs::write(folder.path("model.cc"), &source).unwrap();
+    fs::write(folder.path("buffers.csv"), "id,lower,upper,size\na,0,1,8\n").unwrap();
     for (line, words) in [
         ("run model.cc -o ./model.cc", "named twice"),
         ("prepare model.cc -o model.cc", "named twice"),
         ("audit model.tflite --html model.tflite", "named twice"),
         ("run model.cc -o model.tflite", "written as .npy"),
+        ("prepare model.tflite -o model.cc", "written as .tflite"),
+        ("audit model.cc --html model.tflite", "written as .html"),
+        ("pack buffers.csv --svg layout.png", "written as .svg"),
         ("run model.tflite -o folder/", "cannot write"),
     ] {
         assert!(folder.call(line, 1).1.contains(words), "{line}");
