@@ -115,7 +115,7 @@ impl InputOptions {
         fs::metadata(path)?;
         let mut file = NpyReader::open(path);
         if !is_named_so {
-            file = file.ok().context("name it for its kind: .npy, .png, .jpg, .csv, .bin or .raw");
+            file = file.ok().context("its kind is unknown; convert it to .npy, .png, .jpg or .csv, or name it .bin if it holds only the tensor's bytes");
         }
         let (file, shape, element) = (file?, shape_of(tensor), tensor.element_type());
         let length = match file.shape() {

@@ -1,13 +1,14 @@
 //! PNG and JPEG files as input tensors.
 
-use std::io::{self, Write};
+use std::fs;
+use std::io::{self, Cursor, Write};
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use arenite::model::Tensor;
 use arenite::{Quantizer, TensorType};
 use image::imageops::FilterType;
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageError, ImageReader, Luma, RgbImage};
 
 use super::encode_real;
 use crate::frame::shape_of;
@@ -47,14 +48,11 @@ pub(super) fn read(path: &Path, tensor: Tensor<'_>, pixels: Option<Pixels>) -> R
         Pixels::Signed => (-1.0, 1.0),
     };
 
-    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
-    image::Limits::default().reserve(decoder.total_bytes())?;
-    let orientation = decoder.orientation()?;
-    let mut picture = DynamicImage::from_decoder(decoder)?;
-    picture.apply_orientation(orientation);
+    let mut picture = decode(&fs::read(path)?)?;
     let alpha = if picture.has_alpha() { ", transparency ignored" } else { "" };
     let (found, wanted) = ((picture.width(), picture.height()), (width as u32, height as u32));
-    picture = if channels == 1 { picture.into_luma8().into() } else { picture.into_rgb8().into() };
+    picture =
+        if channels == 1 { grey(&picture.into_rgb8()).into() } else { picture.into_rgb8().into() };
     if found != wanted {
         picture = picture.resize_exact(wanted.0, wanted.1, FilterType::Triangle);
     }
@@ -93,4 +91,43 @@ pub(super) fn read(path: &Path, tensor: Tensor<'_>, pixels: Option<Pixels>) -> R
         found.1
     );
     Ok(bytes)
+}
+
+/// The picture in a file, upright.
+fn decode(file: &[u8]) -> Result<DynamicImage> {
+    ensure!(!is_cut_jpeg(file), "it ends before the picture does; copy the whole file again");
+    let reader = ImageReader::new(Cursor::new(file)).with_guessed_format()?;
+    let upright = reader.into_decoder().and_then(|mut decoder| {
+        image::Limits::default().reserve(decoder.total_bytes())?;
+        let orientation = decoder.orientation()?;
+        let mut picture = DynamicImage::from_decoder(decoder)?;
+        picture.apply_orientation(orientation);
+        Ok(picture)
+    });
+    upright.map_err(|error| match error {
+        ImageError::Limits(_) => anyhow!("the picture is too large to decode; scale it down"),
+        _ => anyhow!("{}; save it again as PNG or JPEG", error.to_string().trim_end()),
+    })
+}
+
+/// Whether a JPEG file lacks its end marker. The decoder would make up what is missing.
+fn is_cut_jpeg(file: &[u8]) -> bool {
+    const START_OF_SCAN: u8 = 0xDA;
+    let Some(mut rest) = file.strip_prefix(b"\xFF\xD8") else { return false };
+    // A header may hold a thumbnail, which has an end marker of its own.
+    while let [0xFF, marker @ 0xC0..=0xFE, high, low, ..] = *rest
+        && marker != START_OF_SCAN
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).any(|pair| pair == b"\xFF\xD9")
+}
+
+/// Models are trained on the grey of BT.601, which TensorFlow, Pillow and OpenCV give. The image
+/// crate's is that of BT.709.
+fn grey(picture: &RgbImage) -> GrayImage {
+    GrayImage::from_fn(picture.width(), picture.height(), |x, y| {
+        let [red, green, blue] = picture.get_pixel(x, y).0.map(u32::from);
+        Luma([((299 * red + 587 * green + 114 * blue + 500) / 1000) as u8])
+    })
 }

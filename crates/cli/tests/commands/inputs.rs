@@ -113,3 +113,31 @@ fn raw_frames_and_real_arrays_are_taken() {
     assert_eq!(echo(&folder, "real.npy --quantize", 2), [3, 19]);
     assert!(folder.refusal("run echo.tflite -i real.npy").contains("--quantize"));
 }
+
+#[test]
+fn colours_become_the_grey_of_bt_601() {
+    let folder = echoing(Tensor::new(TensorType::Uint8, &[1, 1, 5, 1]));
+    let colours = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3], [77; 3]];
+    let picture = image::RgbImage::from_raw(5, 1, colours.concat()).unwrap();
+    picture.save(folder.path("colours.png")).unwrap();
+    assert_eq!(echo(&folder, "colours.png", 5), [76, 150, 29, 255, 77]);
+}
+
+#[test]
+fn a_picture_that_is_cut_short_is_refused() {
+    let folder = Folder::new();
+    image::open(folder.path("ring.png")).unwrap().save(folder.path("ring.jpg")).unwrap();
+    let [png, jpeg] = ["ring.png", "ring.jpg"].map(|name| fs::read(folder.path(name)).unwrap());
+    let with_thumbnail = [&jpeg[..2], b"\xFF\xEF\0\x06\xFF\xD8\xFF\xD9", &jpeg[2..]].concat();
+    for (name, file) in [("in.png", png), ("in.jpg", jpeg), ("in.jpg", with_thumbnail)] {
+        for length in [0, 30, file.len() / 2, file.len() - 40] {
+            fs::write(folder.path(name), &file[..length]).unwrap();
+            let message = folder.refusal(&format!("run model.tflite -i {name}"));
+            assert!(message.contains(" again"), "{name}, {length} bytes: {message}");
+        }
+        // Phones append a video.
+        fs::write(folder.path(name), [&file[..], b"\xFF\xDAvideo"].concat()).unwrap();
+        let out = folder.call(&format!("run model.tflite -i {name} --labels labels.txt"), 0).0;
+        assert!(out.contains("): ring "), "{out}");
+    }
+}
