@@ -2,6 +2,7 @@
 
 mod cell;
 mod picture;
+mod reals;
 mod table;
 
 use std::fs::{self, File};
@@ -13,9 +14,12 @@ use arenite::model::Tensor;
 use arenite::{Model, Quantizer, TensorType};
 
 use self::picture::Pixels;
+use self::reals::Reals;
 use crate::frame::{Frame, Interface, shape_of};
 use crate::npy::NpyReader;
 use crate::{text_file, values};
+
+const PICTURES: [&str; 3] = ["png", "jpg", "jpeg"];
 
 /// The input files, and how to read them.
 #[derive(Debug, clap::Args)]
@@ -38,7 +42,7 @@ pub struct InputOptions {
 enum Source {
     Array(NpyReader),
     /// An array of real values, to be quantized.
-    Reals(NpyReader),
+    Reals(NpyReader, Reals),
     Bytes(Box<dyn Read>),
 }
 
@@ -62,6 +66,11 @@ impl InputOptions {
             given == 0 || given == count,
             "the model has {count} inputs, and {given} were given; pass one -i for each"
         );
+        ensure!(
+            self.pixels.is_none()
+                || self.input.iter().any(|path| PICTURES.contains(&extension(path).as_str())),
+            "--pixels scales only .png and .jpg files, and no input is one; leave it out"
+        );
         let (mut sources, mut lengths) = (Vec::new(), Vec::new());
         for (position, (path, tensor)) in self.input.iter().zip(tensors).enumerate() {
             let (source, length) = self
@@ -81,19 +90,25 @@ impl InputOptions {
 
     /// The source, and its length if it is a sequence.
     fn source(&self, path: &Path, tensor: Tensor<'_>) -> Result<(Source, Option<u64>)> {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        let extension = extension(path);
         let (frames, length): (Box<dyn Read>, _) = match extension.as_str() {
-            "png" | "jpg" | "jpeg" => (
+            name if PICTURES.contains(&name) => (
                 Box::new(Cursor::new(picture::read(path, tensor, self.pixels)?)),
                 tensor.byte_count() as u64,
             ),
             "csv" | "tsv" | "txt" => {
-                let bytes =
-                    table::read(&text_file::decode(&fs::read(path)?)?, tensor, self.quantize)?;
+                let reals = self.quantize.then(|| Reals::new(path, tensor));
+                let bytes = table::read(&text_file::decode(&fs::read(path)?)?, tensor, reals)?;
                 let length = bytes.len() as u64;
                 (Box::new(Cursor::new(bytes)), length)
             }
             "bin" | "raw" => {
+                ensure!(
+                    !self.quantize || Quantizer::of(&tensor).is_none(),
+                    "a raw file holds the stored {}, so --quantize cannot convert it; save real \
+                     values as .npy or .csv",
+                    tensor.element_type()
+                );
                 (Box::new(BufReader::new(File::open(path)?)), fs::metadata(path)?.len())
             }
             _ => return self.array(path, tensor, extension == "npy"),
@@ -140,7 +155,7 @@ impl InputOptions {
         match file.element_type() {
             held if held == element => Ok((Source::Array(file), length)),
             TensorType::Float32 | TensorType::Float64 if self.quantize => {
-                Ok((Source::Reals(file), length))
+                Ok((Source::Reals(file, Reals::new(path, tensor)), length))
             }
             held @ (TensorType::Float32 | TensorType::Float64) => bail!(
                 "it holds {held}, and the input takes {element}; pass --quantize to convert it"
@@ -150,14 +165,8 @@ impl InputOptions {
     }
 }
 
-/// Appends the stored number that is nearest to a real one.
-fn encode_real(tensor: Tensor<'_>, real: f64, bytes: &mut Vec<u8>) -> Result<()> {
-    let element = tensor.element_type();
-    match Quantizer::of(&tensor) {
-        Some(_) if real.is_nan() => bail!("NaN cannot be quantized; replace it"),
-        Some(quantizer) => values::encode(element, quantizer.quantize(real as f32).into(), bytes),
-        None => values::encode(element, real, bytes),
-    }
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 impl Inputs<'_> {
@@ -182,15 +191,13 @@ impl Inputs<'_> {
             match source {
                 Source::Array(file) => file.read(bytes)?,
                 Source::Bytes(frames) => frames.read_exact(bytes).with_context(failure)?,
-                Source::Reals(file) => {
+                Source::Reals(file, encoder) => {
                     let mut reals =
                         vec![0; tensor.element_count() * file.element_type().bits() / 8];
                     file.read(&mut reals)?;
                     bytes.clear();
                     let mut reals = values::decode(file.element_type(), &reals).into_iter();
-                    reals
-                        .try_for_each(|real| encode_real(tensor, real, bytes))
-                        .with_context(failure)?;
+                    reals.try_for_each(|real| encoder.encode(real, bytes)).with_context(failure)?;
                 }
             }
         }

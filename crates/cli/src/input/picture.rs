@@ -10,7 +10,7 @@ use arenite::{Quantizer, TensorType};
 use image::imageops::FilterType;
 use image::{DynamicImage, GrayImage, ImageDecoder, ImageError, ImageReader, Luma, RgbImage};
 
-use super::encode_real;
+use super::reals::Reals;
 use crate::frame::shape_of;
 use crate::values;
 
@@ -59,13 +59,13 @@ pub(super) fn read(path: &Path, tensor: Tensor<'_>, pixels: Option<Pixels>) -> R
 
     let (samples, planes) = (picture.as_bytes(), if is_planar { channels as usize } else { 1 });
     let is_stored = pixels.is_none_or(|pixels| pixels == Pixels::Stored);
-    let mut bytes = Vec::new();
+    let (mut reals, mut bytes) = (Reals::new(path, tensor), Vec::new());
     for &sample in (0..planes).flat_map(|plane| samples.iter().skip(plane).step_by(planes)) {
         let value = black + f64::from(sample) * (white - black) / 255.0;
         if is_stored {
             values::encode(element, value, &mut bytes)
         } else {
-            encode_real(tensor, value, &mut bytes)
+            reals.encode(value, &mut bytes)
         }?;
     }
 

@@ -10,7 +10,7 @@ use arenite::Quantizer;
 use arenite::model::Tensor;
 
 use super::cell::{has_decimal_comma, is_missing, lenient, number};
-use super::encode_real;
+use super::reals::Reals;
 use crate::text_file::{self, DELIMITERS};
 use crate::values;
 
@@ -22,21 +22,19 @@ struct Row {
     numbers: Vec<f64>,
 }
 
-pub(super) fn read(text: &str, tensor: Tensor<'_>, quantize: bool) -> Result<Vec<u8>> {
+/// Without `reals`, the numbers are the stored ones.
+pub(super) fn read(text: &str, tensor: Tensor<'_>, mut reals: Option<Reals>) -> Result<Vec<u8>> {
     let rows = rows(text, tensor.element_count())?;
     let (element, mut bytes) = (tensor.element_type(), Vec::new());
-    let cure = if Quantizer::of(&tensor).is_some() && !quantize {
+    let cure = if Quantizer::of(&tensor).is_some() && reals.is_none() {
         " (pass --quantize if these are real values)"
     } else {
         ""
     };
     for Row { line, numbers } in &rows {
-        let mut encode = |&number: &f64| {
-            if quantize {
-                encode_real(tensor, number, &mut bytes)
-            } else {
-                values::encode(element, number, &mut bytes)
-            }
+        let mut encode = |&number: &f64| match &mut reals {
+            Some(reals) => reals.encode(number, &mut bytes),
+            None => values::encode(element, number, &mut bytes),
         };
         numbers.iter().try_for_each(&mut encode).with_context(|| format!("line {line}{cure}"))?;
     }

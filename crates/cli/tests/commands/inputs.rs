@@ -141,3 +141,28 @@ fn a_picture_that_is_cut_short_is_refused() {
         assert!(out.contains("): ring "), "{out}");
     }
 }
+
+#[test]
+fn clipping_is_reported_once_for_each_kind_of_file() {
+    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 1, 2, 1]).quantized(1.0 / 128.0, 0));
+    image::GrayImage::from_raw(2, 1, vec![0, 255]).unwrap().save(folder.path("in.png")).unwrap();
+    fs::write(folder.path("in.csv"), "0,255\n7,-9\n").unwrap();
+    let reals = bytes_of(&[0f32, 255.0, 7.0, -9.0]);
+    folder.write_array("in.npy", TensorType::Float32, &[2, 1, 1, 2, 1], &reals);
+    let messages = |input: &str| folder.call(&format!("run echo.tflite -i {input}"), 0).1;
+    for input in ["in.png --pixels 0..255", "in.csv --quantize", "in.npy --quantize"] {
+        let messages = messages(input);
+        assert_eq!(messages.matches("clipped").count(), 1, "{messages}");
+        assert!(messages.contains("255 are clipped, because the input holds -1 to 0.9921875"));
+    }
+    assert!(!messages("in.png --pixels -1..1").contains("clipped"));
+}
+
+#[test]
+fn a_scaling_that_would_be_ignored_is_refused() {
+    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 2]).quantized(0.5, 1));
+    fs::write(folder.path("floats.bin"), bytes_of(&[0.5f32, 2.0])).unwrap();
+    fs::write(folder.path("in.csv"), "0,100").unwrap();
+    assert!(folder.refusal("run echo.tflite -i floats.bin --quantize").contains("as .npy"));
+    assert!(folder.refusal("run echo.tflite -i in.csv --pixels 0..1").contains("--pixels"));
+}
