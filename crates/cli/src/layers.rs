@@ -14,7 +14,7 @@ use crate::model_file::ModelFile;
 use crate::npy::{self, NpyReader};
 use crate::options::LoadOptions;
 use crate::setup::{Purpose, Setup};
-use crate::{backends, values};
+use crate::{backends, output_file, values};
 
 /// Writes every operator's outputs for the first input, as INDEX.npy
 #[derive(Debug, clap::Args)]
@@ -105,12 +105,12 @@ impl Dump {
     pub(crate) fn run(self) -> Result<()> {
         let file = ModelFile::open(&self.load.model)?;
         let layers = layers(&Setup::new(&file, &self.load, Purpose::Run)?, &self.inputs)?;
+        let paths: Vec<_> = layers.iter().map(|layer| layer.path_in(&self.output)).collect();
+        output_file::require_apart(&paths, self.inputs.files())?;
         fs::create_dir_all(&self.output)
             .with_context(|| format!("cannot make {}", self.output.display()))?;
-        for layer in &layers {
-            let shape = shape_of(layer.tensor);
-            let mut file =
-                npy::create(&layer.path_in(&self.output), layer.tensor.element_type(), &shape)?;
+        for (layer, path) in layers.iter().zip(&paths) {
+            let mut file = npy::create(path, layer.tensor.element_type(), &shape_of(layer.tensor))?;
             file.write_all(&layer.bytes)?;
             file.commit()?;
         }
@@ -125,11 +125,23 @@ impl Compare {
         let own = layers(&setup, &self.inputs)?;
         let others: Vec<_> = match (&self.with, &self.with_dump) {
             (Some(backend), _) => {
-                setup.backend = backends::named(backend, true)?;
+                let other = backends::named(backend, true)?;
+                ensure!(
+                    other.name() != setup.backend.name(),
+                    "both sides would use the backend {}; name another with --backend or --with",
+                    other.name()
+                );
+                setup.backend = other;
                 layers(&setup, &self.inputs)?.into_iter().map(|layer| Some(layer.bytes)).collect()
             }
             (None, Some(folder)) => {
                 folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;
+                if self.inputs.files().is_empty() {
+                    let _ = writeln!(
+                        io::stderr(),
+                        "the inputs are noise; pass -i if the dump's were not"
+                    );
+                }
                 own.iter().map(|layer| dumped(layer, folder)).collect::<Result<_>>()?
             }
             (None, None) => bail!("pass --with or --with-dump"),
@@ -194,6 +206,14 @@ fn dumped(layer: &Layer<'_>, folder: &Path) -> Result<Option<Vec<u8>>> {
     ensure!(
         fits,
         "{file:?} is not the {count} values of {element} that tensor {} has; dump the same model",
+        layer.index
+    );
+    // A flat array states no order. Other axes mean another one, such as channels first.
+    let axes = |shape: &[u64]| shape.iter().copied().filter(|&size| size != 1).collect::<Vec<_>>();
+    let (given, shape) = (axes(file.shape()), shape_of(layer.tensor));
+    ensure!(
+        given.len() <= 1 || given == axes(&shape),
+        "{file:?} has other axes than tensor {}; transpose or reshape it to {shape:?}",
         layer.index
     );
     let mut bytes = vec![0; layer.bytes.len()];

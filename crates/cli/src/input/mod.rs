@@ -54,6 +54,11 @@ pub struct Inputs<'a> {
 }
 
 impl InputOptions {
+    /// The files, of which there are none for noise.
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        &self.input
+    }
+
     /// Opens the files, and checks them against the model.
     ///
     /// # Errors

@@ -95,3 +95,29 @@ fn hostile_names_stay_text_in_the_page() {
     );
     assert_eq!(page.matches("<svg").count(), 3);
 }
+
+#[test]
+fn compare_gives_no_verdict_that_means_nothing() {
+    let folder = Folder::new();
+    for sides in ["--with auto", "--backend portable --with portable"] {
+        assert!(folder.call(&format!("compare model.tflite {sides}"), 1).1.contains("both sides"));
+    }
+    write_hostile(&folder, Builtin::NEG);
+    folder.call("dump hostile.tflite -o layers", 0);
+    let values = folder.tail("layers/1.npy", 128);
+    for (shape, status) in [(&[32][..], 0), (&[8, 4], 0), (&[1, 4, 8], 1)] {
+        folder.write_array("layers/1.npy", TensorType::Float32, shape, &values);
+        let messages = folder.call("compare hostile.tflite --with-dump layers", status).1;
+        assert!(messages.contains("the inputs are noise"), "{messages}");
+        assert_eq!(messages.contains("reshape it to [1, 8, 4]"), status == 1, "{messages}");
+    }
+}
+
+#[test]
+fn a_dump_does_not_replace_its_input() {
+    let folder = Folder::new();
+    write_hostile(&folder, Builtin::NEG);
+    folder.write_array("1.npy", TensorType::Float32, &[1, 8, 4], &[1; 128]);
+    assert!(folder.call("dump hostile.tflite -i 1.npy -o .", 1).1.contains("named twice"));
+    assert_eq!(folder.tail("1.npy", 128), [1; 128]);
+}
