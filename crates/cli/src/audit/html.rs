@@ -50,7 +50,7 @@ pub(super) fn write(report: &Report, title: &str, out: &mut dyn Write) -> io::Re
         [report.arena, report.persistent, report.activations, report.planning].map(count);
     writeln!(
         out,
-        "<p>It needs <b>{arena} bytes</b> with the backend {}: {persistent} persistent and {activations} of activations, or {planning} while loading.</p>",
+        "<p>It needs <b>{arena} bytes</b> with the backend {}: {persistent} persistent and {activations} of activations. Loading holds {planning} for a moment.</p>",
         report.backend
     )?;
     let memories = report
