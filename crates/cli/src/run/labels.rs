@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::{fs, path::Path};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::Value;
 
 use crate::text_file::{self, DELIMITERS};
 
@@ -43,12 +44,25 @@ fn in_order<'a>(entries: impl Iterator<Item = Option<(usize, &'a str)>>) -> Opti
     names.collect()
 }
 
+/// Whether the text is a list or a dictionary. Lines of names such as `[PAD]` are neither.
+fn is_bracketed(text: &str) -> bool {
+    let inside = |open, close| text.trim().strip_prefix(open)?.strip_suffix(close);
+    inside('{', '}').is_some()
+        || inside('[', ']').is_some_and(|list| list.trim_start().starts_with(['"', '\'', '{', '[']))
+}
+
+/// A list of names, or an object from numbers to names or from names to numbers.
 fn from_json(text: &str) -> Option<Vec<String>> {
     if let Ok(names) = serde_json::from_str::<Vec<String>>(text) {
         return Some(names.iter().map(|name| clean(name)).collect());
     }
-    let names: BTreeMap<usize, String> = serde_json::from_str(text).ok()?;
-    in_order(names.iter().map(|(&number, name)| Some((number, name.as_str()))))
+    let entries: BTreeMap<String, Value> = serde_json::from_str(text).ok()?;
+    in_order(entries.iter().map(|(key, value)| match value {
+        Value::Number(number) => Some((number.as_u64()?.try_into().ok()?, key.as_str())),
+        // ImageNet's index has an identifier before each name.
+        Value::Array(names) => Some((key.parse().ok()?, names.last()?.as_str()?)),
+        name => Some((key.parse().ok()?, name.as_str()?)),
+    }))
 }
 
 /// Rows of equal length, with the classes' numbers in one column. The names are in the column that
@@ -83,10 +97,17 @@ fn from_numbered(lines: &[(usize, &str)]) -> Option<Vec<String>> {
 }
 
 fn parse(text: &str, classes: &[usize]) -> Result<Vec<String>> {
+    if is_bracketed(text) {
+        let names = from_json(text).context(
+            "it is no JSON list of names, nor an object that numbers them without gaps; write one \
+             name on each line",
+        )?;
+        ensure!(classes.contains(&names.len()), wrong_count(names.len(), classes));
+        return Ok(names);
+    }
     let lines: Vec<_> = text_file::lines(text).collect();
     let tables = DELIMITERS.into_iter().filter_map(|delimiter| from_table(text, delimiter));
-    let structured: Vec<_> =
-        from_json(text).into_iter().chain(tables).chain(from_numbered(&lines)).collect();
+    let structured: Vec<_> = tables.chain(from_numbered(&lines)).collect();
     if let Some(names) = structured.iter().find(|names| classes.contains(&names.len())) {
         return Ok(names.clone());
     }
@@ -136,6 +157,15 @@ fn from_plain(lines: &[(usize, &str)], classes: &[usize]) -> Result<Vec<String>>
 #[cfg(test)]
 mod tests {
     #[test]
+    fn brackets_never_become_names() {
+        for text in ["['a', 'b', 'c']", "{'c': 2, 'a': 0, 'b': 1}", "{\n\"a\": 0\n}", "[\n\"a\"\n]"]
+        {
+            assert!(super::parse(text, &[3]).is_err(), "{text}");
+        }
+        assert_eq!(super::parse("[PAD]\na\n[UNK]", &[3]).unwrap(), ["[PAD]", "a", "[UNK]"]);
+    }
+
+    #[test]
     fn lists_read_alike_however_they_are_saved() {
         for text in [
             "cat\ntabby, grey\n3 dogs\n",
@@ -149,6 +179,8 @@ mod tests {
             "```\ncat\t0\tseen\ntabby, grey\t1\tseen\n3 dogs\t2\tseen\n```\n",
             r#"["cat", "tabby, grey", "3 dogs"]"#,
             r#"{"2": "3 dogs", "0": "cat", "1": "tabby, grey"}"#,
+            r#"{"3 dogs": 2, "cat": 0, "tabby, grey": 1}"#,
+            r#"{"0": ["n7", "cat"], "1": ["n8", "tabby, grey"], "2": ["n9", "3 dogs"]}"#,
         ] {
             assert_eq!(
                 super::parse(text, &[3]).unwrap(),
