@@ -165,7 +165,7 @@ pub unsafe extern "C" fn arenite_step(
             store(
                 progress,
                 match loaded.resume(inputs, outputs)?.step(multiply_adds)? {
-                    Progress::NeedsRow { input, row } => {
+                    Progress::NeedsRow { input, row, .. } => {
                         arenite_progress { done: false, needs_row: true, input, row }
                     }
                     other => {

@@ -91,7 +91,7 @@ impl Frame {
         if let Some(observer) = observer {
             inference = inference.observed_by(observer);
         }
-        while let Progress::NeedsRow { input, row } = inference.step(u64::MAX)? {
+        while let Progress::NeedsRow { input, row, .. } = inference.step(u64::MAX)? {
             let width = interface.inputs[input].row_bytes().unwrap_or(0);
             let bytes = self.inputs[input].get(row * width..(row + 1) * width);
             inference.push_row(input, Input::bytes(bytes.unwrap_or_default()))?;

@@ -100,7 +100,7 @@ impl Runtime {
                 inference = inference.observed_by(stopwatch);
             }
             while BY_ROWS
-                && let Progress::NeedsRow { input, row } = or_exit(inference.step(u64::MAX))
+                && let Progress::NeedsRow { input, row, .. } = or_exit(inference.step(u64::MAX))
             {
                 let bytes = &sources[input][row * row_bytes[input]..][..row_bytes[input]];
                 or_exit(inference.push_row(input, Input::bytes(bytes)));

@@ -70,6 +70,24 @@ fn answer(model: &mut Interpreter<'_, '_>, inputs: &[i32]) -> Result<Vec<i32>, E
 }
 
 #[test]
+fn an_operator_may_not_read_its_own_output() {
+    let mut main = Graph::new();
+    let (condition, result) =
+        (main.input(Tensor::new(TensorType::Bool, &[1])), main.output(number()));
+    main.operator(
+        Operator::new(Builtin::IF, &[condition, result], &[result]).option(0, 1).option(1, 1),
+    );
+    let mut branch = Graph::new();
+    let argument = branch.input(number());
+    branch.mark_output(argument);
+    let file = File::new(main).subgraph(branch).build();
+    with_memories(&[8192], |arena| {
+        let error = Interpreter::builder(Model::new(&file).unwrap()).build(arena).unwrap_err();
+        assert!(error.to_string().contains("reads its own output"), "{error}");
+    });
+}
+
+#[test]
 fn loops_carry_and_permute_their_variables() {
     for io in [Io::Arena, Io::Caller, Io::Rows] {
         for (adds, turns, expected) in

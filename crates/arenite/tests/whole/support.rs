@@ -100,7 +100,7 @@ pub(crate) fn infer<B: Backend>(
     loop {
         match inference.step(work)? {
             Progress::Done => return Ok(results),
-            Progress::NeedsRow { input, row } => {
+            Progress::NeedsRow { input, row, .. } => {
                 let bytes = inputs[input].chunks(rows[input].unwrap()).nth(row).unwrap_or_default();
                 inference.push_row(input, Input::bytes(bytes))?;
             }

@@ -13,6 +13,7 @@ pub enum Progress {
     /// It did the work that it was allowed.
     Paused,
     /// It cannot go on until a row is pushed.
+    #[non_exhaustive]
     NeedsRow {
         /// The position among the model's inputs.
         input: usize,

@@ -1,5 +1,6 @@
 //! Seeded damage to every model of the catalog, and to the program that is made of it.
 
+use std::ops::Range;
 use std::panic::catch_unwind;
 
 use arenite_interpreter::{Goal, Io, PROGRAM_METADATA};
@@ -43,6 +44,36 @@ fn a_damaged_model_is_refused_or_runs() {
     }
     assert!(failed.is_empty(), "{failed:?}");
     assert!(ran > cases.len() * MUTANTS_OF_EACH / 10, "only {ran} mutants reached the kernels");
+}
+
+/// Each list of tensors in a file, with the number of tensors that it can name.
+fn connections(model: Model<'_>) -> Vec<(Range<usize>, usize)> {
+    let mut lists = Vec::new();
+    for graph in model.subgraphs() {
+        let operands = graph.operators().flat_map(|step| [step.inputs(), step.outputs()]);
+        let all = operands.chain([graph.inputs(), graph.outputs()]);
+        lists.extend(all.map(|list| (list.range(), graph.tensor_count())));
+    }
+    lists
+}
+
+#[test]
+fn any_tensor_in_the_place_of_another_is_refused_or_runs() {
+    let (mut ran, mut failed) = (0, Vec::new());
+    for case in catalog::cases() {
+        for (list, tensors) in connections(Model::new(&case.model).unwrap()) {
+            for (at, tensor) in list.step_by(4).flat_map(|at| (0..tensors).map(move |n| (at, n))) {
+                let mut file = case.model.clone();
+                file[at..][..4].copy_from_slice(&(tensor as u32).to_le_bytes());
+                match catch_unwind(|| exercise(&file)) {
+                    Ok(finished) => ran += usize::from(finished),
+                    Err(_) => failed.push(format!("{} with {tensor} at {at}", case.name)),
+                }
+            }
+        }
+    }
+    assert!(failed.is_empty(), "{failed:?}");
+    assert!(ran > 1000, "only {ran} models reached the kernels");
 }
 
 #[test]

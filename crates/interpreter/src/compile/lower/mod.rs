@@ -218,7 +218,18 @@ impl<'a> Lowering<'a> {
                 .form("a variable cannot be an operator's output")
                 .unless(!output.file.is_variable())?;
         }
-        lower(self)
+        // An operator of several steps names its outputs before it has read all its inputs.
+        let (base, named) = (self.base, self.named_inputs(self.base));
+        lower(self)?;
+        Refusal::damaged("it reads its own output").unless(self.named_inputs(base) == named)
+    }
+
+    /// How many of the operator's inputs have a value, among the tensors that start at `base`.
+    #[inline(never)]
+    fn named_inputs(&self, base: usize) -> usize {
+        let bindings = self.draft.bindings.get(base..).unwrap_or_default();
+        let is_named = |&index: &i32| bindings.get(index as usize).is_some_and(|&id| id != NONE);
+        self.operator.inputs().iter().filter(is_named).count()
     }
 
     fn check_limits(&self) -> Lowered {
