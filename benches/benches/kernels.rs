@@ -91,6 +91,10 @@ fn native() -> impl Iterator<Item = AnyBackend> {
     AnyBackend::all().filter(AnyBackend::is_native)
 }
 
+fn is_vector(name: &str) -> bool {
+    !["reference", "portable"].contains(&name)
+}
+
 fn backends(criterion: &mut Criterion) {
     use Precision::{Float32, Int8};
     for (name, layer) in [
@@ -156,9 +160,8 @@ fn chunks() {
     for precision in [Precision::Int8, Precision::Float32] {
         for (size, channels) in [(320, [16, 16]), (160, [64, 64])] {
             let layer = Convolution::new(precision, size, 3, channels, false);
-            let slow = |name: &str| ["reference", "portable"].contains(&name);
-            for (name, gemm) in gemms().iter().filter(|(name, _)| !slow(name)) {
-                if precision == Precision::Int8 && *name != fastest.name() {
+            for (name, gemm) in gemms().iter().filter(|(name, _)| is_vector(name)) {
+                if precision == Precision::Int8 && AnyBackend::named(name).is_none() {
                     continue;
                 }
                 let backend = WithGemm::new("im2col", fastest, Greedy(&**gemm));
@@ -216,11 +219,10 @@ fn shares_of_peak() {
             [depth as u16, columns as u16],
             false,
         );
-        let fastest = AnyBackend::fastest();
-        report(
-            &format!("{}, packed", fastest.name()),
-            &mut layer.prepare(&fastest, Budget::GENEROUS).0,
-        );
+        for backend in native().filter(|backend| is_vector(backend.name())) {
+            let name = format!("{}, packed", backend.name());
+            report(&name, &mut layer.prepare(&backend, Budget::GENEROUS).0);
+        }
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use arenite::kernels::{Avx2, Avx512};
+
 const TURNS: usize = 20_000;
 
 /// The calls in a second of each function, from its fastest call. They take turns, so that whatever
@@ -21,22 +23,23 @@ pub fn best_rate<const N: usize>(mut calls: [&mut dyn FnMut(); N]) -> [f64; N] {
 
 /// The multiply-adds of one call of [`multiply`], if the peak of this processor is known.
 pub fn multiply_adds(float: bool) -> Option<f64> {
-    arenite::kernels::Avx2::new().map(|_| (TURNS * 12 * if float { 8 } else { 16 }) as f64)
+    let [floats, bytes] = Avx512::new().map(|_| [16, 64]).or(Avx2::new().map(|_| [8, 16]))?;
+    Some((TURNS * 12 * if float { floats } else { bytes }) as f64)
 }
 
-/// Runs nothing but independent AVX2 multiplications: `vfmadd231ps`, or `vpmaddwd`, the widest
-/// integer one that cannot saturate.
+/// Runs nothing but independent multiplications in the widest registers: `vfmadd231ps`, or the
+/// widest integer one that cannot saturate.
 pub fn multiply(float: bool) {
     #[cfg(target_arch = "x86_64")]
     macro_rules! spin {
-        ($instruction:literal) => {
-            // SAFETY: the processor has AVX2 and FMA, and every register used is declared.
+        ($instruction:literal, $class:literal) => {
+            // SAFETY: the processor has the instruction, and every register used is declared.
             unsafe {
                 std::arch::asm!(
                     "vzeroall",
                     "2:",
                     ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11",
-                    concat!($instruction, " ymm\\n, ymm14, ymm15"),
+                    concat!($instruction, " ", $class, "\\n, ", $class, "14, ", $class, "15"),
                     ".endr",
                     "dec rcx",
                     "jnz 2b",
@@ -51,6 +54,11 @@ pub fn multiply(float: bool) {
     if multiply_adds(float).is_some() {
         #[cfg(target_arch = "x86_64")]
         #[expect(unsafe_code, reason = "a compiler would optimise such a loop away")]
-        if float { spin!("vfmadd231ps") } else { spin!("vpmaddwd") }
+        match (float, Avx512::new().is_some()) {
+            (true, true) => spin!("vfmadd231ps", "zmm"),
+            (false, true) => spin!("vpdpbusd", "zmm"),
+            (true, false) => spin!("vfmadd231ps", "ymm"),
+            (false, false) => spin!("vpmaddwd", "ymm"),
+        }
     }
 }

@@ -30,10 +30,11 @@ enum Choice {
 }
 
 impl AnyBackend {
-    /// The fastest backend that this processor runs. It is never [`Avx512`], which has not been run
-    /// on hardware.
+    /// The fastest backend that this processor runs.
     pub fn fastest() -> Self {
-        let found = Avx2::new().map(Choice::Avx2).or_else(|| Neon::new().map(Choice::Neon));
+        let found = (Avx512::new().map(Choice::Avx512))
+            .or_else(|| Avx2::new().map(Choice::Avx2))
+            .or_else(|| Neon::new().map(Choice::Neon));
         Self { choice: found.unwrap_or(Choice::Portable), native: true }
     }
 

@@ -35,6 +35,15 @@ impl Backend for Unpacked<'_> {
     }
 }
 
+/// The backend for a depthwise layer whose channels fill a register of AVX2, but none of `isa`.
+#[inline(always)]
+fn narrower(layer: Layer<'_>, isa: Isa) -> Option<Avx2> {
+    let Layer::Depthwise(spec) = layer else { return None };
+    (Isa::AVX2.lanes..isa.lanes)
+        .contains(&spec.input_channels())
+        .then(|| Avx2::new().unwrap_or(Avx2::emulated()))
+}
+
 /// Evaluates `$body` with `$v` as the processor's unit, or as its emulation.
 macro_rules! on_unit {
     ($backend:ident, $plain:ty, |$v:ident| $body:expr) => {
@@ -52,6 +61,9 @@ macro_rules! on_unit {
 macro_rules! layers {
     ($isa:expr, $plain:ty; $($method:ident($job:ident, $layer:path) => $packed:ident::<$float:literal>;)*) => {$(
         fn $method(&self, job: $job<'_>) -> Result<(), Fault> {
+            if let Some(narrower) = narrower($layer(job.spec), $isa) {
+                return narrower.$method(job);
+            }
             match Plan::of($layer(job.spec), $isa, job.derived) {
                 Some(plan) => on_unit!(self, $plain, |v| packed::$packed::<_, $float>(v, &plan, job)),
                 None => Unpacked(self).$method(job),
@@ -108,11 +120,17 @@ macro_rules! backend {
             }
 
             fn needs(&self, layer: Layer<'_>, budget: Budget) -> Needs {
+                if let Some(narrower) = narrower(layer, $isa) {
+                    return narrower.needs(layer, budget);
+                }
                 let packed = Plan::new(layer, $isa).and_then(|plan| plan.needs(budget));
                 packed.unwrap_or_else(|| portable::needs(layer, budget, self.preferred_scratch()))
             }
 
             fn derive(&self, layer: Layer<'_>, constants: Constants<'_>, derived: &mut [u8]) -> Result<(), Fault> {
+                if let Some(narrower) = narrower(layer, $isa) {
+                    return narrower.derive(layer, constants, derived);
+                }
                 match Plan::of(layer, $isa, derived) {
                     Some(plan) => plan.pack(&constants, derived),
                     None => portable::derived::derive(layer, constants, derived),
@@ -158,7 +176,7 @@ backend! {
     Avx2, "avx2", Isa::AVX2, arch::Avx2Unit, arch::PlainAvx2
 }
 backend! {
-    /// Kernels for x86-64 with AVX-512 F, BW and VNNI. They have only been run emulated.
+    /// Kernels for x86-64 with AVX-512 F, BW and VNNI.
     Avx512, "avx512", Isa::AVX512, arch::Avx512Unit, arch::PlainAvx512
 }
 backend! {

@@ -43,8 +43,11 @@ fn backends() -> Vec<Box<dyn Backend>> {
 #[test]
 fn the_fastest_backend_follows_the_processor() {
     #[cfg(target_arch = "x86_64")]
-    let found =
-        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some("avx2");
+    let found = if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vnni") {
+        Some("avx512")
+    } else {
+        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some("avx2")
+    };
     #[cfg(target_arch = "aarch64")]
     let found = (std::arch::is_aarch64_feature_detected!("dotprod")
         && cfg!(any(feature = "std", target_feature = "dotprod")))
