@@ -41,8 +41,8 @@ fn bytes_of<T>(count: usize) -> u64 {
     count as u64 * size_of::<T>() as u64
 }
 
-pub(crate) fn table_sizes(graph: &Graph<'_>) -> PerTable<u64> {
-    let counts = Counts::of(graph);
+#[inline(never)]
+pub(crate) fn table_sizes(graph: &Graph<'_>, counts: &Counts) -> PerTable<u64> {
     let sum = |bytes: fn(&Node) -> u64| padded(graph.nodes.iter().map(bytes).sum::<u64>());
     Table::ALL.map(|table| match table {
         Table::Params => sum(|node| stored_params_len(node) as u64),

@@ -212,7 +212,7 @@ impl<'a> Job<'a> {
         });
         *header = Header {
             activations: placement.activations.map(fit),
-            table_bytes: emit::table_sizes(graph).map(fit),
+            table_bytes: emit::table_sizes(graph, &counts).map(fit),
             steps: counts.steps as u32,
             operands: counts.operands as u32,
             windows: counts.windows as u32,

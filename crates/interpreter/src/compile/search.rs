@@ -105,30 +105,43 @@ impl Search<'_, '_> {
         }
 
         self.choose_order();
-        let (mut smallest, mut best) = ([None; 2], Best::default());
-        self.smallest(&mut smallest)?;
-        self.require_fit(&smallest, &mut best)?;
+        let (terms, mut best) = (self.terms, Best::default());
+        self.start_small(&mut best)?;
         if goal == Goal::Speed {
-            let mut cheapest = Best::default();
-            for &thrift in self.thrifts(Thrift::Generous) {
-                if cheapest.0.is_none() {
-                    self.cheapest(thrift, &mut cheapest)?;
-                    self.promote(&mut cheapest)?;
-                }
-            }
-            // Generous kernels move more bytes, and are faster all the same.
-            let rank = |(cost, recipe): &(u64, Recipe)| {
-                (self.terms.rooms.len() == 1 && recipe.thrift != Thrift::Generous, *cost)
-            };
-            if let Some(found) = &cheapest.0
-                && best.0.as_ref().is_none_or(|smallest| rank(found) <= rank(smallest))
-            {
-                best = cheapest;
-            }
+            self.speed_up(&mut best)?;
         }
-        let terms = self.terms;
         let (_, recipe) = best.0.as_ref().ok_or(Error::Internal("no schedule fits"))?;
         self.repeat(recipe, terms)
+    }
+
+    // Each of the two phases has a frame of its own, as the scheduler runs on top of both.
+    #[inline(never)]
+    fn start_small(&mut self, best: &mut Best) -> Result<(), Error> {
+        let mut smallest = [None; 2];
+        self.smallest(&mut smallest)?;
+        self.require_fit(&smallest, best)
+    }
+
+    /// Replaces the best recipe with a faster one, if one fits.
+    #[inline(never)]
+    fn speed_up(&mut self, best: &mut Best) -> Result<(), Error> {
+        let mut cheapest = Best::default();
+        for &thrift in self.thrifts(Thrift::Generous) {
+            if cheapest.0.is_none() {
+                self.cheapest(thrift, &mut cheapest)?;
+                self.promote(&mut cheapest)?;
+            }
+        }
+        // Generous kernels move more bytes, and are faster all the same.
+        let rank = |(cost, recipe): &(u64, Recipe)| {
+            (self.terms.rooms.len() == 1 && recipe.thrift != Thrift::Generous, *cost)
+        };
+        if let Some(found) = &cheapest.0
+            && best.0.as_ref().is_none_or(|smallest| rank(found) <= rank(smallest))
+        {
+            *best = cheapest;
+        }
+        Ok(())
     }
 
     fn thrifts(&self, first: Thrift) -> &'static [Thrift] {
@@ -203,6 +216,7 @@ impl Search<'_, '_> {
     }
 
     /// Schedules and places the graph, unless the recipe's budget allows no schedule.
+    #[inline(always)]
     fn follow(&mut self, recipe: &Recipe, terms: &Terms<'_>) -> Result<bool, Error> {
         if !self.schedule(recipe) {
             return Ok(false);

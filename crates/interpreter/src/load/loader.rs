@@ -131,8 +131,20 @@ impl<'a> Loader<'a> {
         };
         header.load_memory = memory;
         header.load_bytes = if self.job.stored { 0 } else { bytes as u32 };
-        let Some([params, lookups, steps, tensors, ..]) = tables else { return Ok(()) };
+        tables
+            .map_or(Ok(()), |tables| self.write(site, &mut compiled, [data, work], header, tables))
+    }
 
+    // Its frame does not lie under the compiler's.
+    #[inline(never)]
+    fn write<'work, 'buf>(
+        &self,
+        site: &mut dyn Site<'work, 'buf>,
+        compiled: &mut Compiled<'_>,
+        [data, work]: [&mut Held<'work>; 2],
+        header: &Header,
+        [params, lookups, steps, tensors, ..]: &mut PerTable<Held<'buf>>,
+    ) -> Result<(), Error> {
         release(site.workspace(), work);
         allocate_table(site.home(), header, Table::Params, self.is_target, params)?;
         allocate_table(site.home(), header, Table::Lookups, self.is_target, lookups)?;

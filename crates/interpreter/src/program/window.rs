@@ -48,9 +48,11 @@ impl Window {
     fn top(&self, row: u32) -> i64 {
         let scaled = i64::from(row).saturating_mul(self.numerator.into());
         let scaled = scaled.saturating_add(self.shift.into());
-        match self.denominator {
-            0 | 1 => scaled,
-            denominator => scaled.div_euclid(denominator.into()),
+        match (i32::try_from(scaled), self.denominator as i32) {
+            (_, 0 | 1) => scaled,
+            // On a microcontroller, a wide division is a deep call into a library.
+            (Ok(narrow), denominator @ 2..) => narrow.div_euclid(denominator).into(),
+            _ => scaled.div_euclid(self.denominator.max(1).into()),
         }
     }
 }
@@ -72,6 +74,13 @@ mod tests {
         let window = Window::sliding(4, 1, -5, 2);
         assert_eq!(window.reads(0..2), 0..1);
         assert_eq!(window.reads(11..12), 3..4);
+    }
+
+    #[test]
+    fn rows_past_32_bits_divide_alike() {
+        for (ratio, shift) in [((2, 3), -4), ((2 << 29, 3 << 29), i32::MIN)] {
+            assert_eq!(Window::scaled(99, ratio, shift, 2).reads(1..30), 0..20);
+        }
     }
 
     #[test]

@@ -13,7 +13,7 @@ pub(crate) use self::pack::{PerMemory, Sharing};
 pub(crate) use self::rooms::{Room, Rooms};
 use super::carve::{Carver, Filling};
 use super::cost::{Fixed, Prices, frame_cost};
-use super::emit::table_sizes;
+use super::emit::{Counts, table_sizes};
 use super::graph::{Extra, Graph, Pin};
 use super::lower::Census;
 use super::schedule::Policy;
@@ -49,7 +49,7 @@ impl Terms<'_> {
     /// The bytes that each table takes in the arena.
     #[inline(never)]
     pub(crate) fn resident(&self, graph: &Graph<'_>) -> PerTable<u64> {
-        let mut sizes = table_sizes(graph);
+        let mut sizes = table_sizes(graph, &Counts::of(graph));
         for table in Table::ALL.into_iter().filter(|&t| self.stored && t != Table::Variables) {
             sizes[table as usize] = 0;
         }
