@@ -32,8 +32,11 @@ def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
         print("| " + " | ".join(cells) + " |")
 
 
-def networks(corpus: Path, goal: str) -> list[Path]:
-    names = json.loads((corpus / "goals.json").read_text())[goal]
+def networks(corpus: Path, *keys: str) -> list[Path]:
+    """The networks that the corpus has goals for, under these nested keys."""
+    names = json.loads((corpus / "goals.json").read_text())
+    for key in keys:
+        names = names[key]
     return [corpus / "models" / name / "model.tflite" for name in names]
 
 
@@ -75,7 +78,7 @@ def small_first(audit: Any) -> int:
 
 def traffic(corpus: Path) -> None:
     rows = []
-    for model in networks(corpus, "traffic"):
+    for model in networks(corpus, "bus", "m4"):
         one = report("audit", model)
         two = report("audit", model, "--memory", f"sram={FAST_BYTES}", "--memory", "psram=8MB")
         moved = [
