@@ -4,7 +4,7 @@ use core::{fmt, ops::Range};
 
 use arenite_model::{Operator, Subgraph, Tensor};
 
-use crate::execute::Inputs;
+use crate::kernel::Inputs;
 use crate::program::padded;
 
 /// An operator that a model names with a custom code.

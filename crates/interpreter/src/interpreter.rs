@@ -8,10 +8,11 @@ use arenite_model::Model;
 
 use crate::audit::Audit;
 use crate::blocks::bytes_of;
-use crate::execute::{Constants, Cursor, Linked, Machine};
+use crate::execute::{Cursor, Linked, Machine};
+use crate::kernel::memory::Constants;
 use crate::load::Parts;
 use crate::program::{Program, Table};
-use crate::{Activations, Builder, Element, Error, Inference, Input, Needs, Output};
+use crate::{Activations, Error, Input, Needs, Output};
 
 /// A loaded model. It allocates nothing, and holds its blocks until it is [released](Self::release).
 #[must_use = "an interpreter that is dropped never gives its memory back"]
@@ -33,65 +34,7 @@ pub(crate) enum Phase {
     Released,
 }
 
-impl<'model> Interpreter<'model, '_> {
-    /// Starts to load a model, with the portable backend and every operator.
-    pub fn builder<'options>(model: Model<'model>) -> Builder<'model, 'options> {
-        Builder::new(model)
-    }
-}
-
 impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
-    /// Runs a model that has one input and one output.
-    ///
-    /// # Errors
-    /// As [`start`](Self::start), or if an operator fails.
-    pub fn run<I: Element, O: Element>(
-        &mut self,
-        input: &[I],
-        output: &mut [O],
-    ) -> Result<(), Error> {
-        self.start(&[Input::new(input)], &mut [Output::new(output)])?.finish()
-    }
-
-    /// Runs on the inputs that have been set in the arena, and leaves the outputs there.
-    ///
-    /// # Errors
-    /// As [`start`](Self::start), or if an operator fails.
-    pub fn invoke(&mut self) -> Result<(), Error> {
-        self.start(&[], &mut [])?.finish()
-    }
-
-    /// Starts an inference, and cancels any other.
-    ///
-    /// Give one buffer for each input and output. With [`Io::Arena`](crate::Io::Arena) they are
-    /// copied, and either list may be empty instead.
-    ///
-    /// # Errors
-    /// If a buffer has the wrong type or length, an input is not set, no activations are attached,
-    /// or the model needs a [`reset`](Self::reset).
-    pub fn start<'i, 'o>(
-        &'i mut self,
-        inputs: &'i [Input<'i>],
-        outputs: &'i mut [Output<'o>],
-    ) -> Result<Inference<'i, 'o, 'model, 'buf, B>, Error> {
-        self.begin(inputs, outputs)?;
-        Ok(Inference { interpreter: self, inputs, outputs, observer: None })
-    }
-
-    /// Takes up an inference that was dropped halfway. The buffers must still hold what they did.
-    ///
-    /// # Errors
-    /// If there is none, or a buffer has the wrong type or length.
-    pub fn resume<'i, 'o>(
-        &'i mut self,
-        inputs: &'i [Input<'i>],
-        outputs: &'i mut [Output<'o>],
-    ) -> Result<Inference<'i, 'o, 'model, 'buf, B>, Error> {
-        let Phase::Running(_) = self.phase else { return Err(Error::NotRunning) };
-        self.check_buffers(inputs, outputs)?;
-        Ok(Inference { interpreter: self, inputs, outputs, observer: None })
-    }
-
     /// Puts all state back as it was after loading, and cancels any inference.
     pub fn reset(&mut self) {
         if let Phase::Released = self.phase {
@@ -125,6 +68,7 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
             variables: bytes_of(&mut self.parts.variables),
             outputs,
             code: &self.code,
+            custom: self.code.engine.custom,
             has_transfers: self.parts.image.has_transfers,
             message: &Default::default(),
         };
@@ -200,7 +144,11 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
     }
 
     #[inline(never)]
-    fn begin(&mut self, inputs: &[Input<'_>], outputs: &[Output<'_>]) -> Result<(), Error> {
+    pub(crate) fn begin(
+        &mut self,
+        inputs: &[Input<'_>],
+        outputs: &[Output<'_>],
+    ) -> Result<(), Error> {
         self.cancel();
         self.require_memory()?;
         if let Phase::Torn = self.phase {
@@ -209,7 +157,7 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
         self.check_buffers(inputs, outputs)?;
         self.copy_inputs(inputs)?;
         (self.phase, self.inputs_set) =
-            (Phase::Running(Cursor::new(self.parts.image.header.loop_limit)), 0);
+            (Phase::Running(Cursor::new(self.code.engine, self.parts.image.header.loop_limit)), 0);
         Ok(())
     }
 

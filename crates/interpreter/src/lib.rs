@@ -14,7 +14,9 @@ mod cost;
 mod custom;
 mod error;
 mod execute;
+mod inference;
 mod interpreter;
+mod kernel;
 pub mod limits;
 mod load;
 mod needs;
@@ -30,8 +32,10 @@ pub use arenite_model::{Builtin, TensorType};
 pub use builder::Builder;
 pub use custom::{CustomCall, CustomNeeds, CustomOperator, Signature};
 pub use error::{Error, HintFault, Stale};
-pub use execute::{Element, Inference, Input, Observer, Output, Progress, Stager};
+pub use execute::{Observer, Progress, Stager};
+pub use inference::Inference;
 pub use interpreter::Interpreter;
+pub use kernel::{Element, Input, Output};
 pub use needs::Needs;
 pub use operators::{AllOperators, OperatorSet};
 pub use options::{Feedback, Goal, Hint, Io};
@@ -42,6 +46,6 @@ pub use quantizer::Quantizer;
 // For `operator_set!` and the host tools.
 #[doc(hidden)]
 pub use {
+    load::stored::{PROGRAM_METADATA, program_contents},
     operators::SetContents,
-    program::stored::{PROGRAM_METADATA, program_contents},
 };

@@ -4,7 +4,7 @@ use arenite_model::{Tensor, TensorType};
 
 use crate::blocks::bytes_of;
 use crate::interpreter::Phase;
-use crate::operators::copy::copy;
+use crate::kernel::copy;
 use crate::program::{Port, Region};
 use crate::{Element, Error, Input, Interpreter, Output, Quantizer};
 

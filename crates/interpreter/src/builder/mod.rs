@@ -9,7 +9,9 @@ use arenite_plan::Planner;
 
 use crate::execute::Extensions;
 use crate::options::Options;
-use crate::{AllOperators, CustomOperator, Feedback, Goal, Hint, Io, OperatorSet, Stager};
+use crate::{
+    AllOperators, CustomOperator, Feedback, Goal, Hint, Interpreter, Io, OperatorSet, Stager,
+};
 
 mod build;
 mod query;
@@ -25,10 +27,11 @@ pub struct Builder<'model, 'options, B = Portable, S = AllOperators> {
     operators: PhantomData<S>,
 }
 
-impl<'model> Builder<'model, '_> {
-    pub(crate) fn new(model: Model<'model>) -> Self {
+impl<'model> Interpreter<'model, '_> {
+    /// Starts to load a model, with the portable backend and every operator.
+    pub fn builder<'options>(model: Model<'model>) -> Builder<'model, 'options> {
         let (options, extensions) = (Options::DEFAULT, Extensions::default());
-        Self { model, options, extensions, backend: Portable, operators: PhantomData }
+        Builder { model, options, extensions, backend: Portable, operators: PhantomData }
     }
 }
 

@@ -7,10 +7,10 @@ use bytemuck::Zeroable;
 use super::Builder;
 use crate::blocks::release;
 use crate::compile::{Catalog, Job, Survey};
-use crate::execute::{Code, Linked};
-use crate::load::{Image, Loader};
+use crate::execute::{Kernels, Linked};
+use crate::load::{Image, Loader, stored};
 use crate::operators::Operators;
-use crate::program::{Header, stored};
+use crate::program::Header;
 use crate::{Error, Needs, OperatorSet, Problem};
 
 impl<B: Backend, S: OperatorSet> Builder<'_, '_, B, S> {

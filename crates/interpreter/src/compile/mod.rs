@@ -14,7 +14,7 @@ mod schedule;
 mod search;
 mod simplify;
 
-use arenite_model::Model;
+use arenite_model::{Model, TensorType};
 use arenite_plan::{Greedy, Planner};
 use bytemuck::Zeroable;
 
@@ -26,7 +26,7 @@ use self::lower::{Census, Draft, OfflinePlan};
 use self::place::{CategoryPins, Placement, Terms};
 pub(crate) use self::place::{Room, Rooms};
 use self::search::{Search, Thrift};
-use crate::operators::{Allowance, KernelNeeds, Lower};
+use crate::kernel::{Allowance, KernelNeeds};
 use crate::options::Options;
 use crate::program::{Header, LOOKUP_BYTES, Origin, control, padded};
 use crate::{Builtin, CustomOperator, Error, Goal, Problem};
@@ -34,9 +34,17 @@ use crate::{Builtin, CustomOperator, Error, Goal, Problem};
 /// Enough for any real loop, and few enough that a small endless one ends within seconds.
 const DEFAULT_LOOP_LIMIT: u32 = 100_000;
 
+pub(crate) type Lower = fn(&mut Lowering<'_>) -> Lowered;
+
 /// The operators and the backend, as far as compiling needs them.
 pub(crate) trait Catalog {
     fn lowering(&self, builtin: Builtin) -> Option<Lower>;
+
+    /// Whether some operator set has it.
+    fn is_known(&self, builtin: Builtin) -> bool;
+
+    /// Whether a set with only this operator links the kernel. Only debug builds look it up.
+    fn is_listed(&self, operator: (Builtin, TensorType), kernel: u8) -> bool;
 
     /// `None` if the kernel is not linked.
     fn needs(

@@ -4,13 +4,33 @@ use core::ops::Range;
 
 use arenite_kernels::Fault;
 
-use super::{Input, Machine, Observer, Progress};
+use super::{Engine, Machine, Observer};
+use crate::kernel::Input;
 use crate::program::{Clock, Role, Step, control};
 use crate::{Error, audit};
 
-/// It holds no pointer, so an inference can stop between any two rows.
+/// Why an [`Inference`](crate::Inference) returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// It did the work that it was allowed.
+    Paused,
+    /// It cannot go on until a row is pushed.
+    #[non_exhaustive]
+    NeedsRow {
+        /// The position among the model's inputs.
+        input: usize,
+        /// Rows are asked for in order, from 0.
+        row: usize,
+    },
+    /// The outputs are complete.
+    Done,
+}
+
+/// It holds no pointer to the buffers, so an inference can stop between any two rows.
 #[derive(Clone, Debug)]
 pub(crate) struct Cursor {
+    engine: &'static Engine,
     /// `None` between segments.
     clock: Option<Clock>,
     /// The first step of the segment that comes next.
@@ -25,8 +45,9 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub(crate) fn new(loop_limit: u32) -> Self {
+    pub(crate) fn new(engine: &'static Engine, loop_limit: u32) -> Self {
         Self {
+            engine,
             clock: None,
             next: 0,
             transfers: false,
@@ -63,7 +84,7 @@ impl Cursor {
             } else if control::is_control(step.kernel) {
                 self.rows = 0..0;
                 work -= 1;
-                let is_taken = machine.code.engine().is_taken.ok_or(Fault::Backend);
+                let is_taken = self.engine.is_taken.ok_or(Fault::Backend);
                 if is_taken.and_then(|f| f(machine, step)).map_err(|fault| step.failure(fault))? {
                     self.jump(step.params as usize)?;
                 }
@@ -99,7 +120,7 @@ impl Cursor {
     ) -> Result<(), Error> {
         let (step, row) =
             machine.program.steps.get(self.step).zip(self.rows.next()).ok_or(Error::NotRunning)?;
-        let feed = machine.code.engine().feed.ok_or(Fault::Backend);
+        let feed = self.engine.feed.ok_or(Fault::Backend);
         feed.and_then(|feed| feed(machine, step, row, bytes)).map_err(|fault| step.failure(fault))
     }
 
@@ -114,7 +135,7 @@ impl Cursor {
                     return Ok(true);
                 }
                 if self.transfers {
-                    machine.transfer(clock.steps(), Role::MOVE_OUT)?;
+                    self.engine.transfer(machine, clock.steps(), Role::MOVE_OUT)?;
                 }
             }
             // Most steps run alone and whole, and need no clock.
@@ -134,7 +155,7 @@ impl Cursor {
             if self.transfers {
                 // A tensor moves first, since what follows may take its old place.
                 for role in [Role::MOVE_IN, Role::STAGE, Role::REDERIVED] {
-                    machine.transfer(clock.steps(), role)?;
+                    self.engine.transfer(machine, clock.steps(), role)?;
                 }
             }
         }

@@ -5,9 +5,9 @@ use core::cell::Cell;
 use arenite_kernels::Fault;
 use arenite_model::Model;
 
-use super::{Band, Code};
+use super::Kernels;
 use crate::custom::{CustomCall, Signature, find};
-use crate::operators::Kernel;
+use crate::kernel::{Band, Kernel};
 use crate::operators::custom::Custom;
 use crate::program::{Operand, Program, Role, Step};
 use crate::{CustomOperator, Error, Stale};
@@ -15,13 +15,14 @@ use crate::{CustomOperator, Error, Stale};
 /// Where an operator that fails leaves its message.
 pub(crate) type Message = Cell<Option<&'static str>>;
 
-type Check = fn(&dyn Code, &Model<'_>, &Step, &[Operand]) -> Result<(), Error>;
-type Run = fn(&dyn Code, &Model<'_>, &Step, &mut Band<'_>, &Message) -> Result<(), Fault>;
+type Check = fn(&dyn Kernels, &Model<'_>, &Step, &[Operand]) -> Result<(), Error>;
+type Run = fn(&dyn Kernels, &Model<'_>, &Step, &mut Band<'_>, &Message) -> Result<(), Fault>;
 
-/// This module's functions, for an [`Engine`](super::code::Engine) that links them.
+/// This module's functions, for an [`Engine`](super::Engine) that links them.
+#[derive(Debug)]
 pub(crate) struct CustomSteps {
     pub check: Check,
-    pub reset: fn(&dyn Code, &Model<'_>, &Program<'_>, &mut [u8]),
+    pub reset: fn(&dyn Kernels, &Model<'_>, &Program<'_>, &mut [u8]),
     pub(super) run: Run,
 }
 
@@ -30,7 +31,7 @@ impl CustomSteps {
 }
 
 fn operator_of<'c, 'm>(
-    code: &'c dyn Code,
+    code: &'c dyn Kernels,
     model: &Model<'m>,
     step: &Step,
 ) -> Option<(&'c dyn CustomOperator, Signature<'m>)> {
@@ -42,7 +43,7 @@ fn operator_of<'c, 'm>(
 
 /// Checks that a stored step has its operator, and the memory that this asks for.
 fn check(
-    code: &dyn Code,
+    code: &dyn Kernels,
     model: &Model<'_>,
     step: &Step,
     operands: &[Operand],
@@ -59,7 +60,7 @@ fn check(
     Ok(())
 }
 
-fn reset(code: &dyn Code, model: &Model<'_>, program: &Program<'_>, variables: &mut [u8]) {
+fn reset(code: &dyn Kernels, model: &Model<'_>, program: &Program<'_>, variables: &mut [u8]) {
     for step in program.steps.iter().filter(|step| step.kernel == Custom::ID) {
         let state = program.operands_of(step).iter().find(|operand| operand.role == Role::STATE);
         let state = state.and_then(|state| variables.get_mut(state.range())).unwrap_or_default();
@@ -70,7 +71,7 @@ fn reset(code: &dyn Code, model: &Model<'_>, program: &Program<'_>, variables: &
 }
 
 fn run(
-    code: &dyn Code,
+    code: &dyn Kernels,
     model: &Model<'_>,
     step: &Step,
     band: &mut Band<'_>,

@@ -2,16 +2,16 @@
 
 use arenite_kernels::Fault;
 
-use super::memory::{Constants, Memory};
-use super::{Code, Inputs};
+use super::Kernels;
 use crate::Error;
-use crate::operators::{Derivation, Task};
+use crate::kernel::memory::{Constants, Memory};
+use crate::kernel::{Derivation, Inputs, Task};
 use crate::program::{Operand, Program, Region, Role, Step};
 
 /// `operands` are the step's, or stand for them.
 pub(super) fn derive(
     program: &Program<'_>,
-    code: &dyn Code,
+    code: &dyn Kernels,
     step: &Step,
     memory: &Memory<'_>,
     operands: &[Operand],
@@ -31,7 +31,7 @@ pub(crate) fn derive_kept(
     program: &Program<'_>,
     table: &mut [u8],
     model: &[u8],
-    code: &dyn Code,
+    code: &dyn Kernels,
 ) -> Result<(), Error> {
     /// A kernel that derives has no more inputs than this, the output included.
     const MOST: usize = 24;

@@ -5,16 +5,16 @@ use core::ops::Range;
 use arenite_kernels::{Fault, RowsMut};
 use arenite_model::Model;
 
-use super::band::{Band, Inputs, locate};
-use super::custom::Message;
+use super::Kernels;
+use super::custom::{CustomSteps, Message};
 use super::derive::derive;
-use super::memory::{AnyPieces, Claims, Constants, FEW_PIECES, MOST_PIECES, Memory, Pieces};
-use super::{Code, Output};
 use crate::Error;
 use crate::blocks::Held;
-use crate::operators::copy::copy;
+use crate::kernel::memory::{
+    AnyPieces, Claims, Constants, FEW_PIECES, MOST_PIECES, Memory, Pieces,
+};
+use crate::kernel::{Band, Inputs, Kernel, Output, Task, copy, locate};
 use crate::operators::custom::Custom;
-use crate::operators::{Kernel, Task};
 use crate::program::{Operand, Program, Region, Role, Step, control};
 
 /// A program with all its memory.
@@ -25,7 +25,8 @@ pub(crate) struct Machine<'m, 'buf, 'o> {
     pub memories: &'m mut [Held<'buf>],
     pub variables: &'m mut [u8],
     pub outputs: &'m mut [Output<'o>],
-    pub code: &'m dyn Code,
+    pub code: &'m dyn Kernels,
+    pub custom: Option<&'static CustomSteps>,
     pub has_transfers: bool,
     pub message: &'m Message,
 }
@@ -90,14 +91,14 @@ impl Machine<'_, '_, '_> {
 
     #[inline(never)]
     fn compute_with<const N: usize>(&mut self, step: &Step, rows: Range<u32>) -> Result<(), Fault> {
-        let Self { program, code, model, message, .. } = *self;
+        let Self { program, code, custom, model, message, .. } = *self;
         let (mut pieces, mut memory) = (Pieces::<N>::new(), None);
         let mut band = self.band(step, rows, &mut pieces, &mut memory);
         let band = band.as_mut().map_err(|fault| *fault)?;
         #[cfg(test)]
         super::tracing::band(step, band);
         if step.kernel == Custom::ID {
-            let custom = code.engine().custom.ok_or(Fault::Backend)?;
+            let custom = custom.ok_or(Fault::Backend)?;
             (custom.run)(code, model, step, band, message)?;
         } else {
             let task = Task::Run(band);
@@ -177,26 +178,12 @@ impl Machine<'_, '_, '_> {
         copy(bytes, rows.row(row as usize)?)
     }
 
-    /// Whether [`transfer`](Self::transfer) has anything to do for some steps.
+    /// Whether some steps start or end with any copying or deriving.
     #[inline]
     pub(super) fn has_transfers(&self, steps: Range<usize>) -> bool {
         let transfers = |step| self.program.operands_of(step).iter().any(|o| o.role.is_transfer());
         self.has_transfers
             && self.program.steps.get(steps).unwrap_or_default().iter().any(transfers)
-    }
-
-    /// Does what the operands of one role ask for, in each of some steps.
-    #[inline(never)]
-    pub(super) fn transfer(&mut self, steps: Range<usize>, role: Role) -> Result<(), Error> {
-        let (program, engine) = (self.program, self.code.engine());
-        let transfer = if role == Role::REDERIVED { engine.rederive } else { engine.copy };
-        for step in program.steps.get(steps).unwrap_or_default() {
-            for operand in program.operands_of(step).iter().filter(|operand| operand.role == role) {
-                let outcome = transfer.ok_or(Fault::Backend).and_then(|f| f(self, step, operand));
-                outcome.map_err(|fault| step.failure(fault))?;
-            }
-        }
-        Ok(())
     }
 
     /// Moves or stages a tensor between `place` and another operand of its step.
@@ -252,7 +239,7 @@ impl Machine<'_, '_, '_> {
 
 /// Passes every byte of a band's output through a table.
 #[inline(never)]
-fn look_up(code: &dyn Code, table: &[u8], output: &mut RowsMut<'_>) -> Result<(), Fault> {
+fn look_up(code: &dyn Kernels, table: &[u8], output: &mut RowsMut<'_>) -> Result<(), Fault> {
     let (table, mut rows) = (table.try_into().map_err(|_| Fault::Shape)?, output.range());
     while !rows.is_empty() {
         let (bytes, count) = output.run(rows.clone())?;

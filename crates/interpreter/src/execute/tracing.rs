@@ -12,7 +12,7 @@ use arenite_arena::{Single, Tier, Tiered, lend};
 use arenite_model::Model;
 use arenite_testkit::Network;
 
-use super::{Band, Inputs};
+use crate::kernel::{Band, Inputs};
 use crate::program::{Operand, Role, Step};
 use crate::{Goal, Input, Interpreter, Io, Output};
 

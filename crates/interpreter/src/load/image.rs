@@ -4,12 +4,13 @@ use arenite_arena::Arena;
 use arenite_model::{Model, Vector};
 use bytemuck::Zeroable;
 
+use super::stored;
 use crate::blocks::{Held, allocate_table, bytes_of};
 use crate::execute::{Code, derive_kept};
+use crate::kernel::{Kernel, Task};
 use crate::operators::custom::Custom;
-use crate::operators::{Kernel, Task};
 use crate::options::Options;
-use crate::program::{Flaw, Header, PerTable, Port, Program, Table, control, stored, verify};
+use crate::program::{Flaw, Header, PerTable, Port, Program, Table, control, verify};
 use crate::{Error, Stale};
 
 pub(crate) struct Image<'model, 'buf> {

@@ -7,6 +7,7 @@ mod image;
 mod loader;
 mod memories;
 mod parts;
+pub(crate) mod stored;
 
 pub(crate) use self::image::Image;
 pub(crate) use self::loader::{Loader, Site};

@@ -11,8 +11,9 @@ use arenite_model::TensorType::{Float32, Int8, Int16};
 
 use super::checks::{self, fixed_quantization, symmetric};
 use super::declare::{kernels, lower_map, map};
-use super::{Kernel, weighted};
+use super::weighted;
 use crate::compile::{Lowered, Lowering, Tensor};
+use crate::kernel::Kernel;
 
 kernels! {
     KinkInt16 = 90, [Int16], |p: Kink, band| map(band, |x: i16| p.apply(x));

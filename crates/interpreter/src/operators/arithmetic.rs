@@ -12,9 +12,9 @@ use arenite_model::TensorType::{Float32, Int8, Int16, Int32, Int64};
 use super::broadcast::{self, Spread, lower, lower_int8, zip};
 use super::checks::{self, symmetric};
 use super::declare::kernels;
-use super::{Kernel, weighted};
+use super::weighted;
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::Band;
+use crate::kernel::{Band, Kernel};
 
 kernels! {
     AddInt8 = 50, [Int8], |p: Spread<AddSpec>, band, backend| {

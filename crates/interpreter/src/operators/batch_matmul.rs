@@ -8,9 +8,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::checks::MISMATCH;
 use super::weighted::{self, scale_and_zero_point, typed_step};
-use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering, Slot, Tensor};
-use crate::execute::Band;
+use crate::kernel::{Allowance, Band, Kernel, KernelNeeds};
 
 const BATCH_AXES: usize = 3;
 

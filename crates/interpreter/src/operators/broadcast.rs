@@ -8,11 +8,10 @@ use arenite_kernels::ops::elementwise::{self, Line, Operand};
 use arenite_kernels::ops::walk::{Axes, Axis};
 use bytemuck::Pod;
 
-use super::Kernel;
 use super::checks::{self, MISMATCH};
 use super::declare::Listed;
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::Band;
+use crate::kernel::{Band, Kernel};
 
 /// The parameters of a function of `K` inputs, with no axes if nothing is broadcast.
 pub(crate) type Spread<F, const K: usize = 2> = Listed<F, Axis<K>>;

@@ -3,10 +3,11 @@
 use core::marker::PhantomData;
 
 use arenite_kernels::Backend;
-use arenite_model::Builtin;
+use arenite_model::{Builtin, TensorType};
 
-use super::{Allowance, KernelNeeds, Lower, OperatorSet, registry};
-use crate::compile::Catalog;
+use super::{OperatorSet, registry};
+use crate::compile::{Catalog, Lower};
+use crate::kernel::{Allowance, KernelNeeds};
 
 /// A backend with the operators of a set.
 pub(crate) struct Operators<'a, B, S>(&'a B, PhantomData<S>);
@@ -20,6 +21,14 @@ impl<'a, B, S> Operators<'a, B, S> {
 impl<B: Backend, S: OperatorSet> Catalog for Operators<'_, B, S> {
     fn lowering(&self, builtin: Builtin) -> Option<Lower> {
         registry::lowering::<S>(builtin)
+    }
+
+    fn is_known(&self, builtin: Builtin) -> bool {
+        registry::is_known(builtin)
+    }
+
+    fn is_listed(&self, operator: (Builtin, TensorType), kernel: u8) -> bool {
+        !cfg!(debug_assertions) || registry::is_listed(operator, kernel)
     }
 
     fn needs(

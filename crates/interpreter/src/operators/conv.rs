@@ -7,9 +7,8 @@ use arenite_model::TensorType;
 
 use super::spatial::{self, Sliding};
 use super::weighted::{self, Operands, Rules, kernels, typed_step};
-use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
-use crate::execute::{Band, Inputs};
+use crate::kernel::{Allowance, Band, Inputs, Kernel, KernelNeeds};
 use crate::problem::Refusal;
 use crate::program::Window;
 

@@ -12,7 +12,7 @@ use bytemuck::{Pod, Zeroable};
 use super::checks;
 use super::declare::{kernels, lower_map, map};
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::Band;
+use crate::kernel::Band;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]

@@ -2,11 +2,9 @@
 
 use arenite_kernels::{Backend, Fault};
 
-use super::copy::Extract;
-use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering};
 use crate::custom::{Signature, find};
-use crate::execute::Band;
+use crate::kernel::{Allowance, Band, Extract, Kernel, KernelNeeds};
 use crate::problem::{ProblemKind, Refusal};
 
 /// Its parameter is the bytes of scratch. The executor runs it, as only it has the user's code.

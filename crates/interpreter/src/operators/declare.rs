@@ -4,9 +4,8 @@ use arenite_kernels::Fault;
 use arenite_kernels::ops::{elementwise, list::List, walk};
 use bytemuck::{Pod, Zeroable};
 
-use super::Kernel;
 use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
-use crate::execute::Band;
+use crate::kernel::{Band, Kernel};
 
 /// Declares kernels that need no scratch: `Name = number, [output types], |params: Type, band| run;`
 macro_rules! kernels {
@@ -15,7 +14,7 @@ macro_rules! kernels {
         $(#[$doc])*
         pub(crate) struct $name;
 
-        impl $crate::operators::Kernel for $name {
+        impl $crate::kernel::Kernel for $name {
             const ID: u8 = $id;
             const OUTPUTS: &'static [arenite_model::TensorType] =
                 &[$(arenite_model::TensorType::$output),*];
@@ -23,13 +22,13 @@ macro_rules! kernels {
 
             fn run<B: arenite_kernels::Backend>(
                 params: &$type,
-                band: &mut $crate::execute::Band<'_>,
+                band: &mut $crate::kernel::Band<'_>,
                 _backend: &B,
             ) -> Result<(), arenite_kernels::Fault> {
                 // Unless it takes the backend, it is compiled once and not for each.
                 fn shared(
                     $params: &$type,
-                    $band: &mut $crate::execute::Band<'_>,
+                    $band: &mut $crate::kernel::Band<'_>,
                     $($backend: &impl arenite_kernels::Backend,)?
                 ) -> Result<(), arenite_kernels::Fault> {
                     $run

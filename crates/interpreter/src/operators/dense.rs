@@ -8,9 +8,8 @@ use arenite_model::TensorType;
 
 use super::checks::MISMATCH;
 use super::weighted::{self, Operands, Rules, kernels, typed_step};
-use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering};
-use crate::execute::{Band, Inputs};
+use crate::kernel::{Allowance, Band, Inputs, Kernel, KernelNeeds};
 use crate::problem::Refusal;
 
 kernels! { DenseSpec, Layer::Dense, run:

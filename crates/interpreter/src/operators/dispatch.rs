@@ -6,27 +6,9 @@
 use arenite_kernels::{Backend, Fault};
 use bytemuck::{Pod, Zeroable};
 
-use super::{Allowance, Kernel, KernelNeeds, OperatorSet};
-use crate::compile::{Lowered, Lowering};
-use crate::execute::{Band, Inputs};
+use super::OperatorSet;
+use crate::kernel::{Allowance, Derivation, Kernel, KernelNeeds, Task};
 use crate::program::Features;
-
-pub(crate) type Lower = fn(&mut Lowering<'_>) -> Lowered;
-
-/// What the executor asks of a kernel.
-pub(crate) enum Task<'t, 'a> {
-    /// Only whether it is linked.
-    Exist,
-    Run(&'t mut Band<'a>),
-    Derive(&'t mut Derivation<'a>),
-}
-
-/// The arguments of [`Kernel::derive`].
-pub(crate) struct Derivation<'a> {
-    pub inputs: Inputs<'a>,
-    pub derived: &'a mut [u8],
-    pub allowance: Allowance,
-}
 
 /// Does a task with the kernel of some number and its parameters. `None` if it is not linked.
 pub(crate) type Perform<B> = fn(&B, u8, &[u8], Task<'_, '_>) -> Option<Result<(), Fault>>;
@@ -103,10 +85,10 @@ macro_rules! registry {
         use arenite_kernels::{Backend, Fault};
         use arenite_model::{Builtin, TensorType};
 
-        use super::copy::Duplicate;
-        use super::dispatch::{self, Lower, Task};
+        use super::dispatch;
         use super::set::{OperatorSet, SetContents};
-        use super::{Allowance, Kernel, KernelNeeds};
+        use crate::compile::Lower;
+        use crate::kernel::{Allowance, Duplicate, Kernel, KernelNeeds, Task};
 
         /// The operators of each line, and its note.
         #[cfg(test)]

@@ -9,11 +9,10 @@ use arenite_kernels::{Fault, Gemm};
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32, Int64};
 use bytemuck::{Pod, Zeroable};
 
-use super::Kernel;
 use super::checks::{self, MISMATCH, symmetric};
 use super::declare::kernels;
 use crate::compile::{Lowered, Lowering, StepBuilder};
-use crate::execute::Band;
+use crate::kernel::{Band, Kernel};
 use crate::problem::Refusal;
 
 /// Positions among the operator's inputs.

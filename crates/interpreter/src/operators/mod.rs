@@ -10,14 +10,12 @@ mod concatenation;
 mod control;
 mod conv;
 mod conversion;
-pub(crate) mod copy;
 pub(crate) mod custom;
 mod declare;
 mod dense;
 mod dispatch;
 mod flex;
 mod gather;
-mod kernel;
 mod logic;
 mod lstm;
 #[cfg(test)]
@@ -40,8 +38,7 @@ mod svdf;
 mod weighted;
 
 pub(crate) use self::catalog::Operators;
-pub(crate) use self::dispatch::{Derivation, Lower, Perform, Task};
-pub(crate) use self::kernel::{Allowance, Kernel, KernelNeeds};
+pub(crate) use self::dispatch::Perform;
 pub use self::set::{AllOperators, OperatorSet, SetContents};
 
 #[cfg(test)]

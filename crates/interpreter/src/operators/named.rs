@@ -8,12 +8,12 @@ use arenite_model::TensorType::{self, Float32, Int8};
 use bytemuck::{Pod, Zeroable};
 
 use super::checks::{self, MISMATCH};
+use super::custom;
 use super::declare::kernels;
 use super::flex::Map;
 use super::strided::{Starts, Strided};
-use super::{Allowance, Kernel, KernelNeeds, custom};
 use crate::compile::{Lowered, Lowering};
-use crate::execute::Band;
+use crate::kernel::{Allowance, Band, Kernel, KernelNeeds};
 use crate::problem::Refusal;
 
 /// Any custom operator. The user's own come first, so that they can replace these.

@@ -5,11 +5,10 @@ use arenite_kernels::{Backend, Fault, PoolJob, PoolSpec};
 use arenite_model::TensorType;
 use bytemuck::Pod;
 
-use super::Kernel;
 use super::spatial::{self, Sliding};
 use super::weighted::{self, typed_step};
 use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
-use crate::execute::Band;
+use crate::kernel::{Band, Kernel};
 
 macro_rules! kernels {
     ($($name:ident = $id:literal, $type:ident, $value:ty, $reduction:ty, $kernel:expr $(, $sum:expr)?;)*) => {$(

@@ -15,9 +15,9 @@ use bytemuck::{Pod, Zeroable};
 use super::broadcast::Spread;
 use super::checks;
 use super::declare::{Stage, kernels};
-use super::{Kernel, weighted};
+use super::weighted;
 use crate::compile::{Lowered, Lowering};
-use crate::execute::Band;
+use crate::kernel::{Band, Kernel};
 
 type Reduction<F> = Spread<F, 1>;
 

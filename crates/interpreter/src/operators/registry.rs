@@ -1,6 +1,7 @@
 //! Every operator: the function that lowers it, and the kernels that its steps may run.
 
 use super::*;
+use crate::kernel::Extract;
 
 super::dispatch::registry! {
     // Structure and state. Kernels 0 to 9.
@@ -12,7 +13,7 @@ super::dispatch::registry! {
     READ_VARIABLE => resource::lower_read, [], "Any type. Zero until it is assigned.";
     ASSIGN_VARIABLE => resource::lower_assign, [], "Any type, with one size.";
     CUSTOM => named::lower,
-        [copy::Extract, custom::Custom, named::CircularBuffer, named::Detect, strided::Strided],
+        [Extract, custom::Custom, named::CircularBuffer, named::Detect, strided::Strided],
         "Any `CustomOperator`; `CIRCULAR_BUFFER` (int8, with a `cycles_max` of 1); \
          `TFLite_Detection_PostProcess` (float32, up to 65,536 detections).";
 

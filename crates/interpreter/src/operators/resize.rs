@@ -5,10 +5,10 @@ use arenite_kernels::ops::resize::{Between, Sampling, Stretch};
 use arenite_model::TensorType::{Float32, Int8};
 use bytemuck::{Pod, Zeroable};
 
+use super::checks;
 use super::declare::kernels;
-use super::{Kernel, checks};
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::Band;
+use crate::kernel::{Band, Kernel};
 use crate::problem::Refusal;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use super::checks;
 use super::declare::kernels;
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::Band;
+use crate::kernel::Band;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]

@@ -11,9 +11,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::checks::{self, fixed_quantization, symmetric};
 use super::declare::{each_line, kernels};
-use super::{Allowance, Kernel, KernelNeeds};
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::{Band, Inputs};
+use crate::kernel::{Allowance, Band, Inputs, Kernel, KernelNeeds};
 use crate::problem::Refusal;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

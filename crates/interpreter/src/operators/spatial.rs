@@ -5,7 +5,7 @@ use core::ops::Range;
 use arenite_kernels::{Axis, Fault, Rows, RowsMut};
 
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::Inputs;
+use crate::kernel::Inputs;
 use crate::problem::Refusal;
 use crate::program::Window;
 

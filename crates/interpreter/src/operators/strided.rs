@@ -11,7 +11,7 @@ use super::broadcast;
 use super::checks::{self, MISMATCH};
 use super::declare::{Listed, kernels};
 use crate::compile::{Lowered, Lowering, Tensor};
-use crate::execute::Band;
+use crate::kernel::Band;
 use crate::problem::Refusal;
 use crate::program::Window;
 

@@ -9,7 +9,7 @@ use super::checks::weight_scale;
 use super::declare::kernels;
 use super::weighted;
 use crate::compile::{Lowered, Lowering};
-use crate::execute::Band;
+use crate::kernel::Band;
 use crate::problem::Refusal;
 
 #[derive(Clone, Copy, Pod, Zeroable)]

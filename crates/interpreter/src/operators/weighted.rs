@@ -3,9 +3,9 @@
 use arenite_kernels::{Arithmetic, Backend, Budget, Clamp, Constants, Fault, Layer, Precision};
 use arenite_model::TensorType;
 
-use super::{Allowance, KernelNeeds, checks};
+use super::checks;
 use crate::compile::{Lowered, Tensor};
-use crate::execute::Inputs;
+use crate::kernel::{Allowance, Inputs, KernelNeeds};
 use crate::problem::Refusal;
 
 /// The tensors of a layer. A step takes them in this order, and then the scales of the weights.

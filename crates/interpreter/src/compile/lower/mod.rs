@@ -26,7 +26,6 @@ pub(crate) use self::tensor::{MISMATCH, Slot, Tensor};
 use super::Job;
 use super::carve::Carver;
 use super::graph::{NONE, Value};
-use crate::operators::registry;
 use crate::problem::{Problem, ProblemKind, Refusal};
 use crate::program::{Origin, Region};
 use crate::{CustomOperator, limits};
@@ -199,11 +198,12 @@ impl<'a> Lowering<'a> {
     #[inline(never)]
     fn lower_operator(&mut self) -> Lowered {
         let builtin = self.operator.builtin();
-        let lower = self.job.catalog.lowering(builtin).ok_or(if registry::is_known(builtin) {
-            Refusal::new(ProblemKind::NotLinked, "the operator set lacks it")
-        } else {
-            Refusal::new(ProblemKind::Operator, "this operator is not supported")
-        })?;
+        let lower =
+            self.job.catalog.lowering(builtin).ok_or(if self.job.catalog.is_known(builtin) {
+                Refusal::new(ProblemKind::NotLinked, "the operator set lacks it")
+            } else {
+                Refusal::new(ProblemKind::Operator, "this operator is not supported")
+            })?;
         self.effort += 1 + self.input_count() + self.output_count();
         for position in 0..self.input_count() {
             self.optional_input(position).map_or(Ok(()), |input| input.check_storage())?;

@@ -4,8 +4,7 @@ use bytemuck::Zeroable;
 
 use super::{Lowered, Lowering, Slot, Tensor};
 use crate::compile::graph::{NONE, Node, Value};
-use crate::operators::copy::Duplicate;
-use crate::operators::{Allowance, Kernel, registry};
+use crate::kernel::{Allowance, Duplicate, Kernel};
 use crate::problem::{ProblemKind, Refusal};
 use crate::program::{Operand, Region, Role, Window};
 
@@ -72,8 +71,9 @@ impl<'a> Lowering<'a> {
         let not_linked = Refusal::new(ProblemKind::NotLinked, "the operator set lacks this type");
         // A kernel that the registry forgot would otherwise be missed only by some firmware.
         if cfg!(debug_assertions) && kernel != Duplicate::ID {
-            not_linked
-                .unless(registry::is_listed(self.subgraph.operator_type(&self.operator), kernel))?;
+            not_linked.unless(
+                self.job.catalog.is_listed(self.subgraph.operator_type(&self.operator), kernel),
+            )?;
         }
         let unsure = core::mem::take(&mut self.draft.shapes_may_change);
         let (mut scratch, mut derived) = (unsure, unsure);
@@ -175,7 +175,7 @@ impl<'a> StepBuilder<'_, 'a> {
         self.window(input, window)
     }
 
-    /// The same, for a kernel that reads it only through [`Band::each_run`](crate::execute::Band).
+    /// The same, for a kernel that reads it only through [`Band::each_run`](crate::kernel::Band).
     /// If it has the output's size, the output may then take its very place.
     pub(crate) fn in_place(self, input: impl Into<Slot>) -> Self {
         let window = Window::same(self.cx.pending.node.rows);

@@ -2,8 +2,7 @@
 
 use arenite_kernels::{Backend, Fault};
 
-use super::Kernel;
-use crate::execute::Band;
+use super::{Band, Kernel, copy};
 
 /// Copies rows. A step that only applies a lookup table is one of these.
 pub(crate) struct Duplicate;
@@ -32,13 +31,4 @@ impl Kernel for Extract {
         let rest = band.inputs.whole(0)?.get(offset as usize..);
         copy(rest.and_then(|rest| rest.get(..output.len())).ok_or(Fault::Shape)?, output)
     }
-}
-
-/// `copy_from_slice`, with an error for unequal lengths.
-pub(crate) fn copy(from: &[u8], to: &mut [u8]) -> Result<(), Fault> {
-    if from.len() != to.len() {
-        return Err(Fault::Shape);
-    }
-    to.copy_from_slice(from);
-    Ok(())
 }

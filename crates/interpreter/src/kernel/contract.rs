@@ -4,7 +4,8 @@ use arenite_kernels::{Backend, Fault};
 use arenite_model::TensorType;
 use bytemuck::Pod;
 
-use crate::execute::{Band, Inputs};
+use super::{Band, Inputs};
+use crate::program::Allowance;
 
 /// The arithmetic of one kind of step. It must not panic, whatever its parameters and buffers
 /// hold: a stored program can be wrong in ways that no verifier sees.
@@ -45,19 +46,25 @@ pub(crate) trait Kernel {
     }
 }
 
-/// How much memory a kernel may ask for.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Allowance {
-    /// Memory matters more than time.
-    pub frugal: bool,
-    /// The user's limit on scratch, or `u32::MAX`.
-    pub scratch_limit: u32,
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct KernelNeeds {
     pub scratch: u32,
     pub derived: u32,
     /// Whether `derive` copies the weights, which the audit shows apart from multipliers.
     pub packs_weights: bool,
+}
+
+/// What the executor asks of a kernel.
+pub(crate) enum Task<'t, 'a> {
+    /// Only whether it is linked.
+    Exist,
+    Run(&'t mut Band<'a>),
+    Derive(&'t mut Derivation<'a>),
+}
+
+/// The arguments of [`Kernel::derive`].
+pub(crate) struct Derivation<'a> {
+    pub inputs: Inputs<'a>,
+    pub derived: &'a mut [u8],
+    pub allowance: Allowance,
 }

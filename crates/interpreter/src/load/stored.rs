@@ -7,8 +7,8 @@ use arenite_model::Model;
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash32;
 
-use super::{Header, Program, Table};
 use crate::options::{Options, Target};
+use crate::program::{ALIGN, Header, Program, Table};
 use crate::{Error, Stale};
 
 /// The name of the metadata entry that holds a prepared model's program.
@@ -41,7 +41,7 @@ struct Seal {
 }
 
 const CHECKED_FROM: usize = 8;
-const TABLES_FROM: usize = (size_of::<Seal>() + size_of::<Header>()).next_multiple_of(super::ALIGN);
+const TABLES_FROM: usize = (size_of::<Seal>() + size_of::<Header>()).next_multiple_of(ALIGN);
 
 #[inline(never)]
 fn checksum(seed: u32, bytes: &[u8]) -> u32 {

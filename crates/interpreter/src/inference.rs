@@ -1,27 +1,63 @@
+//! Starting an inference, and running it in parts.
+
 use core::fmt;
 
 use arenite_kernels::Backend;
 
-use super::{Input, Observer, Output};
 use crate::interpreter::Phase;
-use crate::{Error, Interpreter};
+use crate::{Element, Error, Input, Interpreter, Observer, Output, Progress};
 
-/// Why an [`Inference`] returned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Progress {
-    /// It did the work that it was allowed.
-    Paused,
-    /// It cannot go on until a row is pushed.
-    #[non_exhaustive]
-    NeedsRow {
-        /// The position among the model's inputs.
-        input: usize,
-        /// Rows are asked for in order, from 0.
-        row: usize,
-    },
-    /// The outputs are complete.
-    Done,
+impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
+    /// Runs a model that has one input and one output.
+    ///
+    /// # Errors
+    /// As [`start`](Self::start), or if an operator fails.
+    pub fn run<I: Element, O: Element>(
+        &mut self,
+        input: &[I],
+        output: &mut [O],
+    ) -> Result<(), Error> {
+        self.start(&[Input::new(input)], &mut [Output::new(output)])?.finish()
+    }
+
+    /// Runs on the inputs that have been set in the arena, and leaves the outputs there.
+    ///
+    /// # Errors
+    /// As [`start`](Self::start), or if an operator fails.
+    pub fn invoke(&mut self) -> Result<(), Error> {
+        self.start(&[], &mut [])?.finish()
+    }
+
+    /// Starts an inference, and cancels any other.
+    ///
+    /// Give one buffer for each input and output. With [`Io::Arena`](crate::Io::Arena) they are
+    /// copied, and either list may be empty instead.
+    ///
+    /// # Errors
+    /// If a buffer has the wrong type or length, an input is not set, no activations are attached,
+    /// or the model needs a [`reset`](Self::reset).
+    pub fn start<'i, 'o>(
+        &'i mut self,
+        inputs: &'i [Input<'i>],
+        outputs: &'i mut [Output<'o>],
+    ) -> Result<Inference<'i, 'o, 'model, 'buf, B>, Error> {
+        self.begin(inputs, outputs)?;
+        Ok(Inference { interpreter: self, inputs, outputs, observer: None })
+    }
+
+    /// Takes up an inference that was dropped halfway. The buffers must still hold what they did.
+    ///
+    /// # Errors
+    /// If there is none, or a buffer has the wrong type or length.
+    pub fn resume<'i, 'o>(
+        &'i mut self,
+        inputs: &'i [Input<'i>],
+        outputs: &'i mut [Output<'o>],
+    ) -> Result<Inference<'i, 'o, 'model, 'buf, B>, Error> {
+        let Phase::Running(_) = self.phase else { return Err(Error::NotRunning) };
+        self.check_buffers(inputs, outputs)?;
+        Ok(Inference { interpreter: self, inputs, outputs, observer: None })
+    }
 }
 
 /// An inference in progress, with the caller's buffers.

@@ -4,10 +4,8 @@ use core::ops::Range;
 
 use arenite_kernels::{Fault, Ring, Rows, RowsMut};
 
-use super::memory::Memory;
-use crate::operators::Allowance;
-use crate::operators::copy::copy;
-use crate::program::{Operand, Region, Role, Window};
+use super::memory::{Memory, copy};
+use crate::program::{Allowance, Operand, Region, Role, Window};
 
 /// Some rows of one step, with every buffer that computing them needs.
 pub(crate) struct Band<'a> {
@@ -24,7 +22,7 @@ pub(crate) struct Band<'a> {
     /// What `derive` made, at any alignment.
     pub derived: &'a [u8],
     /// The table that the executor passes the output through afterwards, if there is one.
-    pub(super) lookup: &'a [u8],
+    pub(crate) lookup: &'a [u8],
     /// What `needs` was asked with.
     pub allowance: Allowance,
 }
@@ -32,16 +30,16 @@ pub(crate) struct Band<'a> {
 /// A step's inputs, numbered in the order in which lowering added them. None is aligned.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
-    pub(super) memory: &'a Memory<'a>,
+    pub(crate) memory: &'a Memory<'a>,
     /// They start with the inputs.
-    pub(super) operands: &'a [Operand],
-    pub(super) windows: &'a [Window],
-    pub(super) band: (u32, u32),
+    pub(crate) operands: &'a [Operand],
+    pub(crate) windows: &'a [Window],
+    pub(crate) band: (u32, u32),
 }
 
 /// The bytes of an operand that hold some of its `total` rows, and how the rows lie in them.
 #[inline]
-pub(super) fn locate(
+pub(crate) fn locate(
     operand: &Operand,
     rows: Range<u32>,
     total: u32,

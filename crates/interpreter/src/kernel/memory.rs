@@ -47,13 +47,13 @@ impl Piece<'_> {
 
 /// The memories, the variables, one of the caller's outputs, and a split for each thing that a step
 /// claims: an output, scratch, a carry and two states.
-pub(super) const MOST_PIECES: usize = limits::MEMORIES + 2 + 5;
+pub(crate) const MOST_PIECES: usize = limits::MEMORIES + 2 + 5;
 
 /// The same for two memories and no variables, which is most programs, in a third of the stack.
-pub(super) const FEW_PIECES: usize = 2 + 1 + 3;
+pub(crate) const FEW_PIECES: usize = 2 + 1 + 3;
 
-pub(super) type Pieces<'a, const N: usize> = heapless::Vec<Piece<'a>, N, u8>;
-pub(super) type AnyPieces<'a> = heapless::VecView<Piece<'a>, u8>;
+pub(crate) type Pieces<'a, const N: usize> = heapless::Vec<Piece<'a>, N, u8>;
+pub(crate) type AnyPieces<'a> = heapless::VecView<Piece<'a>, u8>;
 
 /// Every region, less the bytes that one band has claimed for writing.
 pub(crate) struct Memory<'a, P = &'a [Piece<'a>]> {
@@ -64,23 +64,23 @@ pub(crate) struct Memory<'a, P = &'a [Piece<'a>]> {
 }
 
 /// A [`Memory`] while claims are being made.
-pub(super) type Claims<'p, 'a> = Memory<'a, &'p mut AnyPieces<'a>>;
+pub(crate) type Claims<'p, 'a> = Memory<'a, &'p mut AnyPieces<'a>>;
 
 impl<'p, 'a> Claims<'p, 'a> {
     #[inline]
-    pub(super) fn new(constants: &'a Constants<'a>, pieces: &'p mut AnyPieces<'a>) -> Self {
+    pub(crate) fn new(constants: &'a Constants<'a>, pieces: &'p mut AnyPieces<'a>) -> Self {
         Self { constants, pieces, outputs: [&[], &[]] }
     }
 
     /// What is left to read.
     #[inline]
-    pub(super) fn finish(self) -> Memory<'p> {
+    pub(crate) fn finish(self) -> Memory<'p> {
         Memory { constants: self.constants, pieces: self.pieces.as_slice(), outputs: self.outputs }
     }
 
     /// Adds all that an inference writes. Of the caller's outputs, only `written` may be claimed.
     #[inline(never)]
-    pub(super) fn add_all(
+    pub(crate) fn add_all(
         &mut self,
         memories: &'a mut [Held<'_>],
         variables: &'a mut [u8],
@@ -121,7 +121,7 @@ impl<'p, 'a> Claims<'p, 'a> {
     }
 
     /// Takes bytes for writing. Nothing can read or claim them afterwards.
-    pub(super) fn claim(
+    pub(crate) fn claim(
         &mut self,
         region: Region,
         range: Range<usize>,
@@ -143,7 +143,7 @@ impl<'p, 'a> Claims<'p, 'a> {
 
 impl<'a> Memory<'a> {
     /// One with nothing that an inference writes.
-    pub(super) fn of_constants(constants: &'a Constants<'a>) -> Self {
+    pub(crate) fn of_constants(constants: &'a Constants<'a>) -> Self {
         Self { constants, pieces: &[], outputs: [&[], &[]] }
     }
 
@@ -170,4 +170,13 @@ impl<'a> Memory<'a> {
         let output = before.get(index).or_else(|| after.get(index.checked_sub(before.len() + 1)?));
         output.map(Output::data)
     }
+}
+
+/// `copy_from_slice`, with an error for unequal lengths.
+pub(crate) fn copy(from: &[u8], to: &mut [u8]) -> Result<(), Fault> {
+    if from.len() != to.len() {
+        return Err(Fault::Shape);
+    }
+    to.copy_from_slice(from);
+    Ok(())
 }
