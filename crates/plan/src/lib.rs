@@ -27,3 +27,5 @@ pub use linear::Linear;
 pub use planner::Planner;
 pub use pool::{Backed, Plan, Pool, PoolError, Token};
 pub use search::{Outcome, Search};
+#[doc(hidden)]
+pub use sort::order_by;

@@ -1,4 +1,4 @@
-//! One small sort for the whole crate. `core`'s costs kilobytes of code for each key.
+//! One small sort for the planners and the compiler. `core`'s costs kilobytes of code for each key.
 
 use crate::buffer::{at, put};
 
@@ -6,8 +6,8 @@ use crate::buffer::{at, put};
 const HEAPSORT_LIMIT: usize = 1024;
 const MOST_SPLITS: u32 = 32;
 
-/// Fills `order` with 0, 1, 2 and so on, sorted by `key`.
-pub(crate) fn order_by(order: &mut [u32], key: &dyn Fn(u32) -> u64) {
+/// Fills `order` with 0, 1, 2 and so on, sorted by `key`, and by value among equal keys.
+pub fn order_by(order: &mut [u32], key: &dyn Fn(u32) -> u64) {
     for (slot, index) in order.iter_mut().zip(0..) {
         *slot = index;
     }

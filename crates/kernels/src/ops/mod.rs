@@ -26,3 +26,5 @@ pub mod svdf;
 mod transcendental;
 pub mod unary;
 pub mod walk;
+
+pub use gcd::euclid_u32 as gcd;

@@ -9,6 +9,8 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use gcd::euclid_u64 as gcd;
+
 use super::board::{Board, Change, Full, Level, Piece, Section, Span};
 use super::choice::{Choice, Chooser, Valley};
 use crate::Buffer;
@@ -66,13 +68,6 @@ pub(super) struct Solver<'a> {
     largest: u64,
     unit: u64,
     always_aligned: bool,
-}
-
-fn gcd(mut a: u64, mut b: u64) -> u64 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }
 
 /// The `n`th term, from 1, of Luby's sequence: 1, 1, 2, 1, 1, 2, 4, 1 and so on.

@@ -217,7 +217,7 @@ impl<'a> Plan<'a> {
         let (lines, words, row_step, staged_row, first_rows);
         if method == Method::Depthwise {
             (lines, words) = (y.taps.div_ceil(group), x.taps);
-            row_step = greatest_common_divisor(y.stride, group * y.dilation);
+            row_step = gcd::euclid_usize(y.stride, group * y.dilation);
             size(&[lines, group, y.dilation]).filter(|&rows| rows <= DEPTHWISE_ROWS)?;
             first_rows = (lines - 1) * group * y.dilation / row_step + 1;
             staged_row = size(&[width, 8 * isa.lanes])?;
@@ -298,11 +298,4 @@ impl<'a> Plan<'a> {
             Some(Panel { channel, registers })
         })
     }
-}
-
-fn greatest_common_divisor(mut a: usize, mut b: usize) -> usize {
-    while a > 1 {
-        (a, b) = (b % a, a);
-    }
-    if a == 1 { 1 } else { b }
 }
