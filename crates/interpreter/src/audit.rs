@@ -118,8 +118,7 @@ impl<'a> Audit<'a> {
     }
 
     /// What the compiler minimises, given the cost that each memory states and the model's.
-    #[doc(hidden)]
-    pub fn cost(&self, memories: &[Option<u32>], model: Option<u32>) -> u64 {
+    pub(crate) fn cost(&self, memories: &[Option<u32>], model: Option<u32>) -> u64 {
         let prices = memories.iter().enumerate().map(|(index, &stated)| cost::price(index, stated));
         let model_price = cost::model_price(model, prices.clone().max().unwrap_or(1));
         let moved =
@@ -140,14 +139,12 @@ impl<'a> Audit<'a> {
     }
 
     /// The inputs that lie among the activations: each one's tensor, memory and bytes.
-    #[doc(hidden)]
-    pub fn inputs(&self) -> impl Iterator<Item = (usize, Tier, Range<usize>)> + use<'a> {
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = (usize, Tier, Range<usize>)> + use<'a> {
         placed(self.0.inputs())
     }
 
     /// The same for the outputs and the kept tensors.
-    #[doc(hidden)]
-    pub fn results(&self) -> impl Iterator<Item = (usize, Tier, Range<usize>)> + use<'a> {
+    pub(crate) fn results(&self) -> impl Iterator<Item = (usize, Tier, Range<usize>)> + use<'a> {
         placed(self.0.outputs()).chain(placed(self.0.kept()))
     }
 }

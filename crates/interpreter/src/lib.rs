@@ -12,9 +12,12 @@ mod builder;
 mod compile;
 mod cost;
 mod custom;
+mod dataflow;
 mod error;
 mod execute;
 mod inference;
+#[doc(hidden)]
+pub mod internals;
 mod interpreter;
 mod kernel;
 pub mod limits;
@@ -43,9 +46,6 @@ pub use ports::TensorInfo;
 pub use problem::{Problem, ProblemKind};
 pub use quantizer::Quantizer;
 
-// For `operator_set!` and the host tools.
+// What `operator_set!` expands to names it here.
 #[doc(hidden)]
-pub use {
-    load::stored::{PROGRAM_METADATA, program_contents},
-    operators::SetContents,
-};
+pub use operators::SetContents;

@@ -2,7 +2,7 @@ use std::{fmt, fs, io, path::Path};
 
 use arenite::kernels::Portable;
 use arenite::{
-    Backend, Category, CustomOperator, Goal, Interpreter, Io, Model, Needs, Tier, limits,
+    Backend, Category, CustomOperator, Goal, Interpreter, Io, Model, Needs, Tier, internals, limits,
 };
 
 use crate::host::{Heap, HostMemory};
@@ -155,17 +155,17 @@ impl<'a> Preparation<'a> {
             .custom_operators(self.custom_operators);
         let needs = settings.configure(builder, |builder| {
             let program = &mut program;
-            let written =
-                builder.write_program(&arena, &mut HostMemory::unbounded(&heap), move |bytes| {
-                    program.resize(bytes, 0);
-                    program
-                });
+            let workspace = &mut HostMemory::unbounded(&heap);
+            let written = internals::write_program(&builder, &arena, workspace, move |bytes| {
+                program.resize(bytes, 0);
+                program
+            });
             written.map_err(|cause| Error::explained(cause, model, &builder, &settings))
         })?;
 
         let entries = [
             (stored::METADATA, &settings.record(original)[..]),
-            (arenite::PROGRAM_METADATA, &program),
+            (internals::PROGRAM_METADATA, &program),
         ];
         let mut bytes = vec![0; model.write_front(&entries, &mut [])?];
         model.write_front(&entries, &mut bytes)?;

@@ -20,7 +20,8 @@ pub fn operator_set_source(model: Model<'_>, name: &str) -> String {
 #[doc(hidden)]
 pub fn exact_set_source(model: Model<'_>, name: &str) -> Option<String> {
     let mut kernels = BTreeSet::new();
-    let features = arenite::program_contents(model, |kernel| _ = kernels.insert(kernel))?;
+    let features =
+        arenite::internals::program_contents(model, |kernel| _ = kernels.insert(kernel))?;
     let kernels = Vec::from_iter(kernels);
     Some(format!(
         "arenite::operator_set!(\n/// Only what this one prepared file runs.\n\

@@ -47,7 +47,7 @@ impl Settings {
             return Err(Error::StoredOptions("they have too many memories".into()));
         }
         let rest = model
-            .metadata(arenite::PROGRAM_METADATA)
+            .metadata(arenite::internals::PROGRAM_METADATA)
             .map(|program| &model.bytes()[program.range().end..]);
         let is_original = |rest: &&[u8]| {
             rest.get(..record.original_bytes)

@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arenite::audit::{Place, Use};
-use arenite::{Builder, Category, Error, Goal, Hint, HintFault, Interpreter, Model, Stager, Tier};
+use arenite::{
+    Builder, Category, Error, Goal, Hint, HintFault, Interpreter, Model, Stager, Tier, internals,
+};
 use arenite_testkit::Network;
 
 use crate::support::*;
@@ -22,7 +24,7 @@ fn cost(loaded: &Interpreter<'_, '_>, memories: usize) -> u64 {
     let moved: u64 =
         (0..memories).map(|memory| price(memory) * audit.traffic(Tier::new(memory as u8))).sum();
     let cost = moved + price(memories - 1) * audit.model_traffic() + 256 * bands as u64;
-    assert_eq!(audit.cost(&vec![None; memories], None), cost);
+    assert_eq!(internals::cost(audit, &vec![None; memories], None), cost);
     cost
 }
 
@@ -89,7 +91,8 @@ fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
     let slow = 16 * (sizes.len() as u64 - 1);
     load(&Interpreter::builder(model), &[PLENTY], |loaded| {
         // The bytes and the traffic of each buffer, in order of their writing.
-        let mut buffers: Vec<_> = loaded.audit().inputs().map(|(.., range)| (range, 0)).collect();
+        let mut buffers: Vec<_> =
+            internals::placed_inputs(loaded.audit()).map(|(.., range)| (range, 0)).collect();
         let (mut fixed, mut last_tensor, mut last_output) = (0, None, 0);
         for segment in loaded.audit().segments() {
             let mut accesses: Vec<_> = segment.steps().flat_map(|step| step.accesses()).collect();
@@ -167,7 +170,7 @@ fn hints_are_kept() {
     ];
     load(&shapes().hints(&hints), &[PLENTY, PLENTY], |loaded| {
         let audit = loaded.audit();
-        assert_eq!(audit.inputs().next().unwrap().1, SLOW);
+        assert_eq!(internals::placed_inputs(audit).next().unwrap().1, SLOW);
         assert!(loaded.needs().persistent(SLOW) > 0);
         for segment in audit.segments() {
             for step in

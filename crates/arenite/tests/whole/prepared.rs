@@ -1,7 +1,8 @@
 //! Programs that are stored in their model.
 
+use arenite::internals::PROGRAM_METADATA;
 use arenite::kernels::{Gemm, Portable, Reference};
-use arenite::{Backend, Error, Goal, Interpreter, Io, Model, PROGRAM_METADATA, Stale, Tier};
+use arenite::{Backend, Error, Goal, Interpreter, Io, Model, Stale, Tier};
 use arenite_prepare::Preparation;
 use arenite_testkit::{File, Graph, Network, Tensor, TensorType};
 

@@ -54,7 +54,7 @@ struct Tracer<'a> {
 pub(super) fn of(model: &Loaded<'_>) -> Vec<Buffer> {
     let (audit, main) = (model.audit(), model.model().main());
     let mut tracer = Tracer { model: model.model(), buffers: Vec::new(), latest: BTreeMap::new() };
-    for (index, memory, range) in audit.inputs() {
+    for (index, memory, range) in arenite::internals::placed_inputs(audit) {
         let name = label(main.tensor(index), index);
         tracer.add(Buffer {
             name,
@@ -66,7 +66,7 @@ pub(super) fn of(model: &Loaded<'_>) -> Vec<Buffer> {
     for segment in audit.segments() {
         last = tracer.trace(&segment);
     }
-    for (_, memory, range) in audit.results() {
+    for (_, memory, range) in arenite::internals::placed_results(audit) {
         tracer.read(memory.index(), range, |_, buffer| buffer.last_step = last);
     }
     tracer.buffers

@@ -179,5 +179,5 @@ impl Report {
 /// What the compiler minimises, as the manual defines it.
 pub(super) fn cost(setup: &Setup<'_>, model: &Loaded<'_>) -> u64 {
     let costs: Vec<_> = setup.settings.memories().iter().map(|memory| memory.cost).collect();
-    model.audit().cost(&costs, setup.settings.model_cost)
+    arenite::internals::cost(model.audit(), &costs, setup.settings.model_cost)
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{env, fs};
 
-use arenite::{Model, PROGRAM_METADATA};
+use arenite::{Model, internals::PROGRAM_METADATA};
 use serde_json::Value;
 
 use crate::folder::Folder;

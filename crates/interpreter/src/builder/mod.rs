@@ -20,10 +20,10 @@ mod query;
 #[derive(Clone)]
 #[must_use]
 pub struct Builder<'model, 'options, B = Portable, S = AllOperators> {
-    model: Model<'model>,
-    options: Options<'options>,
-    extensions: Extensions<'model>,
-    backend: B,
+    pub(crate) model: Model<'model>,
+    pub(crate) options: Options<'options>,
+    pub(crate) extensions: Extensions<'model>,
+    pub(crate) backend: B,
     operators: PhantomData<S>,
 }
 

@@ -5,10 +5,8 @@ use arenite_kernels::Backend;
 use bytemuck::Zeroable;
 
 use super::Builder;
-use crate::blocks::release;
 use crate::compile::{Catalog, Job, Survey};
-use crate::execute::{Kernels, Linked};
-use crate::load::{Image, Loader, stored};
+use crate::load::{Loader, stored};
 use crate::operators::Operators;
 use crate::program::Header;
 use crate::{Error, Needs, OperatorSet, Problem};
@@ -67,41 +65,11 @@ impl<B: Backend, S: OperatorSet> Builder<'_, '_, B, S> {
         }
     }
 
-    /// Compiles the model for `arena`, which is only looked at, into a program that can be stored.
-    /// `room` is asked once for a buffer of the program's length. `arenite-prepare` wraps this.
-    ///
-    /// # Errors
-    /// As [`build`](Self::build).
-    #[doc(hidden)]
-    pub fn write_program<'out>(
-        &self,
-        arena: &dyn Arena<'_>,
-        mut workspace: &mut dyn Arena<'_>,
-        room: impl FnOnce(usize) -> &'out mut [u8],
-    ) -> Result<Needs, Error> {
-        let catalog = self.catalog();
-        let job = self.job(&catalog, true);
-        let mut loader = Loader::new(&job, false);
-        loader.survey(arena)?;
-        let mut image = Image::new(self.model);
-        let code = Linked::<&dyn Backend>::new::<S>(&self.backend, self.extensions);
-        let compiled = loader.run(&mut workspace, &mut image.header, Some(&mut image.tables));
-        let written = compiled.and_then(|()| {
-            image.complete(workspace, &code, false)?;
-            let out = room(usize::try_from(stored::length(&image.header)).unwrap_or(usize::MAX));
-            let made_for = (self.model, &self.options, code.backend());
-            stored::write(made_for, &image.header, |table| image.table(table), out);
-            Ok(Needs::of(&image.header))
-        });
-        image.tables.iter_mut().rev().for_each(|table| _ = release(workspace, table));
-        written
-    }
-
-    fn catalog(&self) -> Operators<'_, B, S> {
+    pub(crate) fn catalog(&self) -> Operators<'_, B, S> {
         Operators::new(&self.backend)
     }
 
-    fn job<'a>(&'a self, catalog: &'a dyn Catalog, stored: bool) -> Job<'a> {
+    pub(crate) fn job<'a>(&'a self, catalog: &'a dyn Catalog, stored: bool) -> Job<'a> {
         let custom_operators = self.extensions.custom_operators;
         Job { model: self.model, options: &self.options, custom_operators, catalog, stored }
     }

@@ -4,6 +4,7 @@
 
 mod carve;
 mod cost;
+mod dataflow;
 mod divisors;
 mod emit;
 mod graph;

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::panic::catch_unwind;
 
-use arenite_interpreter::{Goal, Io, PROGRAM_METADATA};
+use arenite_interpreter::internals::PROGRAM_METADATA;
+use arenite_interpreter::{Goal, Io};
 use arenite_kernels::Portable;
 use arenite_model::Model;
 use arenite_prepare::Preparation;

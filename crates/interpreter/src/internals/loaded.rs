@@ -1,0 +1,54 @@
+//! The program of a loaded model.
+
+use core::ops::Range;
+
+use arenite_arena::Tier;
+
+use crate::Interpreter;
+use crate::audit::Audit;
+use crate::program::Table;
+
+/// A program's header and tables, byte for byte as a prepared file would store them.
+#[derive(Clone, Copy, Debug)]
+pub struct Tables<'a> {
+    /// The sizes of the memories and of the tables.
+    pub header: &'a [u8],
+    /// The kernels' parameters.
+    pub params: &'a [u8],
+    /// The lookup tables.
+    pub lookups: &'a [u8],
+    /// The steps.
+    pub steps: &'a [u8],
+    /// The ports, the windows and the operands.
+    pub tensors: &'a [u8],
+    /// The derived data that is kept.
+    pub derived: &'a [u8],
+}
+
+/// The program that `interpreter` runs.
+pub fn tables<'a, B>(interpreter: &'a Interpreter<'_, '_, B>) -> Tables<'a> {
+    let image = &interpreter.parts.image;
+    Tables {
+        header: bytemuck::bytes_of(&image.header),
+        params: image.table(Table::Params),
+        lookups: image.table(Table::Lookups),
+        steps: image.table(Table::Steps),
+        tensors: image.table(Table::Tensors),
+        derived: image.table(Table::Derived),
+    }
+}
+
+/// What the compiler minimises, given the cost that each memory states and the model's.
+pub fn cost(audit: Audit<'_>, memories: &[Option<u32>], model: Option<u32>) -> u64 {
+    audit.cost(memories, model)
+}
+
+/// The inputs that lie among the activations: each one's tensor, memory and bytes.
+pub fn placed_inputs(audit: Audit<'_>) -> impl Iterator<Item = (usize, Tier, Range<usize>)> {
+    audit.inputs()
+}
+
+/// The same for the outputs and the kept tensors.
+pub fn placed_results(audit: Audit<'_>) -> impl Iterator<Item = (usize, Tier, Range<usize>)> {
+    audit.results()
+}

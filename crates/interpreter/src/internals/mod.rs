@@ -1,0 +1,13 @@
+//! What arenite's own host crates need of the interpreter. Any release may change it.
+//!
+//! Nothing here allocates, and firmware links none of it.
+
+mod compiling;
+mod loaded;
+
+pub use self::compiling::{dataflow, derive, write_program};
+pub use self::loaded::{Tables, cost, placed_inputs, placed_results, tables};
+pub use crate::dataflow::{
+    Access, Input, Item, Node, Operation, Source, Summary, Terminal, TerminalKind, Value, Window,
+};
+pub use crate::load::stored::{PROGRAM_METADATA, program_contents};
