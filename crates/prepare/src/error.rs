@@ -48,6 +48,12 @@ impl From<arenite::model::Error> for Error {
 }
 
 impl Error {
+    /// The compiler made a program that the checker refuses.
+    pub(crate) fn miscompiled(fault: arenite_check::Error) -> Self {
+        let cause = arenite::Error::Internal("the compiler made a wrong program");
+        Self::Refused { cause, message: format!("{cause} ({fault})") }
+    }
+
     /// Puts names where the interpreter, which has no heap, gives numbers.
     #[doc(hidden)]
     pub fn explained<B: Backend, S: OperatorSet>(

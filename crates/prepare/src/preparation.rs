@@ -134,7 +134,7 @@ impl<'a> Preparation<'a> {
         Self { settings, ..self }
     }
 
-    /// Compiles the model.
+    /// Compiles the model, and has `arenite-check` prove the program right.
     ///
     /// # Errors
     /// If the model is unsupported or does not fit, or a choice cannot be kept.
@@ -154,13 +154,16 @@ impl<'a> Preparation<'a> {
             .backend(self.backend)
             .custom_operators(self.custom_operators);
         let needs = settings.configure(builder, |builder| {
-            let program = &mut program;
+            let room = &mut program;
             let workspace = &mut HostMemory::unbounded(&heap);
             let written = internals::write_program(&builder, &arena, workspace, move |bytes| {
-                program.resize(bytes, 0);
-                program
+                room.resize(bytes, 0);
+                room
             });
-            written.map_err(|cause| Error::explained(cause, model, &builder, &settings))
+            let needs =
+                written.map_err(|cause| Error::explained(cause, model, &builder, &settings))?;
+            arenite_check::check_stored(&builder, &program).map_err(Error::miscompiled)?;
+            Ok::<_, Error>(needs)
         })?;
 
         let entries = [

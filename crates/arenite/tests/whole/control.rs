@@ -82,7 +82,8 @@ fn an_operator_may_not_read_its_own_output() {
     branch.mark_output(argument);
     let file = File::new(main).subgraph(branch).build();
     with_memories(&[8192], |arena| {
-        let error = Interpreter::builder(Model::new(&file).unwrap()).build(arena).unwrap_err();
+        let error =
+            Interpreter::builder(Model::new(&file).unwrap()).build_checked(arena).unwrap_err();
         assert!(error.to_string().contains("reads its own output"), "{error}");
     });
 }
@@ -98,7 +99,7 @@ fn loops_carry_and_permute_their_variables() {
                 let mut model = Interpreter::builder(Model::new(&file).unwrap())
                     .io(io)
                     .loop_limit(10)
-                    .build(arena)
+                    .build_checked(arena)
                     .unwrap();
                 assert_eq!(answer(&mut model, &[turns, 0, 1]).unwrap(), expected);
                 assert!(matches!(
@@ -116,7 +117,7 @@ fn a_prepared_model_keeps_its_loop_limit_unless_given_another() {
         arenite_prepare::Preparation::new(&looping(true)).loop_limit(3).prepare().unwrap();
     let builder = Interpreter::builder(Model::new(prepared.bytes()).unwrap());
     let answers = [builder.clone(), builder.loop_limit(4)].map(|builder| {
-        with_memories(&[4096], |arena| answer(&mut builder.build(arena)?, &[4, 0, 1]))
+        with_memories(&[4096], |arena| answer(&mut builder.build_checked(arena)?, &[4, 0, 1]))
     });
     assert!(matches!(answers[0], Err(Error::LoopLimit { limit: 3, .. })));
     assert_eq!(answers[1], Ok(vec![0, 3, 5]));
@@ -140,7 +141,8 @@ fn a_subgraph_that_calls_itself_is_refused() {
 fn state_lasts_until_a_reset_and_a_cancel_demands_one() {
     let file = running_total();
     with_memories(&[8192], |arena| {
-        let mut model = Interpreter::builder(Model::new(&file).unwrap()).build(arena).unwrap();
+        let mut model =
+            Interpreter::builder(Model::new(&file).unwrap()).build_checked(arena).unwrap();
         assert_eq!([1, 2].map(|x| answer(&mut model, &[x]).unwrap()[0]), [101, 103]);
         let inputs = [Input::new(&[5])];
         let mut inference = model.start(&inputs, &mut []).unwrap();
@@ -167,7 +169,7 @@ fn outputs_feed_back_even_when_they_swap() {
             let mut model = Interpreter::builder(Model::new(&file).unwrap())
                 .io(io)
                 .feedback(&feedback)
-                .build(arena)
+                .build_checked(arena)
                 .unwrap();
             let answers = [1, 10, 100, 1000].map(|x| {
                 let (mut sum, mut delayed) = ([0], [0]);
@@ -226,7 +228,7 @@ fn a_custom_operator_has_state_scratch_and_several_outputs() {
     with_memories(&[8192], |arena| {
         let mut model = Interpreter::builder(Model::new(&file).unwrap())
             .custom_operators(&[&Mirror(1)])
-            .build(arena)
+            .build_checked(arena)
             .unwrap();
         assert_eq!(
             [1, 2].map(|x| answer(&mut model, &[x]).unwrap()),

@@ -21,7 +21,7 @@ fn with_shapes(goal: Goal, io: Io, f: impl FnOnce(&mut Interpreter<'_, '_>)) {
         f(&mut Interpreter::builder(Model::new(SHAPES).unwrap())
             .goal(goal)
             .io(io)
-            .build(arena)
+            .build_checked(arena)
             .unwrap())
     });
 }
@@ -135,7 +135,7 @@ fn a_kept_tensor_is_readable_under_any_schedule() {
     let [whole, streamed] = [Goal::Speed, Goal::Ram].map(|goal| {
         with_memories(&[1 << 16], |arena| {
             let mut loaded =
-                Interpreter::builder(model).goal(goal).keep(&kept).build(arena).unwrap();
+                Interpreter::builder(model).goal(goal).keep(&kept).build_checked(arena).unwrap();
             loaded.run(&cases().next().unwrap().0, &mut [0i8; 5]).unwrap();
             assert!(matches!(loaded.kept_bytes(0), Err(Error::NoSuchTensor { index: 0, .. })));
             loaded.kept::<i8>(kept[0]).unwrap().to_vec()

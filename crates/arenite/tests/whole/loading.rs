@@ -45,7 +45,7 @@ fn any_refused_or_short_block_fails_the_load_cleanly() {
                 with_memories(sizes, |inner| {
                     let mut arena = Faulty { inner, left, lies };
                     let Err(error) =
-                        Interpreter::builder(Model::new(file).unwrap()).build(&mut arena)
+                        Interpreter::builder(Model::new(file).unwrap()).build_checked(&mut arena)
                     else {
                         return true;
                     };
@@ -69,7 +69,7 @@ fn the_recording_accounts_for_every_byte() {
     let mut arena = Recording::new(Single::new(&mut *buffer));
     let builder = Interpreter::builder(Model::new(SHAPES).unwrap());
     let (load, stated) = (builder.load_bytes().unwrap(), needs(&builder));
-    let loaded = builder.build(&mut arena).unwrap();
+    let loaded = builder.build_checked(&mut arena).unwrap();
     assert_eq!(loaded.needs(), stated);
     assert_eq!(arena.total().live(), used(&arena));
     assert_eq!(
@@ -94,7 +94,8 @@ fn loading_never_holds_more_than_load_bytes() {
         let builder = Interpreter::builder(Model::new(&file).unwrap()).goal(Goal::Ram).detached();
         with_memories(&[1 << 20], |arena| {
             let (load, mut arena) = (builder.load_bytes().unwrap(), Recording::new(arena));
-            let persistent = builder.build(&mut arena).unwrap().needs().persistent(Tier::FASTEST);
+            let persistent =
+                builder.build_checked(&mut arena).unwrap().needs().persistent(Tier::FASTEST);
             assert!(arena.total().peak() <= load.max(persistent), "seed {seed}");
         });
     }
@@ -105,7 +106,7 @@ fn a_split_arena_keeps_the_two_lifetimes_apart() {
     let (mut kept, mut work) = (Box::new(Buffer::<8192>::new()), Box::new(Buffer::<32768>::new()));
     let mut arena = Split::new(Single::new(&mut *kept), Single::new(&mut *work));
     let model = Model::new(SHAPES).unwrap();
-    let mut loaded = Interpreter::builder(model).build(&mut arena).unwrap();
+    let mut loaded = Interpreter::builder(model).build_checked(&mut arena).unwrap();
     assert_eq!(
         (arena.persistent().info().temporary(), arena.temporary().info().persistent()),
         (0, 0)
@@ -130,7 +131,7 @@ fn two_models_share_activations_in_either_order_at_the_exact_size() {
         with_memories(&[size], |arena| {
             let mut loaded = order.map(|index| {
                 with_memories(&[1 << 16], |planning| {
-                    builder(index).build_with_planning(arena, planning).unwrap()
+                    builder(index).build_checked_with_planning(arena, planning).unwrap()
                 })
             });
             assert!(matches!(loaded[0].invoke(), Err(Error::NoActivations { .. })));
@@ -161,7 +162,7 @@ fn a_budget_leaves_room_for_another_model() {
     let least = needs(&builder.clone().goal(Goal::Ram));
     let budget = least.persistent(Tier::FASTEST) + least.activations(Tier::FASTEST) + 500;
     with_memories(&[1 << 16], |arena| {
-        let _loaded = builder.budget(Tier::FASTEST, budget).build(arena).unwrap();
+        let _loaded = builder.budget(Tier::FASTEST, budget).build_checked(arena).unwrap();
         assert!(used(arena) <= budget);
     });
 }
@@ -171,7 +172,7 @@ fn static_memory_serves_one_model_after_another_on_any_thread() {
     let mut arena = Single::new(Box::leak(Box::new(Buffer::<32768>::new())));
     let model = Model::new(SHAPES).unwrap();
     for seed in 0..3 {
-        let mut loaded = Interpreter::builder(model).build(&mut arena).unwrap();
+        let mut loaded = Interpreter::builder(model).build_checked(&mut arena).unwrap();
         let work = move || {
             assert_eq!(
                 infer(&mut loaded, &noise(model, seed), u64::MAX).unwrap(),
@@ -240,7 +241,7 @@ fn an_offline_plan_is_checked() {
             .metadata("OfflineMemoryAllocation", &bytes_of(&[[0, 1, 3], offsets].concat()))
             .build();
         with_memories(&[4096], |arena| {
-            Interpreter::builder(Model::new(&file).unwrap()).build(arena).is_ok()
+            Interpreter::builder(Model::new(&file).unwrap()).build_checked(arena).is_ok()
         })
     };
     assert_eq!([[0, 16, 32], [0, 16, 16], [-1, 0, -1]].map(load), [true; 3]);

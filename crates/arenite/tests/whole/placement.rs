@@ -35,7 +35,7 @@ fn load<R>(
 ) -> Result<R, Error> {
     with_memories(sizes, |arena| {
         let built = with_memories(&[builder.load_bytes().unwrap()], |planning| {
-            builder.clone().build_with_planning(arena, planning)
+            builder.clone().build_checked_with_planning(arena, planning)
         });
         assert!(built.is_ok() || used(arena) == 0);
         Ok(f(&mut built?))

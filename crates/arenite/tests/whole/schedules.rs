@@ -27,7 +27,7 @@ fn random_graphs_answer_alike_under_random_budgets() {
                 with_memories(&[budget], |arena| {
                     let planning = builder.load_bytes().unwrap();
                     let built = with_memories(&[planning], |planning| {
-                        builder.clone().build_with_planning(arena, planning)
+                        builder.clone().build_checked_with_planning(arena, planning)
                     });
                     let mut loaded = built
                         .unwrap_or_else(|error| panic!("seed {seed}, {io:?}, {budget}: {error}"));
@@ -54,8 +54,9 @@ fn the_stated_size_is_exact() {
         let file = Network::random(seed, 8);
         let builder = Interpreter::builder(Model::new(&file).unwrap()).goal(Goal::Ram);
         let (size, load) = (needs(&builder).total(), builder.load_bytes().unwrap());
-        assert!(with_memories(&[size], |arena| builder.clone().build(arena).is_ok()));
-        let error = with_memories(&[size - 1], |arena| builder.clone().build(arena).unwrap_err());
+        assert!(with_memories(&[size], |arena| builder.clone().build_checked(arena).is_ok()));
+        let error =
+            with_memories(&[size - 1], |arena| builder.clone().build_checked(arena).unwrap_err());
         let stated = match error {
             Error::TooSmall { memory: 0, needed, available, .. } if size > load => {
                 [needed, available]
@@ -93,7 +94,7 @@ fn a_transposition_with_long_rows_streams_or_works_in_place() {
         let expected: Vec<_> =
             positions.into_iter().map(|position| inputs[0][position as usize]).collect();
         with_memories(&[most + 1024], |arena| {
-            let mut loaded = Interpreter::builder(model).build(arena).unwrap();
+            let mut loaded = Interpreter::builder(model).build_checked(arena).unwrap();
             assert_eq!(infer(&mut loaded, &inputs, 100).unwrap()[0], expected);
         });
     }
@@ -117,7 +118,7 @@ fn no_row_is_computed_twice() {
         let work_of = |goal| {
             let builder = Interpreter::builder(model).goal(goal);
             with_memories(&[needs(&builder).total()], |arena| {
-                let mut loaded = builder.build(arena).unwrap();
+                let mut loaded = builder.build_checked(arena).unwrap();
                 let (mut heights, mut work) = (Vec::new(), 0);
                 for segment in loaded.audit().segments() {
                     heights.extend(segment.steps().map(|step| step.rows()));

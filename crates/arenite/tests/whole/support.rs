@@ -1,4 +1,5 @@
 use arenite::arena::lend;
+use arenite::internals::PROGRAM_METADATA;
 use arenite::kernels::Reference;
 use arenite::plan::Linear;
 use arenite::{
@@ -10,6 +11,40 @@ pub(crate) const SHAPES: &[u8] = include_bytes!("../../../../models/shapes/model
 pub(crate) const PLENTY: usize = 1 << 22;
 
 pub(crate) type Tensors = Vec<Vec<u8>>;
+
+/// The ways to load, with every program that is compiled put through the checker.
+pub(crate) trait Checked<'model, B> {
+    fn build_checked<'buf>(self, arena: &mut dyn Arena<'buf>) -> Loaded<'model, 'buf, B>;
+
+    fn build_checked_with_planning<'buf>(
+        self,
+        arena: &mut dyn Arena<'buf>,
+        planning: &mut dyn Arena<'_>,
+    ) -> Loaded<'model, 'buf, B>;
+}
+
+type Loaded<'model, 'buf, B> = Result<Interpreter<'model, 'buf, B>, Error>;
+
+impl<'model, B: Backend + Clone> Checked<'model, B> for Builder<'model, '_, B> {
+    fn build_checked<'buf>(self, arena: &mut dyn Arena<'buf>) -> Loaded<'model, 'buf, B> {
+        self.clone().build(arena).inspect(|loaded| check(&self, loaded))
+    }
+
+    fn build_checked_with_planning<'buf>(
+        self,
+        arena: &mut dyn Arena<'buf>,
+        planning: &mut dyn Arena<'_>,
+    ) -> Loaded<'model, 'buf, B> {
+        self.clone().build_with_planning(arena, planning).inspect(|loaded| check(&self, loaded))
+    }
+}
+
+fn check<B: Backend>(builder: &Builder<'_, '_, B>, loaded: &Interpreter<'_, '_, B>) {
+    // Preparing has checked a stored program, against the original model.
+    if loaded.model().metadata(PROGRAM_METADATA).is_none() {
+        arenite_check::check_loaded(builder, loaded).unwrap_or_else(|error| panic!("{error}"));
+    }
+}
 
 /// The number of seeds that a property tries. `ARENITE_SEEDS` asks for more.
 pub(crate) fn seeds(default: u64) -> std::ops::Range<u64> {
@@ -119,7 +154,7 @@ pub(crate) fn expected(model: Model<'_>, inputs: &Tensors) -> Tensors {
         .planner(&Linear)
         .keep(&every);
     with_memories(&[needs(&builder).total()], |arena| {
-        let mut model = builder.build(arena).unwrap();
+        let mut model = builder.build_checked(arena).unwrap();
         assert!(model.audit().segments().all(|segment| segment.steps().count() == 1));
         infer(&mut model, inputs, u64::MAX).unwrap()
     })

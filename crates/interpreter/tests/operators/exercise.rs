@@ -3,8 +3,9 @@
 use std::mem::MaybeUninit;
 
 use arenite_arena::Single;
-use arenite_interpreter::{Error, Goal, Input, Interpreter, Io, Output, Progress};
-use arenite_kernels::Fault;
+use arenite_interpreter::internals::PROGRAM_METADATA;
+use arenite_interpreter::{Builder, Error, Goal, Input, Interpreter, Io, Output, Progress};
+use arenite_kernels::{Backend, Fault};
 use arenite_model::{Model, TensorType};
 
 /// These keep one file quick: the bytes of the arena and of all inputs and outputs, and the
@@ -15,8 +16,8 @@ const WORK: u64 = 1 << 18;
 /// Returns whether the file ran to its end.
 ///
 /// # Panics
-/// If arenite does, if it accepts a model whose buffers its kernels then reject, or if integer
-/// answers depend on the schedule.
+/// If arenite does, if the checker refuses a program, if a model is accepted whose buffers its
+/// kernels then reject, or if integer answers depend on the schedule.
 pub(crate) fn exercise(file: &[u8]) -> bool {
     let Ok(model) = Model::new(file) else { return false };
     let settings = [(Goal::Speed, Io::Caller), (Goal::Ram, Io::Arena), (Goal::Ram, Io::Rows)];
@@ -49,11 +50,20 @@ pub(crate) fn exercise(file: &[u8]) -> bool {
     !answers.is_empty()
 }
 
+/// Panics if the checker refuses a program that `builder` has compiled.
+pub(crate) fn check<B: Backend>(builder: &Builder<'_, '_, B>, loaded: &Interpreter<'_, '_, B>) {
+    // A stored program belongs to the original model, and tests damage it on purpose.
+    if loaded.model().metadata(PROGRAM_METADATA).is_none() {
+        arenite_check::check_loaded(builder, loaded).unwrap_or_else(|error| panic!("{error}"));
+    }
+}
+
 /// The outputs of a second inference, unless the model is too large or too slow.
 fn run(model: Model<'_>, goal: Goal, io: Io, junk: u8) -> Result<Option<Vec<Vec<u8>>>, Error> {
     let mut memory = vec![MaybeUninit::new(junk); BYTES];
     let builder = Interpreter::builder(model).goal(goal).io(io).loop_limit(8);
-    let mut interpreter = builder.build(&mut Single::new(&mut memory[..]))?;
+    let mut interpreter = builder.clone().build(&mut Single::new(&mut memory[..]))?;
+    check(&builder, &interpreter);
     let inputs = (0..interpreter.input_count()).map(|index| interpreter.input_info(index));
     let outputs = (0..interpreter.output_count()).map(|index| interpreter.output_info(index));
     let sizes =

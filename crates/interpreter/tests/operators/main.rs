@@ -23,7 +23,8 @@ fn run_with(case: &Case, backend: &dyn Backend, goal: Goal, io: Io) -> Result<Ve
         .goal(goal)
         .io(io)
         .loop_limit(100);
-    let mut interpreter = builder.build(&mut Single::new(&mut memory[..]))?;
+    let mut interpreter = builder.clone().build(&mut Single::new(&mut memory[..]))?;
+    exercise::check(&builder, &interpreter);
     let mut answers = Vec::new();
     for step in &case.steps {
         let sizes = (0..interpreter.output_count())
