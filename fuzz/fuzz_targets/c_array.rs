@@ -2,8 +2,8 @@
 
 #![no_main]
 
-// The reader needs nothing else of the command, whose dependencies are slow to instrument.
-#[path = "../../crates/cli/src/c_array.rs"]
+// The reader needs nothing else of its crate, whose dependencies are slow to instrument.
+#[path = "../../crates/host/src/c_array.rs"]
 mod c_array;
 
 libfuzzer_sys::fuzz_target!(|source: &[u8]| {

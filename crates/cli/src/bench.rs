@@ -7,14 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use arenite::audit::Step;
 use arenite::{Model, Observer};
+use arenite_flags::LoadFlags;
+use arenite_host::{Frame, LoadedModel, Purpose, names};
 use cpu_time::ThreadTime;
 use serde::Serialize;
-
-use crate::frame::{Frame, Interface};
-use crate::model_file::ModelFile;
-use crate::names;
-use crate::options::LoadOptions;
-use crate::setup::{Loaded, Purpose, Setup};
 
 /// Times one inference on one thread
 #[derive(Debug, clap::Args)]
@@ -32,7 +28,7 @@ pub(crate) struct Bench {
     json: bool,
 
     #[command(flatten)]
-    load: LoadOptions,
+    load: LoadFlags,
 }
 
 fn seconds(text: &str) -> Result<Duration> {
@@ -68,20 +64,17 @@ fn microseconds(time: Duration) -> f64 {
 
 impl Bench {
     pub(crate) fn run(self) -> Result<()> {
-        let file = ModelFile::open(&self.load.model)?;
-        let setup = Setup::new(&file, &self.load, Purpose::Time)?;
+        let setup = self.load.setup(Purpose::Time)?;
         let loading = ThreadTime::try_now()?;
-        let timing = setup.load(|model, _| {
-            let load_us = microseconds(loading.elapsed());
-            let interface = Interface::of(model);
-            let mut frame = Frame::new(&interface)?;
-            frame.fill_with_noise(&interface);
-            let (median_us, inferences) =
-                median(self.seconds, || frame.infer(model, &interface, None))?;
-            let layers =
-                if self.layers { layers(self.seconds, model, &mut frame)? } else { Vec::new() };
-            Ok(Timing { backend: setup.backend.name(), median_us, inferences, load_us, layers })
-        })?;
+        let mut model = LoadedModel::new(&setup)?;
+        let load_us = microseconds(loading.elapsed());
+        let mut frame = Frame::new(model.interface())?;
+        frame.fill_with_noise(model.interface());
+        let (median_us, inferences) = median(self.seconds, || Ok(model.run(&mut frame)?))?;
+        let layers =
+            if self.layers { layers(self.seconds, &mut model, &mut frame)? } else { Vec::new() };
+        let timing =
+            Timing { backend: setup.backend().name(), median_us, inferences, load_us, layers };
         let mut out = io::stdout().lock();
         if self.json {
             Ok(writeln!(out, "{}", serde_json::to_string_pretty(&timing)?)?)
@@ -127,15 +120,15 @@ impl Observer for Stopwatch {
     }
 }
 
-fn layers(length: Duration, model: &mut Loaded<'_>, frame: &mut Frame) -> Result<Vec<Layer>> {
-    let (interface, mut layers) = (Interface::of(model), Vec::new());
+fn layers(length: Duration, model: &mut LoadedModel, frame: &mut Frame) -> Result<Vec<Layer>> {
+    let mut layers = Vec::new();
     for segment in model.audit().segments() {
         layers.extend(segment.steps().map(|step| Layer::of(model.model(), step)));
     }
     let start = Instant::now();
     loop {
         let mut stopwatch = Stopwatch { started: start, times: vec![Duration::ZERO; layers.len()] };
-        frame.infer(model, &interface, Some(&mut stopwatch))?;
+        model.run_observed(frame, &mut stopwatch)?;
         for (layer, time) in layers.iter_mut().zip(stopwatch.times) {
             layer.us = layer.us.min(microseconds(time));
         }

@@ -7,14 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use arenite::Model;
 use arenite::model::Tensor;
-
-use crate::frame::{Frame, Interface, shape_of};
-use crate::input::InputOptions;
-use crate::model_file::ModelFile;
-use crate::npy::{self, NpyReader};
-use crate::options::LoadOptions;
-use crate::setup::{Purpose, Setup};
-use crate::{backends, output_file, values};
+use arenite_flags::{InputFlags, LoadFlags};
+use arenite_host::files::{self, npy, npy::NpyReader};
+use arenite_host::values::{self, shape_of};
+use arenite_host::{Frame, LoadedModel, Purpose, Setup, backends};
 
 /// Writes every operator's outputs for the first input, as INDEX.npy
 #[derive(Debug, clap::Args)]
@@ -24,10 +20,10 @@ pub(crate) struct Dump {
     output: PathBuf,
 
     #[command(flatten)]
-    inputs: InputOptions,
+    inputs: InputFlags,
 
     #[command(flatten)]
-    load: LoadOptions,
+    load: LoadFlags,
 }
 
 /// Finds the first operator whose output differs from another backend's, or from a dump
@@ -47,10 +43,10 @@ pub(crate) struct Compare {
     tolerance: f64,
 
     #[command(flatten)]
-    inputs: InputOptions,
+    inputs: InputFlags,
 
     #[command(flatten)]
-    load: LoadOptions,
+    load: LoadFlags,
 }
 
 fn tolerance(text: &str) -> Result<f64> {
@@ -72,10 +68,8 @@ impl Layer<'_> {
 }
 
 /// Runs the first inference with every tensor kept, and so with nothing fused.
-fn layers<'a>(setup: &Setup<'a>, inputs: &InputOptions) -> Result<Vec<Layer<'a>>> {
-    let mut setup = setup.clone();
-    setup.model = setup.original.map_or(Ok(setup.model), Model::new)?;
-    let (main, mut layers) = (setup.model.main(), Vec::new());
+fn layers<'a>(setup: &'a Setup, inputs: &InputFlags) -> Result<Vec<Layer<'a>>> {
+    let (main, mut layers) = (setup.model().main(), Vec::new());
     for (operator, outputs) in main.operators().map(|operator| operator.outputs()).enumerate() {
         let tensors =
             outputs.iter().filter_map(|index| Some((index as usize, main.tensor(index as usize)?)));
@@ -87,26 +81,23 @@ fn layers<'a>(setup: &Setup<'a>, inputs: &InputOptions) -> Result<Vec<Layer<'a>>
             bytes: Vec::new(),
         }));
     }
-    setup.settings.kept = layers.iter().map(|layer| layer.index).collect();
-    (setup.settings.memories, setup.settings.hints) = Default::default();
-    setup.load(|model, _| {
-        let interface = Interface::of(model);
-        let mut frame = Frame::new(&interface)?;
-        inputs.open(setup.model)?.read(&mut frame, &interface)?;
-        frame.infer(model, &interface, None)?;
-        layers.iter_mut().try_for_each(|layer| {
-            Ok(model.kept_bytes(layer.index).map(|bytes| layer.bytes = bytes.into())?)
-        })
-    })?;
+    let kept = layers.iter().map(|layer| layer.index).collect();
+    let mut model = LoadedModel::new(&setup.keeping(kept)?)?;
+    let mut frame = Frame::new(model.interface())?;
+    inputs.open(setup.model())?.read(&mut frame, model.interface())?;
+    model.run(&mut frame)?;
+    for layer in &mut layers {
+        layer.bytes = model.kept(layer.index)?.into();
+    }
     Ok(layers)
 }
 
 impl Dump {
     pub(crate) fn run(self) -> Result<()> {
-        let file = ModelFile::open(&self.load.model)?;
-        let layers = layers(&Setup::new(&file, &self.load, Purpose::Run)?, &self.inputs)?;
+        let setup = self.load.setup(Purpose::Run)?;
+        let layers = layers(&setup, &self.inputs)?;
         let paths: Vec<_> = layers.iter().map(|layer| layer.path_in(&self.output)).collect();
-        output_file::require_apart(&paths, self.inputs.files())?;
+        files::require_apart(&paths, self.inputs.files())?;
         fs::create_dir_all(&self.output)
             .with_context(|| format!("cannot make {}", self.output.display()))?;
         for (layer, path) in layers.iter().zip(&paths) {
@@ -120,18 +111,17 @@ impl Dump {
 
 impl Compare {
     pub(crate) fn run(self) -> Result<()> {
-        let file = ModelFile::open(&self.load.model)?;
-        let mut setup = Setup::new(&file, &self.load, Purpose::Run)?;
+        let setup = self.load.setup(Purpose::Run)?;
         let own = layers(&setup, &self.inputs)?;
         let others: Vec<_> = match (&self.with, &self.with_dump) {
             (Some(backend), _) => {
-                let other = backends::named(backend, true)?;
+                let other = backends::native(backend)?;
                 ensure!(
-                    other.name() != setup.backend.name(),
+                    other.name() != setup.backend().name(),
                     "both sides would use the backend {}; name another with --backend or --with",
                     other.name()
                 );
-                setup.backend = other;
+                let setup = setup.clone().with_backend(other);
                 layers(&setup, &self.inputs)?.into_iter().map(|layer| Some(layer.bytes)).collect()
             }
             (None, Some(folder)) => {
@@ -153,7 +143,7 @@ impl Compare {
             "the dump has none of the model's tensors; name each file by its index, as 12.npy"
         );
         for (layer, other) in &pairs {
-            self.compare(setup.model, layer, other)?;
+            self.compare(setup.model(), layer, other)?;
         }
         Ok(writeln!(
             io::stdout(),

@@ -2,26 +2,12 @@
 #![forbid(unsafe_code)]
 
 mod audit;
-pub mod backends;
 mod bench;
-mod c_array;
-pub mod frame;
-pub mod input;
 mod inspect;
 mod layers;
-mod markup;
-pub mod model_file;
-pub mod names;
-pub mod npy;
-pub mod options;
-pub mod output_file;
 mod pack;
 mod prepare;
-pub mod run;
-pub mod setup;
-mod size;
-mod text_file;
-mod values;
+mod run;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

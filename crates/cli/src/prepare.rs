@@ -5,13 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use arenite::Tier;
-use arenite_prepare::Preparation;
-use arenite_prepare::settings::Settings;
-
-use crate::backends;
-use crate::model_file::ModelFile;
-use crate::options::LoadOptions;
-use crate::output_file::{self, OutputFile};
+use arenite_flags::LoadFlags;
+use arenite_host::files::{self, OutputFile};
+use arenite_host::{ModelFile, Purpose, Setup};
 
 /// Stores a model's compiled program in its file, so that it runs from flash
 #[derive(Debug, clap::Args)]
@@ -21,7 +17,7 @@ pub(crate) struct Prepare {
     output: PathBuf,
 
     #[command(flatten)]
-    load: LoadOptions,
+    load: LoadFlags,
 }
 
 impl Prepare {
@@ -29,16 +25,11 @@ impl Prepare {
         let file = ModelFile::open(&self.load.model)?;
         if file.is_source() {
             // A .tflite file may be replaced, since the prepared one holds all of it.
-            output_file::require_apart([&self.output], [&self.load.model])?;
+            files::require_apart([&self.output], [&self.load.model])?;
         }
-        output_file::require_format(&self.output, "tflite")?;
-        let model = file.model()?;
-        let stored = Settings::stored_in(model)?.map(|(settings, _)| settings);
-        let settings = self.load.settings(stored.as_ref())?.or(stored.unwrap_or_default());
-        let backend = backends::named(settings.backend.as_deref().unwrap_or("portable"), false)?;
-        let memories = settings.memories();
-        let prepared =
-            Preparation::new(model.bytes()).settings(settings).backend(backend).prepare()?;
+        files::require_format(&self.output, "tflite")?;
+        let setup = Setup::new(file, &self.load.options(), Purpose::Prepare)?;
+        let prepared = setup.prepare()?;
 
         let mut output = OutputFile::create(&self.output)?;
         output.write_all(prepared.bytes())?;
@@ -49,9 +40,9 @@ impl Prepare {
             "{}: {} bytes, for backend {}",
             self.output.display(),
             prepared.bytes().len(),
-            backend.name()
+            setup.backend().name()
         )?;
-        for (index, memory) in (0..).zip(memories) {
+        for (index, memory) in (0..).zip(setup.settings().memories()) {
             writeln!(
                 out,
                 "needs {} bytes of {}",

@@ -53,58 +53,53 @@ impl Error {
         let cause = arenite::Error::Internal("the compiler made a wrong program");
         Self::Refused { cause, message: format!("{cause} ({fault})") }
     }
+}
 
-    /// Puts names where the interpreter, which has no heap, gives numbers.
-    #[doc(hidden)]
-    pub fn explained<B: Backend, S: OperatorSet>(
-        cause: arenite::Error,
-        model: Model<'_>,
-        builder: &Builder<'_, '_, B, S>,
-        settings: &Settings,
-    ) -> Self {
-        const MOST_LISTED: u32 = 100;
-        let message = match cause {
-            arenite::Error::Unsupported { first, count: 1, .. } => first.explain(model).to_string(),
-            arenite::Error::Unsupported { count, .. } => {
-                let (mut message, mut listed) = (format!("the model has {count} problems:"), 0);
-                let mut kinds = std::collections::HashSet::new();
-                builder.problems(|problem| {
-                    // However long the list, each operator that is missing is named once.
-                    let operator = model
-                        .subgraph(problem.subgraph())
-                        .zip(problem.operator())
-                        .and_then(|(graph, index)| graph.operator(index));
-                    let is_new = kinds.insert(
-                        operator
-                            .map(|operator| (operator.builtin(), operator.custom_code().bytes())),
-                    );
-                    if listed < MOST_LISTED || is_new {
-                        listed += 1;
-                        let _ = write!(message, "\n  {}", problem.explain(model));
-                    }
-                });
-                if listed < count {
-                    let _ =
-                        write!(message, "\n  and {} more with the same operators", count - listed);
+/// Puts names where the interpreter, which has no heap, gives numbers.
+pub fn explained<B: Backend, S: OperatorSet>(
+    cause: arenite::Error,
+    model: Model<'_>,
+    builder: &Builder<'_, '_, B, S>,
+    settings: &Settings,
+) -> Error {
+    const MOST_LISTED: u32 = 100;
+    let message = match cause {
+        arenite::Error::Unsupported { first, count: 1, .. } => first.explain(model).to_string(),
+        arenite::Error::Unsupported { count, .. } => {
+            let (mut message, mut listed) = (format!("the model has {count} problems:"), 0);
+            let mut kinds = std::collections::HashSet::new();
+            builder.problems(|problem| {
+                // However long the list, each operator that is missing is named once.
+                let operator = model
+                    .subgraph(problem.subgraph())
+                    .zip(problem.operator())
+                    .and_then(|(graph, index)| graph.operator(index));
+                let is_new = kinds.insert(
+                    operator.map(|operator| (operator.builtin(), operator.custom_code().bytes())),
+                );
+                if listed < MOST_LISTED || is_new {
+                    listed += 1;
+                    let _ = write!(message, "\n  {}", problem.explain(model));
                 }
-                message
+            });
+            if listed < count {
+                let _ = write!(message, "\n  and {} more with the same operators", count - listed);
             }
-            arenite::Error::TooSmall { memory, needed, .. } => {
-                match settings.memories.get(memory) {
-                    Some(crate::settings::Memory { name, size: Some(size), .. }) => {
-                        format!(
-                            "memory {name:?} has {size} bytes, and the model needs {needed}; enlarge it"
-                        )
-                    }
-                    _ => cause.to_string(),
-                }
+            message
+        }
+        arenite::Error::TooSmall { memory, needed, .. } => match settings.memories.get(memory) {
+            Some(crate::settings::Memory { name, size: Some(size), .. }) => {
+                format!(
+                    "memory {name:?} has {size} bytes, and the model needs {needed}; enlarge it"
+                )
             }
-            arenite::Error::Hint { hint, fault, .. } => match settings.hints.get(hint) {
-                Some(hint) => format!("cannot place {}: {fault}", hint.target),
-                None => cause.to_string(),
-            },
             _ => cause.to_string(),
-        };
-        Self::Refused { cause, message }
-    }
+        },
+        arenite::Error::Hint { hint, fault, .. } => match settings.hints.get(hint) {
+            Some(hint) => format!("cannot place {}: {fault}", hint.target),
+            None => cause.to_string(),
+        },
+        _ => cause.to_string(),
+    };
+    Error::Refused { cause, message }
 }

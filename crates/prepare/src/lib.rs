@@ -2,14 +2,23 @@
 #![forbid(unsafe_code)]
 
 mod error;
-#[doc(hidden)]
-pub mod host;
+mod memory;
 mod preparation;
-#[doc(hidden)]
-pub mod settings;
+mod settings;
 mod source;
 mod stored;
 
 pub use error::Error;
 pub use preparation::{Preparation, Prepared};
-pub use source::{exact_set_source, operator_set_source};
+pub use source::operator_set_source;
+
+/// What `arenite-host` builds on. It is not a promised interface.
+#[doc(hidden)]
+pub mod host {
+    pub use crate::error::explained;
+    pub use crate::memory::{Heap, HostArena, HostMemory};
+    pub use crate::settings::{
+        Goal, Io, Memory, Placement, PlannerName, Settings, Target, category,
+    };
+    pub use crate::source::exact_set_source;
+}

@@ -5,9 +5,10 @@ use arenite::{
     Backend, Category, CustomOperator, Goal, Interpreter, Io, Model, Needs, Tier, internals, limits,
 };
 
-use crate::host::{Heap, HostMemory};
+use crate::error::{Error, explained};
+use crate::memory::{Heap, HostMemory};
 use crate::settings::{self, Memory, Placement, Settings, Target};
-use crate::{Error, source, stored};
+use crate::{source, stored};
 
 /// The choices for preparing one model. They are those of [`arenite::Builder`].
 ///
@@ -128,12 +129,6 @@ impl<'a> Preparation<'a> {
         self
     }
 
-    /// Replaces every choice but the backend and the custom operators.
-    #[doc(hidden)]
-    pub fn settings(self, settings: Settings) -> Self {
-        Self { settings, ..self }
-    }
-
     /// Compiles the model, and has `arenite-check` prove the program right.
     ///
     /// # Errors
@@ -160,8 +155,7 @@ impl<'a> Preparation<'a> {
                 room.resize(bytes, 0);
                 room
             });
-            let needs =
-                written.map_err(|cause| Error::explained(cause, model, &builder, &settings))?;
+            let needs = written.map_err(|cause| explained(cause, model, &builder, &settings))?;
             arenite_check::check_stored(&builder, &program).map_err(Error::miscompiled)?;
             Ok::<_, Error>(needs)
         })?;
@@ -176,6 +170,13 @@ impl<'a> Preparation<'a> {
         let mut operators = source::operator_set_source(model, "Operators");
         operators.extend(source::exact_set_source(Model::new(&bytes)?, "ExactOperators"));
         Ok(Prepared { bytes, needs, operators })
+    }
+}
+
+impl Settings {
+    /// Starts to prepare `file` with these settings. The backend is not among them.
+    pub fn preparation(self, file: &[u8]) -> Preparation<'_> {
+        Preparation { settings: self, ..Preparation::new(file) }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The options of a compilation. Not a promised interface, but their serialised form is.
+//! The options of a compilation. Prepared files store them, so their serialised form is promised.
 
 use std::fmt;
 

@@ -17,7 +17,6 @@ pub fn operator_set_source(model: Model<'_>, name: &str) -> String {
 }
 
 /// The same for only what the program of a prepared model runs. `None` if it is not prepared.
-#[doc(hidden)]
 pub fn exact_set_source(model: Model<'_>, name: &str) -> Option<String> {
     let mut kernels = BTreeSet::new();
     let features =

@@ -5,14 +5,12 @@ use std::io::{BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use arenite::{TensorInfo, Tier};
-use arenite_cli::frame::{Frame, Interface};
-use arenite_cli::input::InputOptions;
-use arenite_cli::model_file::ModelFile;
-use arenite_cli::options::LoadOptions;
-use arenite_cli::run::Outputs;
-use arenite_cli::setup::{Loaded, Purpose, Setup};
-use arenite_prepare::settings::{Goal, Io, Settings};
+use arenite::Tier;
+use arenite_flags::{InputFlags, LoadFlags};
+use arenite_host::files::OutputFiles;
+use arenite_host::{
+    Frame, Goal, Io, LoadedModel, ModelFile, Port, Purpose, Settings, Setup, names,
+};
 use bytemuck::Zeroable;
 use serde_json::{Value, json};
 
@@ -27,7 +25,7 @@ pub(crate) struct Emulate {
     board: Board,
 
     #[command(flatten)]
-    input: InputOptions,
+    input: InputFlags,
 
     /// One .npy file for each of the model's outputs
     #[arg(short, long, value_name = "FILE")]
@@ -54,45 +52,39 @@ pub(crate) struct Emulate {
     link_all: bool,
 
     #[command(flatten)]
-    load: LoadOptions,
+    load: LoadFlags,
 }
 
 impl Emulate {
-    pub(crate) fn run(mut self) -> Result<()> {
-        let file = ModelFile::open(&self.load.model)?;
+    pub(crate) fn run(self) -> Result<()> {
+        let (file, mut options) = (ModelFile::open(&self.load.model)?, self.load.options());
         let backends = self.board.backends();
-        if Settings::stored_in(file.model()?)?.is_none() {
-            self.load.backend.take_if(|name| name == "auto");
-            self.load.backend.get_or_insert(backends[0].0.into());
+        if Settings::stored_in(file.model())?.is_none() {
+            options.backend.take_if(|name| name == "auto");
+            options.backend.get_or_insert(backends[0].0.into());
         }
-        let setup = Setup::new(&file, &self.load, Purpose::Measure)?;
-        let name = setup.backend.name();
+        let setup = Setup::new(file.clone(), &options, Purpose::Measure)?;
+        let name = setup.backend().name();
         let (_, backend) =
             backends.iter().find(|(known, _)| *known == name).with_context(|| {
                 format!("this board cannot run the backend {name}; use --backend {}", backends[0].0)
             })?;
-        let others = self.link.iter().map(|path| ModelFile::open(path));
-        let others = others.collect::<Result<Vec<_>>>()?;
+        let others = self.link.iter().map(ModelFile::open).collect::<Result<Vec<_>, _>>()?;
         let models = others.iter().chain([&file]).filter(|_| !self.link_all).map(ModelFile::model);
-        let choices =
-            Choices::new(&setup, &self.load, backend, &models.collect::<Result<Vec<_>>>()?)?;
+        let choices = Choices::new(&setup, options.loop_limit, backend, &Vec::from_iter(models))?;
 
         // The host loads the model too: it knows the interface, and words any refusal.
-        let report = setup.load(|model, _| self.emulate(&setup, model, &choices))?;
+        let report = self.emulate(&mut LoadedModel::new(&setup)?, &choices)?;
         let text = if self.json { report.to_string() } else { format!("{report:#}") };
         Ok(writeln!(std::io::stdout(), "{text}")?)
     }
 
-    fn emulate(
-        &self,
-        setup: &Setup<'_>,
-        model: &mut Loaded<'_>,
-        choices: &Choices,
-    ) -> Result<Value> {
-        let interface = Interface::of(model);
-        let mut inputs = self.input.open(setup.model)?;
-        let mut outputs = Outputs::create(&self.output, &interface, inputs.sequence())?;
-        let job = self.job(setup, model, &interface, inputs.sequence().unwrap_or(1))?;
+    fn emulate(&self, model: &mut LoadedModel, choices: &Choices) -> Result<Value> {
+        let interface = model.interface().clone();
+        let mut inputs = self.input.open(model.model())?;
+        let create = || OutputFiles::create(&self.output, &interface, inputs.sequence());
+        let outputs = (!self.output.is_empty()).then(create).transpose()?;
+        let job = self.job(model, inputs.sequence().unwrap_or(1))?;
         let (folder, mut frame) = (tempfile::tempdir()?, Frame::new(&interface)?);
         let path = |name: &str| folder.path().join(name);
 
@@ -107,7 +99,7 @@ impl Emulate {
         for file in self.image.iter().chain([&path("image")]) {
             fs::write(file, &image).with_context(|| format!("cannot write {}", file.display()))?;
         }
-        fs::write(path("model"), setup.model.bytes())?;
+        fs::write(path("model"), model.model().bytes())?;
         fs::write(path("job"), bytemuck::bytes_of(&job))?;
 
         let ended = self.board.qemu(Path::new("image"))?.current_dir(&folder).output()?;
@@ -117,7 +109,7 @@ impl Emulate {
                 let mut stream = BufReader::new(File::open(path("inputs"))?);
                 for _ in 0..job.inferences {
                     frame.inputs.iter_mut().try_for_each(|bytes| stream.read_exact(bytes))?;
-                    frame.infer(model, &interface, None)?;
+                    model.run(&mut frame)?;
                 }
                 bail!("the firmware refused what the host runs; please report this");
             }
@@ -129,50 +121,45 @@ impl Emulate {
             ),
         }
 
-        if !self.output.is_empty() {
+        if let Some(mut outputs) = outputs {
             let mut stream = BufReader::new(File::open(path("outputs"))?);
             for _ in 0..job.inferences {
                 frame.outputs.iter_mut().try_for_each(|bytes| stream.read_exact(bytes))?;
                 outputs.write(&frame)?;
             }
-            outputs.finish(setup, model)?;
+            outputs.commit()?;
         }
         let report = bytemuck::try_pod_read_unaligned(&fs::read(path("report"))?);
         let report = report.map_err(|_| anyhow!("the firmware's report is cut short"))?;
         Ok(self.describe(&report, model, flash_bytes(&image)? - baseline))
     }
 
-    fn job(
-        &self,
-        setup: &Setup<'_>,
-        model: &Loaded<'_>,
-        interface: &Interface<'_>,
-        inferences: u64,
-    ) -> Result<Job> {
+    fn job(&self, model: &LoadedModel, inferences: u64) -> Result<Job> {
+        let (settings, interface) = (model.setup().settings(), model.interface());
         let (mut job, mut layout) = (Job::zeroed(), Layout(self.board.banks()));
-        for (index, memory) in setup.settings.memories().iter().enumerate() {
+        for (index, memory) in settings.memories().iter().enumerate() {
             // A memory that is as large as needed gets exactly what the host's audit says.
             let bytes = memory.size.unwrap_or(model.needs().memory(Tier::new(index as u8)) as u64);
             job.memories[index] = layout.take(&format!("memory {:?}", memory.name), bytes)?;
             job.costs[index] = memory.cost.unwrap_or(0);
         }
-        if let Some(bytes) = self.load.planning_memory {
+        if let Some(bytes) = model.setup().planning_memory() {
             job.planning = layout.take("the planning memory", bytes)?;
         }
-        job.model = layout.take("the model", setup.model.bytes().len() as u64)?;
-        let mut place = |spans: &mut [Span], tensors: &[TensorInfo<'_>]| {
-            ensure!(tensors.len() <= PORTS, "the runner takes at most {PORTS} inputs and outputs");
+        job.model = layout.take("the model", model.model().bytes().len() as u64)?;
+        let mut place = |spans: &mut [Span], ports: &[Port]| {
+            ensure!(ports.len() <= PORTS, "the runner takes at most {PORTS} inputs and outputs");
             for (index, span) in spans.iter_mut().enumerate() {
-                let bytes = tensors.get(index).map_or(0, TensorInfo::bytes);
+                let bytes = ports.get(index).map_or(0, |port| port.bytes);
                 *span = layout.take("an input or output", bytes as u64)?;
             }
-            Ok(tensors.len() as u32)
+            Ok(ports.len() as u32)
         };
         job.input_count = place(&mut job.inputs, &interface.inputs)?;
         job.output_count = place(&mut job.outputs, &interface.outputs)?;
         job.inferences = inferences.try_into().context("the sequence is too long")?;
-        job.goal = (setup.settings.goal == Some(Goal::Ram)).into();
-        job.io = match setup.settings.io {
+        job.goal = (settings.goal == Some(Goal::Ram)).into();
+        job.io = match settings.io {
             Some(Io::Arena) | None => 0,
             Some(Io::Caller) => 1,
             Some(Io::Rows) => 2,
@@ -181,9 +168,9 @@ impl Emulate {
         Ok(job)
     }
 
-    fn describe(&self, report: &Report, model: &Loaded<'_>, code: u64) -> Value {
+    fn describe(&self, report: &Report, model: &LoadedModel, code: u64) -> Value {
         let mut object = json!({
-            "backend": model.backend().name(),
+            "backend": model.setup().backend().name(),
             "invoke_instructions": report.invoke_instructions,
             "load_instructions": report.load_instructions,
             "arena": report.arena,
@@ -199,7 +186,7 @@ impl Emulate {
             for segment in model.audit().segments() {
                 layers.extend(segment.steps().map(|step| {
                     json!({
-                        "operator": arenite_cli::names::operator_of(model.model(), step),
+                        "operator": names::operator_of(model.model(), step),
                         "instructions": report.steps.get(step.index()),
                         "work": step.work(),
                         "bands": step.bands().count(),

@@ -8,9 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use arenite::Model;
-use arenite_cli::options::LoadOptions;
-use arenite_cli::setup::Setup;
-use arenite_prepare::settings::{self, Io, PlannerName, Target};
+use arenite_host::{Io, PlannerName, Settings, Setup, Target, category};
 use elf::{ElfBytes, abi, endian::LittleEndian};
 
 use crate::board::{Board, repository};
@@ -28,16 +26,17 @@ impl Choices {
     }
 
     /// The runner for `setup`, with the operators of `models`, or with all if there are none.
+    /// Without a `loop_limit`, it takes that of a prepared file.
     pub(crate) fn new(
-        setup: &Setup<'_>,
-        options: &LoadOptions,
+        setup: &Setup,
+        loop_limit: Option<u32>,
         backend: &str,
         models: &[Model<'_>],
     ) -> Result<Self> {
         let operators: BTreeSet<_> = (models.iter().flat_map(|&model| model.operator_types()))
             .filter_map(|(builtin, element)| Some(format!("{}: {element:?},", builtin.name()?)))
             .collect();
-        let exact = arenite_prepare::exact_set_source(setup.model, "Operators");
+        let exact = arenite_prepare::host::exact_set_source(setup.model(), "Operators");
         let mut source = match (models, exact) {
             ([], _) => "type Operators = arenite::AllOperators;\n".into(),
             ([_], Some(exact)) => exact,
@@ -45,19 +44,19 @@ impl Choices {
                 format!("arenite::operator_set!(Operators = [{}]);\n", String::from_iter(operators))
             }
         };
-        let prepared = setup.original.is_some();
+        let (settings, prepared) = (setup.settings(), setup.is_prepared());
         writeln!(source, "use arenite::kernels::{backend} as Kernels;")?;
-        writeln!(source, "const MEMORIES: usize = {};", setup.settings.memories().len())?;
+        writeln!(source, "const MEMORIES: usize = {};", settings.memories().len())?;
         for (name, value) in [
             ("RUNTIME", true),
             ("PREPARED", prepared),
-            ("PLANS_APART", options.planning_memory.is_some()),
-            ("BY_ROWS", setup.settings.io == Some(Io::Rows)),
+            ("PLANS_APART", setup.planning_memory().is_some()),
+            ("BY_ROWS", settings.io == Some(Io::Rows)),
         ] {
             writeln!(source, "const {name}: bool = {value};")?;
         }
-        let mut calls = if prepared { String::new() } else { builder_calls(&setup.settings)? };
-        if let Some(turns) = options.loop_limit {
+        let mut calls = if prepared { String::new() } else { builder_calls(settings)? };
+        if let Some(turns) = loop_limit {
             write!(calls, ".loop_limit({turns})")?;
         }
         writeln!(source, "fn configure(builder: Builder) -> Builder {{ builder{calls} }}")?;
@@ -89,7 +88,7 @@ impl Choices {
     }
 }
 
-fn builder_calls(settings: &settings::Settings) -> Result<String> {
+fn builder_calls(settings: &Settings) -> Result<String> {
     let mut calls = String::from(match settings.planner {
         Some(PlannerName::Linear) => ".planner(&arenite::plan::Linear)",
         Some(PlannerName::Search) => ".planner(&const { arenite::plan::Search::new() })",
@@ -107,7 +106,7 @@ fn builder_calls(settings: &settings::Settings) -> Result<String> {
             Target::TensorNamed(name) => format!("tensor_named({name:?}"),
             Target::Operator(index) => format!("operator({index}"),
             Target::Category(name) => {
-                let category = settings::category(name).unwrap_or(arenite::Category::Other);
+                let category = category(name).unwrap_or(arenite::Category::Other);
                 format!("category(arenite::Category::{category:?}")
             }
         };

@@ -139,7 +139,7 @@ fn an_exact_set_runs_its_own_program_and_refuses_what_needs_more() {
     arenite::operator_set!(Exact = @Program { kernels: &[10, 13, 19, 28, 50, 135, 140], features: 0 });
     let plain = Preparation::new(SHAPES).prepare().unwrap();
     let (model, original) = (Model::new(plain.bytes()).unwrap(), Model::new(SHAPES).unwrap());
-    let source = arenite_prepare::exact_set_source(model, "Exact").unwrap();
+    let source = arenite_prepare::host::exact_set_source(model, "Exact").unwrap();
     assert!(source.contains("kernels: &[10, 13, 19, 28, 50, 135, 140], features: 0"), "{source}");
 
     let inputs = noise(model, 0);

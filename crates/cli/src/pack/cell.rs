@@ -3,51 +3,15 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result, ensure};
-
-use crate::{size, text_file};
-
-const NOT_WHOLE: &str = "it is not a whole number; write it in plain digits";
-const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\u{A0}', '\u{202F}', '\'', '_'];
-
-/// Reads a whole number as a spreadsheet may show it: `1024`, `1024.0`, `1 024`, `1,048,576` or
-/// `1.024E+03`.
-pub(super) fn integer(text: &str) -> Result<i128> {
-    ensure!(!text.is_empty(), "it is empty; fill it in or remove the row");
-    if let Ok(plain) = text.parse() {
-        return Ok(plain);
-    }
-    let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
-    if let Some((mantissa, exponent)) = digits.split_once(['e', 'E'])
-        && let Ok(exponent) = exponent.parse::<usize>()
-    {
-        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let (shifted, rest) = (fraction.split_at_checked(exponent))
-            .context("its last digits may have been rounded away; write it in plain digits")?;
-        let value = format!("{whole}{shifted}").parse::<u64>().ok();
-        let value = value.filter(|_| rest.bytes().all(|byte| byte == b'0'));
-        return Ok(sign * i128::from(value.context(NOT_WHOLE)?));
-    }
-    let is_zeros = |part: &str| part.len() != 3 && part.bytes().all(|byte| byte == b'0');
-    let whole = match digits.rsplit_once(['.', ',']) {
-        Some((whole, fraction)) if is_zeros(fraction) => whole,
-        _ => digits,
-    };
-    let mark = whole.chars().find(|mark| GROUP_MARKS.contains(mark)).unwrap_or('_');
-    let value = text_file::ungrouped(whole, mark).and_then(|digits| digits.parse::<u64>().ok());
-    let value = value.context(NOT_WHOLE)?;
-    ensure!(
-        whole.matches(mark).count() != 1 || whole != digits || !matches!(mark, ',' | '.'),
-        "{mark:?} could mark thousands or decimals; write it in plain digits"
-    );
-    Ok(sign * i128::from(value))
-}
+use arenite_host::size;
+use arenite_host::table::integer;
 
 /// Reads a number of bytes, which may also have a unit or be hexadecimal.
 pub(super) fn bytes(text: &str) -> Result<u64> {
     let has_unit = text.starts_with(|first: char| first.is_ascii_digit())
         && text.ends_with(['B', 'K', 'M', 'G']);
     if has_unit || text.starts_with("0x") {
-        return size::parse(text);
+        return Ok(size::parse(text)?);
     }
     let value = integer(text)?;
     ensure!(value >= 0, "it is negative; write a number of bytes");

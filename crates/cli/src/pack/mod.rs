@@ -10,12 +10,12 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use arenite_host::files::{self, OutputFile};
+use arenite_host::size;
 use arenite_plan::{Error, Greedy, Linear, Outcome, Planner, Search};
 use clap::{Args, ValueEnum};
 
 use self::table::Table;
-use crate::output_file::{self, OutputFile};
-use crate::size;
 
 const EFFORT_TO_MINIMISE: u64 = 1_000_000_000;
 const EFFORT_TO_FIT: u64 = 5_000_000_000;
@@ -62,8 +62,8 @@ impl Pack {
     pub(crate) fn run(self) -> Result<()> {
         let table = fs::read(&self.file).map_err(Into::into).and_then(|bytes| Table::read(&bytes));
         let table = table.with_context(|| format!("cannot read {}", self.file.display()))?;
-        output_file::require_apart(&self.svg, self.output.iter().chain([&self.file]))?;
-        self.svg.iter().try_for_each(|path| output_file::require_format(path, "svg"))?;
+        files::require_apart(&self.svg, self.output.iter().chain([&self.file]))?;
+        self.svg.iter().try_for_each(|path| files::require_format(path, "svg"))?;
         let mut csv_file = self.output.as_deref().map(OutputFile::create).transpose()?;
         let mut svg_file = self.svg.as_deref().map(OutputFile::create).transpose()?;
 
@@ -104,7 +104,7 @@ impl Pack {
         if let Some(file) = &mut csv_file {
             file.write_all(&csv)?;
         }
-        output_file::commit_all(svg_file.into_iter().chain(csv_file).collect())?;
+        files::commit_all(svg_file.into_iter().chain(csv_file).collect())?;
         if prints {
             io::stdout().write_all(&csv)?;
         }

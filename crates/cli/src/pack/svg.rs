@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
+use arenite_host::markup::escaped;
+
 use super::table::Table;
-use crate::markup::escaped;
 
 const WIDTH: f64 = 1200.0;
 const HEIGHT: f64 = 700.0;

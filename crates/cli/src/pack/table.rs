@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use arenite_host::table::{self, DELIMITERS};
 use arenite_plan::Buffer;
 use csv::Writer;
 
 use super::cell;
-use crate::text_file::{self, DELIMITERS};
 
 const REQUIRED: [&str; 4] = ["id", "lower", "upper", "size"];
 const OPTIONAL: [&str; 2] = ["alignment", "offset"];
@@ -52,15 +52,22 @@ impl Header {
         self.column(name).and_then(|column| cells.get(column)).map_or("", String::as_str)
     }
 
-    fn parse<T>(&self, row: &Row, name: &str, parse: fn(&str) -> Result<T>) -> Result<T> {
+    fn parse<T, E: Into<Error>>(
+        &self,
+        row: &Row,
+        name: &str,
+        parse: fn(&str) -> Result<T, E>,
+    ) -> Result<T> {
         let text = self.cell(&row.cells, name);
-        parse(text).with_context(|| format!("line {}: {name} {text:?}", row.line))
+        parse(text)
+            .map_err(Into::into)
+            .with_context(|| format!("line {}: {name} {text:?}", row.line))
     }
 }
 
 /// The rows that are not empty, each with its line.
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, Vec<String>)> {
-    text_file::records(text, delimiter).map(|(line, cells)| {
+    table::records(text, delimiter).map(|(line, cells)| {
         (line, cells.iter().map(|text| cell::unguarded(text).into()).collect())
     })
 }
@@ -87,7 +94,7 @@ fn find_header(text: &str) -> Result<(u8, usize, Header)> {
 
 impl Table {
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
-        let text = text_file::decode(bytes)?;
+        let text = table::decode(bytes)?;
         let (delimiter, header_line, header) = find_header(&text)?;
         for name in REQUIRED.into_iter().chain(OPTIONAL) {
             let count = header.0.iter().filter(|column| *column == name).count();
@@ -172,8 +179,8 @@ fn read_row(header: &Header, row: &mut Row) -> Result<(u64, u32)> {
     if let Some(extra) = row.cells.iter().skip(columns).find(|cell| !cell.is_empty()) {
         bail!("line {line}: {extra:?} is past the header's {columns} columns; name its column");
     }
-    let lower = header.parse(row, "lower", cell::integer)?;
-    let upper = header.parse(row, "upper", cell::integer)?;
+    let lower = header.parse(row, "lower", table::integer)?;
+    let upper = header.parse(row, "upper", table::integer)?;
     ensure!(lower <= upper, "line {line}: lower {lower} is after upper {upper}; swap them");
     row.lifetime = lower..upper;
     let alignment = header.parse(row, "alignment", |text| match text {

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::{fs, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use arenite_host::table::{self, DELIMITERS};
 use serde_json::Value;
-
-use crate::text_file::{self, DELIMITERS};
 
 const SEPARATORS: [char; 5] = [',', ';', '\t', '|', ':'];
 
 /// Reads names for one of the `classes` counts: one on each line, with or without its number; all on
 /// one line; a table with a column of numbers; or JSON.
 pub(super) fn read(path: &Path, classes: &[usize]) -> Result<Vec<String>> {
-    let text = fs::read(path).map_err(Into::into).and_then(|bytes| text_file::decode(&bytes));
-    text.and_then(|text| parse(&text, classes))
+    let text = fs::read(path).map_err(Into::into).and_then(|bytes| table::decode(&bytes));
+    text.map_err(Into::into)
+        .and_then(|text| parse(&text, classes))
         .with_context(|| format!("cannot use {} as labels", path.display()))
 }
 
@@ -68,7 +68,7 @@ fn from_json(text: &str) -> Option<Vec<String>> {
 /// Rows of equal length, with the classes' numbers in one column. The names are in the column that
 /// is headed so, or else in the first other one.
 fn from_table(text: &str, delimiter: u8) -> Option<Vec<String>> {
-    let rows: Vec<_> = text_file::records(text, delimiter).map(|(_, cells)| cells).collect();
+    let rows: Vec<_> = table::records(text, delimiter).map(|(_, cells)| cells).collect();
     let width = rows.last()?.len();
     (0..width).find_map(|numbers| {
         let number = |row: &Vec<String>| whole_number(row.get(numbers)?);
@@ -105,7 +105,7 @@ fn parse(text: &str, classes: &[usize]) -> Result<Vec<String>> {
         ensure!(classes.contains(&names.len()), wrong_count(names.len(), classes));
         return Ok(names);
     }
-    let lines: Vec<_> = text_file::lines(text).collect();
+    let lines: Vec<_> = table::lines(text).collect();
     let tables = DELIMITERS.into_iter().filter_map(|delimiter| from_table(text, delimiter));
     let structured: Vec<_> = tables.chain(from_numbered(&lines)).collect();
     if let Some(names) = structured.iter().find(|names| classes.contains(&names.len())) {

@@ -3,7 +3,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use arenite_cli::npy;
+use arenite_host::files::npy;
 use arenite_testkit::TensorType;
 use serde_json::Value;
 use tempfile::TempDir;

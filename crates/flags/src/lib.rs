@@ -1,0 +1,8 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+mod input;
+mod load;
+
+pub use input::InputFlags;
+pub use load::LoadFlags;

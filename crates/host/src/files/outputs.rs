@@ -1,0 +1,48 @@
+//! The outputs of each inference, as `.npy` files.
+
+use std::path::PathBuf;
+
+use super::npy;
+use super::output_file::{self, OutputFile};
+use crate::error::{Error, Result};
+use crate::{Frame, Interface};
+
+/// One file for each output of a model. None appears until all are [committed](Self::commit).
+#[derive(Debug)]
+pub struct OutputFiles(Vec<OutputFile>);
+
+impl OutputFiles {
+    /// Starts the files. The arrays of a sequence have its length as one more leading axis.
+    ///
+    /// # Errors
+    /// If there is not one path for each output, or one cannot be written, is named twice, or is
+    /// named as another format than `.npy`.
+    pub fn create(paths: &[PathBuf], interface: &Interface, sequence: Option<u64>) -> Result<Self> {
+        let (expected, given) = (interface.outputs.len(), paths.len());
+        if given != expected {
+            return Err(Error::OutputCount { expected, given });
+        }
+        output_file::require_apart(paths, [])?;
+        let files = paths.iter().zip(&interface.outputs).map(|(path, port)| {
+            output_file::require_format(path, "npy")?;
+            npy::create(path, port.element_type, &[sequence.as_slice(), &port.shape].concat())
+        });
+        files.collect::<Result<_>>().map(Self)
+    }
+
+    /// Adds the outputs of one inference.
+    ///
+    /// # Errors
+    /// If a file cannot be written.
+    pub fn write(&mut self, frame: &Frame) -> Result<()> {
+        self.0.iter_mut().zip(&frame.outputs).try_for_each(|(file, bytes)| file.append(bytes))
+    }
+
+    /// Puts the files in their places.
+    ///
+    /// # Errors
+    /// If the disk is full or a file cannot be replaced.
+    pub fn commit(self) -> Result<()> {
+        output_file::commit_all(self.0)
+    }
+}

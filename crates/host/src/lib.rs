@@ -1,0 +1,29 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+pub mod audit;
+pub mod backends;
+mod c_array;
+pub mod description;
+mod error;
+pub mod files;
+mod frame;
+mod loaded;
+pub mod markup;
+mod model_file;
+pub mod names;
+mod options;
+mod sequence;
+mod setup;
+pub mod size;
+pub mod table;
+pub mod values;
+
+pub use arenite_prepare::Prepared;
+pub use arenite_prepare::host::{Goal, Io, Memory, PlannerName, Settings, Target, category};
+pub use error::{Error, FileError};
+pub use frame::{Frame, Interface, Port};
+pub use loaded::LoadedModel;
+pub use model_file::ModelFile;
+pub use options::Options;
+pub use setup::{Purpose, Setup};

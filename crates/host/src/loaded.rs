@@ -1,0 +1,188 @@
+//! A model in memories of this computer that stand for a device's.
+
+use std::fmt;
+
+use arenite::arena::Tally;
+use arenite::audit::Audit;
+use arenite::{Arena, Builder, Category, Input, Interpreter, Model, Needs, Observer};
+use arenite::{Output, Progress, Recording, internals, limits};
+use arenite_prepare::host::{Heap, HostMemory, Memory, explained};
+
+use crate::backends::SharedBackend;
+use crate::error::{Error, Result};
+use crate::{Frame, Interface, Setup};
+
+type HostInterpreter<'a> = Interpreter<'a, 'a, SharedBackend>;
+
+self_cell::self_cell! {
+    /// The interpreter, with the model and the memories that it borrows.
+    struct Owned {
+        owner: (Setup, Heap),
+        #[not_covariant]
+        dependent: HostInterpreter,
+    }
+}
+
+/// A model that is ready to run. It owns its memories, and can be sent to another thread.
+pub struct LoadedModel {
+    owned: Owned,
+    interface: Interface,
+    tallies: Vec<(Category, Tally)>,
+}
+
+impl LoadedModel {
+    /// Loads the model. Each memory that has a size is a real buffer of exactly that size.
+    ///
+    /// # Errors
+    /// If the model is unsupported or does not fit, or this computer has too little memory.
+    pub fn new(setup: &Setup) -> Result<Self> {
+        let mut tallies = Vec::new();
+        let owned = Owned::try_new((setup.clone(), Heap::new()), |(setup, heap)| {
+            load(setup, heap).map(|(interpreter, recorded)| {
+                tallies = recorded;
+                interpreter
+            })
+        })?;
+        let interface = owned.with_dependent(|_, interpreter| Interface::of(interpreter));
+        Ok(Self { owned, interface, tallies })
+    }
+
+    /// What it was loaded from.
+    pub fn setup(&self) -> &Setup {
+        &self.owned.borrow_owner().0
+    }
+
+    /// The model.
+    pub fn model(&self) -> Model<'_> {
+        self.setup().model()
+    }
+
+    /// Its inputs and outputs.
+    pub fn interface(&self) -> &Interface {
+        &self.interface
+    }
+
+    /// The bytes that it needs of each memory.
+    pub fn needs(&self) -> Needs {
+        self.owned.with_dependent(|_, interpreter| interpreter.needs())
+    }
+
+    /// Its program, step by step. A [`Report`](crate::audit::Report) sums that up.
+    pub fn audit(&self) -> Audit<'_> {
+        self.owned.with_dependent(|_, interpreter| interpreter.audit())
+    }
+
+    /// Whether an inference depends on those before it.
+    pub fn has_state(&self) -> bool {
+        self.owned.with_dependent(|_, interpreter| interpreter.has_state())
+    }
+
+    /// Puts all state back as it was after loading.
+    pub fn reset(&mut self) {
+        self.owned.with_dependent_mut(|_, interpreter| interpreter.reset());
+    }
+
+    /// Runs one inference on the frame's inputs, and fills its outputs.
+    ///
+    /// # Errors
+    /// If the frame does not fit the model, or an operator fails.
+    pub fn run(&mut self, frame: &mut Frame) -> Result<()> {
+        self.infer(frame, None)
+    }
+
+    /// The same, and tells `observer` of each band that runs.
+    ///
+    /// # Errors
+    /// As [`run`](Self::run).
+    pub fn run_observed(&mut self, frame: &mut Frame, observer: &mut dyn Observer) -> Result<()> {
+        self.infer(frame, Some(observer))
+    }
+
+    /// The bytes of a [kept](Setup::keeping) tensor, as the last inference left them.
+    ///
+    /// # Errors
+    /// If it is not kept, or no inference has finished.
+    pub fn kept(&self, tensor: usize) -> Result<&[u8]> {
+        let bytes = self.owned.with_dependent(|_, interpreter| interpreter.kept_bytes(tensor));
+        bytes.map_err(Error::Inference)
+    }
+
+    /// What loading asked of the arena, for each category.
+    pub(crate) fn tallies(&self) -> &[(Category, Tally)] {
+        &self.tallies
+    }
+
+    /// What the compiler minimises, as the manual defines it.
+    pub(crate) fn cost(&self) -> u64 {
+        let settings = self.setup().settings();
+        let costs: Vec<_> = settings.memories().iter().map(|memory| memory.cost).collect();
+        internals::cost(self.audit(), &costs, settings.model_cost)
+    }
+
+    /// Inputs that can be pushed by rows are.
+    fn infer(&mut self, frame: &mut Frame, observer: Option<&mut dyn Observer>) -> Result<()> {
+        frame.check(&self.interface)?;
+        let ports = &self.interface.inputs;
+        let inputs: Vec<_> = (frame.inputs.iter().zip(ports))
+            .map(|(bytes, port)| port.row_bytes.map_or(Input::bytes(bytes), |_| Input::none()))
+            .collect();
+        let mut outputs: Vec<_> =
+            frame.outputs.iter_mut().map(|bytes| Output::bytes(bytes)).collect();
+        let outcome = self.owned.with_dependent_mut(|_, interpreter| {
+            let mut inference = interpreter.start(&inputs, &mut outputs)?;
+            if let Some(observer) = observer {
+                inference = inference.observed_by(observer);
+            }
+            while let Progress::NeedsRow { input, row, .. } = inference.step(u64::MAX)? {
+                let width = ports[input].row_bytes.unwrap_or(0);
+                let bytes = frame.inputs[input].get(row * width..(row + 1) * width);
+                inference.push_row(input, Input::bytes(bytes.unwrap_or_default()))?;
+            }
+            inference.finish()
+        });
+        outcome.map_err(Error::Inference)
+    }
+}
+
+impl fmt::Debug for LoadedModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LoadedModel").field("setup", self.setup()).finish_non_exhaustive()
+    }
+}
+
+fn load<'a>(
+    setup: &'a Setup,
+    heap: &'a Heap,
+) -> Result<(HostInterpreter<'a>, Vec<(Category, Tally)>)> {
+    let real = |memory: Memory| {
+        HostMemory::real(heap, &memory).ok_or(Error::NoRoomForMemory { name: memory.name })
+    };
+    let memories = setup.settings().memories().into_iter().map(real).collect::<Result<Vec<_>>>()?;
+    let mut arena = Recording::<_, { limits::MEMORIES }>::with_memories(HostMemory::join(memories));
+    let planning = |size| real(Memory { name: "planning".into(), size: Some(size), cost: None });
+    let mut planning = setup.planning_memory().map(planning).transpose()?;
+
+    let interpreter = setup.with_builder(|builder| {
+        let built = match &mut planning {
+            Some(planning) => builder.clone().build_with_planning(&mut arena, planning),
+            None => builder.clone().build(&mut arena),
+        };
+        built.map_err(|error| explain(error, setup, &builder, &arena))
+    })?;
+    let tallies = Category::ALL.iter().map(|&category| (category, arena.category(category)));
+    Ok((interpreter, tallies.collect()))
+}
+
+fn explain(
+    mut error: arenite::Error,
+    setup: &Setup,
+    builder: &Builder<'_, '_, SharedBackend>,
+    arena: &dyn Arena<'_>,
+) -> Error {
+    // The host has room to compile in, so it can say the whole need and not only a first part.
+    if let arenite::Error::TooSmallToLoad { .. } = error {
+        error =
+            builder.needs(arena, &mut HostMemory::unbounded(&Heap::new())).err().unwrap_or(error);
+    }
+    explained(error, setup.model(), builder, setup.settings()).into()
+}

@@ -1,0 +1,99 @@
+//! Models, from `.tflite` files or from C arrays.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use arenite::model::{self, Model};
+
+use crate::error::{Error, FileError, Result, refuse};
+use crate::{c_array, table};
+
+self_cell::self_cell! {
+    struct Checked {
+        owner: Vec<u8>,
+        #[covariant]
+        dependent: Model,
+    }
+}
+
+/// A checked model that owns its bytes. Clones share them.
+#[derive(Clone)]
+pub struct ModelFile {
+    checked: Arc<Checked>,
+    is_source: bool,
+}
+
+impl ModelFile {
+    /// Reads a `.tflite` file, or C source that has one as an array, whatever its name.
+    ///
+    /// # Errors
+    /// If the file cannot be read, or holds no model or a damaged one.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        contents(path).and_then(Self::parse).map_err(|cause| Error::read(path, cause))
+    }
+
+    /// Takes the contents of such a file.
+    ///
+    /// # Errors
+    /// If they hold no model, or a damaged one.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        Self::parse(bytes).map_err(Error::NotAModel)
+    }
+
+    fn parse(bytes: Vec<u8>) -> Result<Self, FileError> {
+        let check = |bytes| Checked::try_new_or_recover(bytes, |bytes| Model::new(bytes));
+        let (checked, is_source) = match check(bytes) {
+            Err((source, model::Error::Identifier)) => (check(array_in(&source)?), true),
+            checked => (checked, false),
+        };
+        Ok(Self { checked: Arc::new(checked.map_err(|(_, error)| error)?), is_source })
+    }
+
+    /// Whether the model came from C source.
+    pub fn is_source(&self) -> bool {
+        self.is_source
+    }
+
+    /// The model.
+    pub fn model(&self) -> Model<'_> {
+        *self.checked.borrow_dependent()
+    }
+}
+
+impl fmt::Debug for ModelFile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bytes = self.model().bytes().len();
+        f.debug_struct("ModelFile").field("bytes", &bytes).finish_non_exhaustive()
+    }
+}
+
+fn contents(path: &Path) -> Result<Vec<u8>, FileError> {
+    const LIMIT: u64 = u32::MAX as u64;
+    let file = File::open(path)?;
+    if file.metadata()?.len() > LIMIT {
+        return Err(model::Error::TooLong.into());
+    }
+    let mut bytes = Vec::new();
+    // A device can be endless, so look at its start before reading it all.
+    (&file).take(8).read_to_end(&mut bytes)?;
+    if let Err(blank @ model::Error::Blank) = Model::new(&bytes) {
+        return Err(blank.into());
+    }
+    file.take(LIMIT).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn array_in(source: &[u8]) -> Result<Vec<u8>, FileError> {
+    match c_array::model_in(source).map_err(FileError::contents)? {
+        Some(bytes) => Ok(bytes),
+        None if table::decode(source).is_err() => Err(model::Error::Identifier.into()),
+        None => refuse!(
+            "this is text, not a .tflite model, and it has no C array whose first bytes are a \
+             model's; pass the .tflite file, or the source file that defines its array"
+        ),
+    }
+}
