@@ -7,7 +7,8 @@ use std::ptr::NonNull;
 
 use talc::{DefaultBinning, base::Talc, source::Manual};
 
-use super::{Contender, Event, MEMORY, SCOPE, refused, trace};
+use super::contender::{Contender, SCOPE, refused};
+use super::trace::{self, Event, MEMORY};
 
 /// A live allocation. It cannot be copied, so it is freed at most once.
 struct Allocation(NonNull<u8>, Layout);

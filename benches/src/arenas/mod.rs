@@ -1,5 +1,6 @@
 //! The same work for arenite's arenas and for other allocators.
 
+mod contender;
 #[allow(unsafe_code)]
 mod heaps;
 mod trace;
@@ -12,22 +13,10 @@ use std::mem::MaybeUninit;
 use arenite_arena::{Arena, ArenaExt, Recording, Request, Single, Split, Tiered};
 use bumpalo::Bump;
 
+pub use self::contender::Contender;
+use self::contender::{SCOPE, refused};
+use self::trace::MEMORY;
 pub use self::trace::{Event, record_load};
-
-/// The size of each memory that a contender gets.
-const MEMORY: usize = 1 << 20;
-/// The temporaries in each scope.
-const SCOPE: usize = 8;
-
-/// An allocator under test. Each method leaves it empty, and panics if it refuses.
-pub trait Contender {
-    /// Serves every request, and then frees them all in its cheapest way.
-    fn small(&mut self, layouts: &[Layout]);
-    /// Serves the requests in scopes of eight, and frees each scope before the next.
-    fn scoped(&mut self, layouts: &[Layout]);
-    /// Serves and frees as the events say.
-    fn replay(&mut self, events: &[Event]);
-}
 
 /// Every contender, by name.
 pub fn contenders() -> [(&'static str, Box<dyn Contender>); 8] {
@@ -48,11 +37,6 @@ pub fn small_layouts() -> Vec<Layout> {
     let mut rng = fastrand::Rng::with_seed(1);
     let layout = |_| Layout::from_size_align(rng.usize(8..=256), 1 << rng.u32(..=4));
     (0..1000).flat_map(layout).map(|layout| layout.pad_to_align()).collect()
-}
-
-#[cold]
-fn refused() -> ! {
-    panic!("a contender ran out of memory")
 }
 
 /// Builds one kind of arena from two memories.

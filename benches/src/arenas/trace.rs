@@ -5,6 +5,8 @@ use std::hint::black_box;
 use arenite::{Interpreter, Model};
 use arenite_arena::{Arena, Block, MemoryInfo, OutOfMemory, Request, Single};
 
+/// The size of each memory that an allocator gets.
+pub(super) const MEMORY: usize = 1 << 20;
 /// The most blocks that a trace holds at once.
 const SLOTS: usize = 16;
 
@@ -60,7 +62,7 @@ impl<'buf> Arena<'buf> for Tracing<'buf> {
 
 /// Loads a model and releases it again, and returns what the arena was asked.
 pub fn record_load(file: &[u8]) -> Vec<Event> {
-    let mut memory = Box::new_uninit_slice(super::MEMORY / 2);
+    let mut memory = Box::new_uninit_slice(MEMORY / 2);
     let arena = Single::new(&mut *memory);
     let mut tracing = Tracing { arena, addresses: [None; SLOTS], events: Vec::new() };
     let builder = Interpreter::builder(Model::new(file).expect("a valid model"));

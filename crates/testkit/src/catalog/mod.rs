@@ -2,6 +2,7 @@
 //!
 //! They are what the interpreter's answers are checked on, and what fuzzing starts from.
 
+mod case;
 mod control;
 mod elementwise;
 mod layers;
@@ -9,20 +10,8 @@ mod movement;
 mod reduction;
 mod spec;
 
-use arenite_model::Model;
-
+pub use self::case::Case;
 pub use self::spec::{Recipe, Spec, absent, constant, custom, list, op, random, tensor};
-
-/// A model, and what to run it on.
-#[derive(Clone, Debug)]
-pub struct Case {
-    /// Its first operator, the type of its first output, and its number among those.
-    pub name: String,
-    /// The `.tflite` file.
-    pub model: Vec<u8>,
-    /// For each inference, the bytes of each input.
-    pub steps: Vec<Vec<Vec<u8>>>,
-}
 
 fn recipes() -> impl Iterator<Item = Recipe> {
     let families = [elementwise::recipes, reduction::recipes, movement::recipes, layers::recipes];
@@ -44,15 +33,4 @@ pub fn cases() -> Vec<Case> {
         cases[index].name += &format!(".{earlier}");
     }
     cases
-}
-
-impl Case {
-    fn new(model: Vec<u8>, steps: Vec<Vec<Vec<u8>>>) -> Self {
-        let name = Model::new(&model).ok().and_then(|model| {
-            let (graph, first) = (model.main(), model.main().operator(0)?);
-            let output = graph.tensor(graph.outputs().get(0)? as usize)?;
-            Some(format!("{}.{}", first.builtin(), output.element_type()))
-        });
-        Self { name: name.unwrap_or_default(), model, steps }
-    }
 }
