@@ -8,9 +8,12 @@ use arenite_arena::{Arena, ArenaExt, Block, Category, Request};
 /// Lies right before the caller's bytes, inside the block that it holds.
 struct Header<'buf> {
     block: Block<'buf>,
-    older: Option<NonNull<Self>>,
-    is_freed: bool,
+    /// The header below it on the stack, or null, with [`FREED`] in its address.
+    older: *mut Self,
 }
+
+/// Marks an allocation that has been freed. Headers are aligned, so this bit is spare.
+const FREED: usize = 1;
 
 /// Any arena as an [`Allocator`].
 ///
@@ -34,14 +37,14 @@ pub struct AsAllocator<'buf, A> {
     arena: RefCell<A>,
     category: Category,
     /// The top of a stack of the blocks that have not gone back to the arena.
-    newest: Cell<Option<NonNull<Header<'buf>>>>,
+    newest: Cell<*mut Header<'buf>>,
 }
 
 impl<'buf, A: Arena<'buf>> AsAllocator<'buf, A> {
     /// Wraps an arena, or a `&mut` to one.
     pub const fn new(arena: A) -> Self {
         let arena = RefCell::new(arena);
-        Self { arena, category: Category::Other, newest: Cell::new(None) }
+        Self { arena, category: Category::Other, newest: Cell::new(ptr::null_mut()) }
     }
 
     /// Sets the category of its requests.
@@ -58,10 +61,11 @@ impl<'buf, A: Arena<'buf>> AsAllocator<'buf, A> {
     fn release_freed(&self) {
         let Ok(mut arena) = self.arena.try_borrow_mut() else { return };
         // SAFETY: a header on the stack is initialised, and lies in a block that the stack owns.
-        while let Some(top) = self.newest.get().filter(|top| unsafe { top.as_ref().is_freed }) {
+        while unsafe { self.newest.get().as_ref() }.is_some_and(|top| top.older.addr() & FREED != 0)
+        {
             // SAFETY: as above; and it leaves the stack at once, so its block is moved only here.
-            let Header { block, older, .. } = unsafe { top.read() };
-            self.newest.set(older);
+            let Header { block, older } = unsafe { self.newest.get().read() };
+            self.newest.set(older.map_addr(|address| address & !FREED));
             // An arena that refuses its newest block can only be left short of it.
             let _refused = arena.release(block);
         }
@@ -86,8 +90,8 @@ unsafe impl<'buf, A: Arena<'buf>> Allocator for AsAllocator<'buf, A> {
             let header = bytes.cast::<Header<'buf>>().sub(1);
             // The pointer that comes back to `deallocate` may reach only the caller's bytes.
             header.expose_provenance();
-            header.write(Header { block, older: self.newest.get(), is_freed: false });
-            self.newest.set(Some(header));
+            header.write(Header { block, older: self.newest.get() });
+            self.newest.set(header.as_ptr());
             Ok(NonNull::slice_from_raw_parts(bytes, layout.size()))
         }
     }
@@ -96,7 +100,8 @@ unsafe impl<'buf, A: Arena<'buf>> Allocator for AsAllocator<'buf, A> {
         if layout.size() > 0 {
             let address = bytes.addr().get() - size_of::<Header<'_>>();
             // SAFETY: the caller got `bytes` from `allocate`, which put a header before them.
-            unsafe { (*ptr::with_exposed_provenance_mut::<Header<'buf>>(address)).is_freed = true };
+            let header = unsafe { &mut *ptr::with_exposed_provenance_mut::<Header<'buf>>(address) };
+            header.older = header.older.map_addr(|address| address | FREED);
             self.release_freed();
         }
     }

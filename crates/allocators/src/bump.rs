@@ -1,3 +1,5 @@
+use core::mem::MaybeUninit;
+
 use arenite_arena::{Arena, Block, MemoryInfo, OutOfMemory, Request};
 use bumpalo::Bump;
 
@@ -42,12 +44,14 @@ impl<'buf, const N: usize> Arena<'buf> for BumpArena<'buf, N> {
         self.ledger.issue(request, || {
             let start = self.bump.try_alloc_layout(request.layout()).map_err(|_| request.size())?;
             // SAFETY: the bytes are new, and the `Bump` cannot be reset or dropped during `'buf`.
-            Ok(unsafe { core::slice::from_raw_parts_mut(start.cast().as_ptr(), request.size()) })
+            let bytes: &mut [MaybeUninit<u8>] =
+                unsafe { core::slice::from_raw_parts_mut(start.cast().as_ptr(), request.size()) };
+            Ok(bytes.into())
         })
     }
 
     fn release(&mut self, block: Block<'buf>) -> Result<(), Block<'buf>> {
-        self.ledger.retire(block, |_, _| {})
+        self.ledger.retire(block, |_, _| Ok(()))
     }
 
     fn memory(&self, index: usize) -> Option<MemoryInfo> {

@@ -1,7 +1,6 @@
 use core::fmt;
-use core::marker::PhantomData;
 
-use arenite_arena::{Arena, Block, MemoryInfo, OutOfMemory, Request};
+use arenite_arena::{Arena, Block, MemoryInfo, OutOfMemory, Request, Source};
 use linked_list_allocator::Heap;
 
 use crate::ledger::Ledger;
@@ -30,7 +29,7 @@ const SMALLEST_HEAP: usize = 3 * size_of::<usize>();
 pub struct HeapArena<'buf, const N: usize = 64> {
     heap: Heap,
     ledger: Ledger<N>,
-    memory: PhantomData<Block<'buf>>,
+    source: Source<'buf>,
 }
 
 impl<'buf> HeapArena<'buf> {
@@ -43,14 +42,21 @@ impl<'buf> HeapArena<'buf> {
 impl<'buf, const N: usize> HeapArena<'buf, N> {
     /// An arena for up to `N` blocks at a time: `HeapArena::<500>::with_blocks(&mut buffer)`.
     pub fn with_blocks(memory: impl Into<Block<'buf>>) -> Self {
-        let bytes = memory.into().leak();
-        let heap = match bytes.len() {
-            ..SMALLEST_HEAP => Heap::empty(),
-            // SAFETY: the bytes are the heap's alone for `'buf`, and neither it nor its blocks are
-            // used after that.
-            len => unsafe { Heap::new(bytes.as_mut_ptr().cast(), len) },
-        };
-        Self { heap, ledger: Ledger::new(), memory: PhantomData }
+        let source = Source::new(memory.into());
+        // SAFETY: nothing has been cut from the source.
+        Self { heap: unsafe { heap_over(&source) }, ledger: Ledger::new(), source }
+    }
+}
+
+/// An empty heap that uses the pointer of `source`.
+///
+/// # Safety
+/// Every byte of the source is free, and the heap does not outlive it.
+unsafe fn heap_over(source: &Source<'_>) -> Heap {
+    match source.whole().len() {
+        ..SMALLEST_HEAP => Heap::empty(),
+        // SAFETY: the bytes are the heap's alone for as long as it and its blocks are used.
+        len => unsafe { Heap::new(source.whole().as_ptr().as_ptr(), len) },
     }
 }
 
@@ -61,19 +67,22 @@ impl<'buf, const N: usize> Arena<'buf> for HeapArena<'buf, N> {
             let start = (missing == 0).then(|| self.heap.allocate_first_fit(request.layout()).ok());
             let start = start.flatten().ok_or(missing.max(1))?;
             // SAFETY: the heap leaves these bytes alone until `release` gets their block back.
-            Ok(unsafe { core::slice::from_raw_parts_mut(start.cast().as_ptr(), request.size()) })
+            Ok(unsafe { self.source.cut(start.addr().get(), request.size()) })
         })
     }
 
     fn release(&mut self, block: Block<'buf>) -> Result<(), Block<'buf>> {
         self.ledger.retire(block, |block, request| {
-            // The heap's own pointer also reaches the padding, where it may write a list node.
-            let start = self.heap.bottom().with_addr(block.address());
-            // SAFETY: the ledger matched the block with a live allocation of this layout, so it is
-            // not null, and the block that owned its bytes is consumed.
-            unsafe {
-                self.heap.deallocate(core::ptr::NonNull::new_unchecked(start), request.layout())
+            if self.source.is_parent_of(&block) {
+                // SAFETY: the ledger matched the block with a live allocation of this layout. It is
+                // consumed, and has the heap's own pointer.
+                unsafe { self.heap.deallocate(block.as_ptr(), request.layout()) };
+            } else {
+                self.source.take_back_whole(block)?;
+                // SAFETY: every byte has just come back.
+                self.heap = unsafe { heap_over(&self.source) };
             }
+            Ok(())
         })
     }
 

@@ -3,8 +3,6 @@
 //! `release` is safe, so it can be given any block: another arena's, or a part of one of its own. Only
 //! an exact match may go back to the allocator.
 
-use core::mem::MaybeUninit;
-
 use arenite_arena::{Block, Cause, MemoryInfo, OutOfMemory, Placement, Request, Span, Tier};
 
 #[derive(Debug)]
@@ -18,11 +16,11 @@ impl<const N: usize> Ledger<N> {
         Self { live: heapless::Vec::new() }
     }
 
-    /// Serves a request from `source`, which gives the bytes or says how many are missing.
+    /// Serves a request from `source`, which gives the block or says how many are missing.
     pub(crate) fn issue<'buf>(
         &mut self,
         request: Request,
-        source: impl FnOnce() -> Result<&'buf mut [MaybeUninit<u8>], usize>,
+        source: impl FnOnce() -> Result<Block<'buf>, usize>,
     ) -> Result<Block<'buf>, OutOfMemory> {
         if let Placement::Tier(tier) = request.placement()
             && tier != Tier::FASTEST
@@ -35,25 +33,28 @@ impl<const N: usize> Ledger<N> {
         if self.live.is_full() {
             return Err(OutOfMemory::because(Cause::TooManyBlocks, request, Tier::FASTEST));
         }
-        let bytes =
+        let block =
             source().map_err(|missing| OutOfMemory::new(request, Tier::FASTEST, missing))?;
-        let block = Block::from(bytes);
         let _has_room = self.live.push((block.address(), request));
         Ok(block)
     }
 
-    /// Forgets a block, and passes it to `sink` with its request unless it is empty.
+    /// Forgets a block, and passes it to `sink` with its request unless it is empty. `sink` may
+    /// refuse it too.
     pub(crate) fn retire<'buf>(
         &mut self,
         block: Block<'buf>,
-        sink: impl FnOnce(Block<'buf>, Request),
+        sink: impl FnOnce(Block<'buf>, Request) -> Result<(), Block<'buf>>,
     ) -> Result<(), Block<'buf>> {
         let matches = |&(address, request): &(usize, Request)| {
             (address, request.size(), request.size())
                 == (block.address(), block.len(), block.used())
         };
         match self.live.iter().rposition(matches) {
-            Some(index) => sink(block, self.live.swap_remove(index).1),
+            Some(index) => {
+                sink(block, self.live[index].1)?;
+                self.live.swap_remove(index);
+            }
             None if block.used() == 0 => {}
             None => return Err(block),
         }

@@ -143,6 +143,28 @@ fn only_a_whole_block_of_its_own_goes_back() {
     assert!(heap.allocate(bytes(64)).is_ok());
 }
 
+/// The heap would write a list node there, through its own pointer, while the reference may be live.
+#[test]
+fn a_heap_refuses_a_block_made_from_leaked_bytes() {
+    let mut buffer = Buffer::<256>::new();
+    let mut heap = HeapArena::new(&mut buffer);
+    let leaked = heap.allocate(bytes(64)).unwrap().leak();
+    let mut inner = HeapArena::new(heap.release(Block::from(leaked)).unwrap_err());
+    assert!(heap.release(inner.allocate(bytes(64)).unwrap()).is_err());
+    assert_eq!(heap.memory(0).unwrap().used(), 64);
+}
+
+#[test]
+fn a_heap_takes_back_a_block_of_its_whole_buffer() {
+    let mut buffer = Buffer::<256>::new();
+    let mut heap = HeapArena::new(&mut buffer);
+    for size in [256, 64, 256] {
+        let block = heap.allocate(bytes(size)).unwrap();
+        heap.release(block).unwrap();
+        assert_eq!(heap.memory(0).unwrap().used(), 0);
+    }
+}
+
 #[test]
 fn a_limited_bump_refuses() {
     let bump = bumpalo::Bump::new();

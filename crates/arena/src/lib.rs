@@ -20,6 +20,8 @@ pub use arena::Arena;
 pub use error::{Cause, OutOfMemory};
 pub use ext::ArenaExt;
 pub use memory::MemoryInfo;
+#[doc(hidden)]
+pub use raw::Source;
 pub use raw::{Block, Buffer, Slice, lend};
 pub use recording::{Recording, Tally};
 pub use request::{Category, Placement, Request, Span, Tier};

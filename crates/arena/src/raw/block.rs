@@ -28,6 +28,8 @@ pub struct Block<'buf> {
     pub(super) len: usize,
     /// Owned too: it lies before a persistent block and after a temporary one.
     pub(super) padding: usize,
+    /// The length of the reference that `start` was made from. See [`Source`](super::Source).
+    pub(super) origin: usize,
     pub(super) span: Span,
     pub(crate) category: Category,
     tier: Tier,
@@ -41,23 +43,19 @@ unsafe impl Sync for Block<'_> {}
 
 impl<'buf> Block<'buf> {
     /// # Safety
-    /// The caller gives up the bytes and their padding, which must be its alone for `'buf`.
+    /// The caller gives up the bytes, which must be its alone for `'buf`. If there are any, `start`
+    /// was made from a reference of length `origin`.
     #[inline]
-    pub(super) const unsafe fn new(
-        start: NonNull<u8>,
-        len: usize,
-        padding: usize,
-        span: Span,
-    ) -> Self {
-        let (category, tier) = (Category::Other, Tier::FASTEST);
-        Self { start, len, padding, span, category, tier, buffer: PhantomData }
+    pub(super) const unsafe fn new(start: NonNull<u8>, len: usize, origin: usize) -> Self {
+        let (span, category, tier) = (Span::Persistent, Category::Other, Tier::FASTEST);
+        Self { start, len, padding: 0, origin, span, category, tier, buffer: PhantomData }
     }
 
     /// A block of no bytes at a multiple of `layout`'s alignment.
     pub fn empty(layout: core::alloc::Layout) -> Self {
         let start = NonNull::new(core::ptr::without_provenance_mut(layout.align()));
         // SAFETY: the block owns no bytes.
-        unsafe { Self::new(start.unwrap_or(NonNull::dangling()), 0, 0, Span::Persistent) }
+        unsafe { Self::new(start.unwrap_or(NonNull::dangling()), 0, 0) }
     }
 
     /// The number of bytes that the holder may use.
@@ -102,7 +100,8 @@ impl<'buf> Block<'buf> {
         unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len) }
     }
 
-    /// Keeps its bytes for all of `'buf`.
+    /// Keeps its bytes for all of `'buf`. A block made from them again is not the arena's own, so
+    /// the arena may refuse it.
     pub const fn leak(self) -> &'buf mut [MaybeUninit<u8>] {
         // SAFETY: the block owns the bytes for `'buf`, and is consumed.
         unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len) }
@@ -114,7 +113,7 @@ impl<'buf> From<&'buf mut [MaybeUninit<u8>]> for Block<'buf> {
     fn from(bytes: &'buf mut [MaybeUninit<u8>]) -> Self {
         let len = bytes.len();
         // SAFETY: the reference is exclusive for `'buf`, and is consumed.
-        unsafe { Self::new(NonNull::from(bytes).cast(), len, 0, Span::Persistent) }
+        unsafe { Self::new(NonNull::from(bytes).cast(), len, len) }
     }
 }
 
@@ -135,6 +134,6 @@ impl From<&'static mut [u8]> for Block<'_> {
     fn from(bytes: &'static mut [u8]) -> Self {
         let len = bytes.len();
         // SAFETY: the reference is exclusive for good, so nobody reads the bytes as `u8` again.
-        unsafe { Self::new(NonNull::from(bytes).cast(), len, 0, Span::Persistent) }
+        unsafe { Self::new(NonNull::from(bytes).cast(), len, len) }
     }
 }

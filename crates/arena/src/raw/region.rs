@@ -1,19 +1,18 @@
 use core::alloc::Layout;
-use core::ptr::NonNull;
 
-use super::Block;
+use super::{Block, Source};
 use crate::Span;
 
 /// A block that is handed out from both ends.
 ///
 /// ```text
-/// whole: | persistent blocks |     free      | temporary blocks |
-///                            head            tail
+/// | persistent blocks |     free      | temporary blocks |
+///                     head            tail
 /// ```
 #[derive(Debug)]
 pub(crate) struct Region<'buf> {
-    /// Gives the bounds and the provenance. Of its bytes, only `head..tail` are the region's.
-    whole: Block<'buf>,
+    /// Of its bytes, only `head..tail` are the region's.
+    source: Source<'buf>,
     head: usize,
     tail: usize,
 }
@@ -21,11 +20,15 @@ pub(crate) struct Region<'buf> {
 impl<'buf> Region<'buf> {
     #[inline]
     pub(crate) fn new(whole: Block<'buf>) -> Self {
-        Self { head: whole.address(), tail: whole.address() + whole.len, whole }
+        Self {
+            head: whole.address(),
+            tail: whole.address() + whole.len,
+            source: Source::new(whole),
+        }
     }
 
     pub(crate) const fn capacity(&self) -> usize {
-        self.whole.len
+        self.source.whole().len
     }
 
     pub(crate) const fn free_address(&self) -> usize {
@@ -34,12 +37,12 @@ impl<'buf> Region<'buf> {
 
     #[inline]
     pub(crate) fn persistent(&self) -> usize {
-        self.head - self.whole.address()
+        self.head - self.source.whole().address()
     }
 
     #[inline]
     pub(crate) fn temporary(&self) -> usize {
-        self.whole.address() + self.whole.len - self.tail
+        self.source.whole().address() + self.capacity() - self.tail
     }
 
     /// Cuts a block off one end of the free middle, or says how many bytes are missing.
@@ -66,28 +69,29 @@ impl<'buf> Region<'buf> {
                 self.tail
             }
         };
-        // SAFETY: the block and its padding were in the free middle, which is within `whole` and so
-        // not at address 0, and they have just left it.
-        unsafe {
-            let start = NonNull::new_unchecked(self.whole.start.as_ptr().with_addr(address));
-            Ok(Block::new(start, size, padding, span))
-        }
+        // SAFETY: the block and its padding have just left the free middle, and only `give_back`
+        // returns them.
+        let mut block = unsafe { self.source.cut(address, size) };
+        (block.padding, block.span) = (padding, span);
+        Ok(block)
     }
 
-    /// Joins a block to the free middle, if it lies within the region and right beside the middle.
-    ///
-    /// Such a block is part of `whole`, whoever cut it, so `whole`'s pointer may reach it again.
+    /// Joins one of its own blocks to the free middle, if it lies right beside that.
     #[inline]
     pub(crate) fn give_back(&mut self, block: Block<'buf>) -> Result<(), Block<'buf>> {
         let (address, used) = (block.address(), block.used());
         match block.span {
+            _ if used == 0 => {}
+            _ if !self.source.is_parent_of(&block) => {
+                self.source.take_back_whole(block)?;
+                (self.head, self.tail) = (address, address + self.capacity());
+            }
             Span::Persistent if address + block.len == self.head && used <= self.persistent() => {
                 self.head -= used;
             }
             Span::Temporary if address == self.tail && used <= self.temporary() => {
                 self.tail += used;
             }
-            _ if used == 0 => {}
             _ => return Err(block),
         }
         Ok(())
@@ -95,6 +99,10 @@ impl<'buf> Region<'buf> {
 
     /// The block that the region was made of, once every byte is back.
     pub(crate) fn into_block(self) -> Result<Block<'buf>, Self> {
-        if self.tail - self.head == self.whole.len { Ok(self.whole) } else { Err(self) }
+        if self.tail - self.head != self.capacity() {
+            return Err(self);
+        }
+        // SAFETY: every byte is in the free middle.
+        Ok(unsafe { self.source.into_block() })
     }
 }

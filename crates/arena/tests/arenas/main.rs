@@ -1,5 +1,6 @@
 //! The arenas, through their public interface.
 
 mod custom;
+mod origin;
 mod policy;
 mod random;
