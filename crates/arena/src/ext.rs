@@ -1,8 +1,7 @@
 use core::alloc::Layout;
 
-use crate::{
-    Arena, Block, Category, Cause, MemoryInfo, OutOfMemory, Request, Single, Slice, Tier, route,
-};
+use crate::memory::MAX_MEMORIES;
+use crate::{Arena, Block, Category, Cause, MemoryInfo, OutOfMemory, Request, Single, Slice, Tier};
 
 /// Typed and scoped allocation for every [`Arena`], `dyn` ones included.
 ///
@@ -72,7 +71,7 @@ pub trait ArenaExt<'buf>: Arena<'buf> {
 
     /// Every memory, in order.
     fn memories(&self) -> impl Iterator<Item = MemoryInfo> {
-        (0..route::MAX_MEMORIES).map_while(|index| self.memory(index))
+        (0..MAX_MEMORIES).map_while(|index| self.memory(index))
     }
 }
 

@@ -1,5 +1,8 @@
 use crate::{ALIGNMENT, Span};
 
+/// As many as a [`Tier`](crate::Tier) can number.
+pub(crate) const MAX_MEMORIES: usize = 256;
+
 /// One memory of an arena, at one moment.
 ///
 /// ```

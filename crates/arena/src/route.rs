@@ -1,9 +1,7 @@
 //! Translates between an arena's memory numbers and those of an arena inside it.
 
+use crate::memory::MAX_MEMORIES;
 use crate::{Arena, ArenaExt, Block, OutOfMemory, Placement, Request, Tier};
-
-/// As many as a [`Tier`] can number.
-pub(crate) const MAX_MEMORIES: usize = 256;
 
 /// An arena inside another, and the outer numbers of its memories.
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::fault::require;
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 use crate::ops::number::Integer;
 use crate::{Clamp, Fault, Unaligned};
 

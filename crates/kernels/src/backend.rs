@@ -190,3 +190,15 @@ pub trait Backend: Gemm {
         portable::lookup(table, values);
     }
 }
+
+/// The kernels that run on every processor: the provided methods of [`Backend`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Portable;
+
+impl Gemm for Portable {}
+
+impl Backend for Portable {
+    fn name(&self) -> &'static str {
+        "portable"
+    }
+}

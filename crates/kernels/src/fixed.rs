@@ -2,8 +2,6 @@
 //!
 //! Every function is total: it wraps or saturates, whatever its arguments.
 
-pub use crate::multiplier::Multiplier;
-
 /// `a * b / 2^31`, halves rounded upward, saturating.
 #[inline(always)]
 pub fn doubling_high_mul(a: i32, b: i32) -> i32 {

@@ -5,7 +5,7 @@ use core::ops::Range;
 use bytemuck::Pod;
 
 use crate::fault::require;
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 use crate::{Arithmetic, ConvSpec, DenseSpec, Fault, PoolSpec, Precision};
 use crate::{Rows, RowsMut, Unaligned};
 

@@ -16,6 +16,7 @@ mod forward;
 mod gemm;
 mod job;
 mod multiplier;
+mod naive;
 mod needs;
 mod number;
 mod portable;
@@ -24,11 +25,12 @@ mod rows;
 #[cfg(not(target_os = "none"))]
 mod simd;
 mod spec;
+mod target;
 mod unaligned;
 mod with_gemm;
 
 pub use add::{AddJob, AddSpec};
-pub use backend::Backend;
+pub use backend::{Backend, Portable};
 #[cfg(not(target_os = "none"))]
 pub use choice::AnyBackend;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp"))]
@@ -40,7 +42,6 @@ pub use gemm::{FloatProduct, Gemm, Matrix, Product};
 pub use job::{Constants, ConvJob, DenseJob, PoolJob};
 pub use multiplier::Multiplier;
 pub use needs::{Budget, Layer, Needs};
-pub use portable::Portable;
 pub use reference::Reference;
 #[doc(hidden)]
 pub use rows::Ring;

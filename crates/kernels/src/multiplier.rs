@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::fixed::{doubling_high_mul, rounding_shift_right};
-use crate::portable::{NARROW, VECTORS};
 use crate::spec::accessors;
+use crate::target::{NARROW, VECTORS};
 
 /// A real factor, held as `mantissa * 2^(shift - 31)`.
 ///

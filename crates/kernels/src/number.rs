@@ -2,8 +2,8 @@
 
 use bytemuck::Pod;
 
-use crate::fixed::Multiplier;
 use crate::job::element;
+use crate::multiplier::Multiplier;
 use crate::{Arithmetic, Constants, Precision};
 
 pub(crate) trait Number {
@@ -74,7 +74,7 @@ impl Number for Int8 {
     #[inline(always)]
     fn add_product(sum: i32, value: i8, offset: i16, weight: i8) -> i32 {
         // Vector units multiply 16-bit factors best; scalar ones would pay to narrow them.
-        let centred = if crate::portable::VECTORS {
+        let centred = if crate::target::VECTORS {
             i16::from(value).wrapping_add(offset).into()
         } else {
             i32::from(value) + i32::from(offset)

@@ -92,7 +92,7 @@ float_reduction!(L2, 0.0, |sum, x| sum + x * x, |sum, count| libm::sqrtf(sum / c
 /// # Errors
 /// [`Fault::Shape`] if the rows do not match the layer.
 pub fn pool<T: Pod, R: Reduction<T>>(job: PoolJob<'_>) -> Result<(), Fault> {
-    const WIDE: usize = if crate::portable::VECTORS { 16 } else { 4 };
+    const WIDE: usize = if crate::target::VECTORS { 16 } else { 4 };
     match job.spec.channels as usize {
         WIDE.. => pool_in_blocks::<T, R, WIDE>(job),
         _ => pool_in_blocks::<T, R, 1>(job),

@@ -4,11 +4,10 @@
 //! can share all its tables. Only the lists of buffers and of metadata are written again.
 
 use crate::table::Table;
-use crate::{Error, Model, Operator, Subgraph};
+use crate::{Error, Model, Operator, Subgraph, slot};
 
 /// The fields of the schema's `Model`. All but the first, the version, are offsets.
 const ROOT_FIELDS: u8 = 10;
-const BUFFER_OFFSET: u8 = 1;
 
 /// The old file starts on such a boundary, so its constants stay as aligned as they were.
 const ALIGN: usize = 64;
@@ -24,8 +23,9 @@ impl Model<'_> {
     #[doc(hidden)]
     pub fn write_front(&self, entries: &[(&str, &[u8])], front: &mut [u8]) -> Result<usize, Error> {
         let mut operators = self.subgraphs().flat_map(Subgraph::operators);
-        let is_absolute =
-            |operator: Operator<'_>| operator.table.get::<u64>(Operator::LARGE_CUSTOM_OPTIONS) > 1;
+        let is_absolute = |operator: Operator<'_>| {
+            operator.table.get::<u64>(slot::operator::LARGE_CUSTOM_OPTIONS) > 1
+        };
         if operators.any(is_absolute) || (ROOT_FIELDS..=u8::MAX).any(|slot| self.root.has(slot)) {
             return Err(Error::NotExtensible);
         }
@@ -99,28 +99,28 @@ impl Writer<'_> {
         padding: usize,
     ) -> Result<(), Error> {
         self.put(b"\0\0\0\0TFL3");
-        let is_ours = |slot: u8| slot == Model::BUFFERS || slot == Model::METADATA;
+        let is_ours = |slot: u8| slot == slot::model::BUFFERS || slot == slot::model::METADATA;
         let fields: [u16; ROOT_FIELDS as usize] = core::array::from_fn(|slot| {
             if root.has(slot as u8) || is_ours(slot as u8) { 4 + 4 * slot as u16 } else { 0 }
         });
         let start = self.table(0, 4 + 4 * u16::from(ROOT_FIELDS), &fields);
         let field = |slot: u8| start + 4 + 4 * usize::from(slot);
-        self.set(field(Model::VERSION), &root.get::<u32>(Model::VERSION).to_le_bytes());
+        self.set(field(slot::model::VERSION), &root.get::<u32>(slot::model::VERSION).to_le_bytes());
         for slot in (1..ROOT_FIELDS).filter(|&slot| root.has(slot)) {
             self.link(field(slot), self.base + root.vector::<u8>(slot)?.range().start - 4);
         }
 
         // Buffer 0 stands for "no data", so it must exist before any other.
-        let buffers = root.tables(Model::BUFFERS)?;
+        let buffers = root.tables(slot::model::BUFFERS)?;
         let first_new = buffers.len().max(1);
-        let list = self.offsets(field(Model::BUFFERS), first_new + entries.len());
+        let list = self.offsets(field(slot::model::BUFFERS), first_new + entries.len());
         for index in 0..first_new {
             self.old_buffer(
                 list + 4 * index,
                 (index < buffers.len()).then(|| buffers.at(index)).transpose()?,
             );
         }
-        self.metadata(field(Model::METADATA), root, entries, first_new)?;
+        self.metadata(field(slot::model::METADATA), root, entries, first_new)?;
         for (index, (_, data)) in entries.iter().enumerate() {
             let buffer = self.table(list + 4 * (first_new + index), 8, &[4]);
             let is_last = index + 1 == entries.len();
@@ -134,13 +134,13 @@ impl Writer<'_> {
 
     /// Data that lies after the flatbuffer is found by its position in the whole file.
     fn old_buffer(&mut self, from: usize, old: Option<Table<'_>>) {
-        match old.map(|old| (old, old.get::<u64>(BUFFER_OFFSET))) {
+        match old.map(|old| (old, old.get::<u64>(slot::buffer::OFFSET))) {
             None => _ = self.table(from, 4, &[]),
             Some((old, 0 | 1)) => self.link(from, self.base + old.start()),
             Some((old, offset)) => {
                 let start = self.table(from, 24, &[0, 8, 16]);
                 self.set(start + 8, &offset.wrapping_add(self.base as u64).to_le_bytes());
-                self.set(start + 16, &old.get::<u64>(BUFFER_OFFSET + 1).to_le_bytes());
+                self.set(start + 16, &old.get::<u64>(slot::buffer::OFFSET + 1).to_le_bytes());
             }
         }
     }
@@ -152,11 +152,11 @@ impl Writer<'_> {
         entries: &[(&str, &[u8])],
         first_buffer: usize,
     ) -> Result<(), Error> {
-        let old = root.tables(Model::METADATA)?;
+        let old = root.tables(slot::model::METADATA)?;
         let is_kept = |entry: &Table<'_>| {
             !entries
                 .iter()
-                .any(|(name, _)| name.as_bytes() == entry.list::<u8>(Model::METADATA_NAME).bytes())
+                .any(|(name, _)| name.as_bytes() == entry.list::<u8>(slot::metadata::NAME).bytes())
         };
         let kept = (0..old.len()).filter_map(|index| old.at(index).ok()).filter(is_kept);
         let mut slot = self.offsets(from, kept.clone().count() + entries.len());

@@ -2,12 +2,14 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+mod buffer;
 mod builtin;
 mod error;
 mod extend;
 pub mod limits;
 mod model;
 mod operator;
+mod slot;
 mod table;
 mod tensor;
 mod tensor_type;

@@ -1,5 +1,5 @@
-use crate::table::{Outside, Place, Table, Tables};
-use crate::{Builtin, Error, Operator, Tensor, TensorType, Text, Vector, verify};
+use crate::table::{Place, Table, Tables};
+use crate::{Builtin, Error, Operator, Tensor, TensorType, Text, Vector, buffer, slot, verify};
 
 /// A `.tflite` file whose structure has been checked.
 ///
@@ -17,15 +17,6 @@ pub struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub(crate) const VERSION: u8 = 0;
-    pub(crate) const CODES: u8 = 1;
-    pub(crate) const SUBGRAPHS: u8 = 2;
-    pub(crate) const DESCRIPTION: u8 = 3;
-    pub(crate) const BUFFERS: u8 = 4;
-    pub(crate) const METADATA: u8 = 6;
-    pub(crate) const METADATA_NAME: u8 = 0;
-    pub(crate) const METADATA_BUFFER: u8 = 1;
-
     /// Checks `file`, which may lie at any address and be followed by other bytes.
     ///
     /// # Errors
@@ -33,7 +24,7 @@ impl<'a> Model<'a> {
     #[inline(never)]
     pub fn new(file: &'a [u8]) -> Result<Self, Error> {
         let model = Self { root: verify::header(file)? };
-        verify::body(model, &model.root)?;
+        verify::body(&model.root)?;
         Ok(model)
     }
 
@@ -44,7 +35,7 @@ impl<'a> Model<'a> {
 
     /// What the converter wrote about the model.
     pub fn description(&self) -> Text<'a> {
-        Text(self.root.list::<u8>(Self::DESCRIPTION).bytes())
+        Text(self.root.list::<u8>(slot::model::DESCRIPTION).bytes())
     }
 
     /// The subgraph that an inference runs.
@@ -54,7 +45,7 @@ impl<'a> Model<'a> {
 
     /// The number of subgraphs: at least one.
     pub fn subgraph_count(&self) -> usize {
-        self.tables(Self::SUBGRAPHS).len()
+        self.tables(slot::model::SUBGRAPHS).len()
     }
 
     /// One subgraph.
@@ -67,9 +58,7 @@ impl<'a> Model<'a> {
         (0..self.subgraph_count()).map(move |index| self.subgraph_at(index))
     }
 
-    /// For every operator in every subgraph: which it is, and the type of its first output, or else
-    /// `bool`.
-    #[doc(hidden)]
+    /// The [`operator_type`](Subgraph::operator_type) of every operator in every subgraph.
     pub fn operator_types(self) -> impl Iterator<Item = (Builtin, TensorType)> {
         self.subgraphs()
             .flat_map(|graph| graph.operators().map(move |operator| graph.operator_type(&operator)))
@@ -77,42 +66,28 @@ impl<'a> Model<'a> {
 
     /// The bytes of the first metadata entry called `name`.
     pub fn metadata(&self, name: &str) -> Option<Vector<'a, u8>> {
-        let entries = self.tables(Self::METADATA);
-        let entry = (0..entries.len())
-            .filter_map(|index| entries.at(index).ok())
-            .find(|entry| entry.list::<u8>(Self::METADATA_NAME).bytes() == name.as_bytes())?;
-        buffer(&self.tables(Self::BUFFERS), entry.get(Self::METADATA_BUFFER)).ok()
+        buffer::named(&self.root, name)
     }
 
     /// Whether TFLM's compression tool has replaced some constants by indices into tables. Their
     /// [`data`](Tensor::data) is then not their values.
     pub fn is_compressed(&self) -> bool {
-        self.metadata("COMPRESSION_METADATA").is_some()
+        buffer::are_compressed(&self.root)
     }
 
-    fn tables(&self, slot: u8) -> Tables<'a> {
-        self.root.tables(slot).unwrap_or_default()
+    fn tables(&self, field: u8) -> Tables<'a> {
+        self.root.tables(field).unwrap_or_default()
     }
 
     fn subgraph_at(&self, index: usize) -> Subgraph<'a> {
-        let table = self.tables(Self::SUBGRAPHS).at(index).unwrap_or_default();
+        let table = self.tables(slot::model::SUBGRAPHS).at(index).unwrap_or_default();
         Subgraph {
             table,
-            tensors: table.tables(Subgraph::TENSORS).unwrap_or_default().place(),
-            buffers: self.tables(Self::BUFFERS).place(),
-            codes: self.tables(Self::CODES).place(),
+            tensors: table.tables(slot::subgraph::TENSORS).unwrap_or_default().place(),
+            buffers: self.tables(slot::model::BUFFERS).place(),
+            codes: self.tables(slot::model::CODES).place(),
         }
     }
-}
-
-/// The bytes of one buffer. Buffer 0 may be left out, since it stands for "no data".
-pub(crate) fn buffer<'a>(buffers: &Tables<'a>, index: u32) -> Result<Vector<'a, u8>, Outside> {
-    const DATA: u8 = 0;
-    const OFFSET: u8 = 1;
-    if index == 0 && buffers.len() == 0 {
-        return Ok(Vector::default());
-    }
-    buffers.at(index as usize)?.payload(DATA, OFFSET)
 }
 
 /// Tensors, and the operators that compute them, in the order in which they run.
@@ -133,25 +108,19 @@ pub struct Subgraph<'a> {
 }
 
 impl<'a> Subgraph<'a> {
-    pub(crate) const TENSORS: u8 = 0;
-    pub(crate) const INPUTS: u8 = 1;
-    pub(crate) const OUTPUTS: u8 = 2;
-    pub(crate) const OPERATORS: u8 = 3;
-    pub(crate) const NAME: u8 = 4;
-
     /// The subgraph's name.
     pub fn name(&self) -> Text<'a> {
-        Text(self.table.list::<u8>(Self::NAME).bytes())
+        Text(self.table.list::<u8>(slot::subgraph::NAME).bytes())
     }
 
     /// The indices of the input tensors, all in range.
     pub fn inputs(&self) -> Vector<'a, i32> {
-        self.table.list(Self::INPUTS)
+        self.table.list(slot::subgraph::INPUTS)
     }
 
     /// The indices of the output tensors, all in range.
     pub fn outputs(&self) -> Vector<'a, i32> {
-        self.table.list(Self::OUTPUTS)
+        self.table.list(slot::subgraph::OUTPUTS)
     }
 
     /// The number of tensors.
@@ -171,7 +140,7 @@ impl<'a> Subgraph<'a> {
 
     /// The number of operators.
     pub fn operator_count(&self) -> usize {
-        self.table.list::<u32>(Self::OPERATORS).len()
+        self.table.list::<u32>(slot::subgraph::OPERATORS).len()
     }
 
     /// One operator.
@@ -186,8 +155,8 @@ impl<'a> Subgraph<'a> {
         (0..self.operator_count()).map(move |index| self.operator_at(index))
     }
 
-    /// Which operator one of its operators is, and the type of its first output, or else `bool`.
-    #[doc(hidden)]
+    /// Which operator one of its operators is, and the type of its first output: the pair by which
+    /// firmware chooses what to link. An operator that has no output counts as `bool`.
     pub fn operator_type(&self, operator: &Operator<'_>) -> (Builtin, TensorType) {
         let output = operator.outputs().get(0).and_then(|index| self.tensor(index as usize));
         (operator.builtin(), output.map_or(TensorType::Bool, |tensor| tensor.element_type()))
@@ -201,7 +170,8 @@ impl<'a> Subgraph<'a> {
     }
 
     fn operator_at(&self, index: usize) -> Operator<'a> {
-        let table = self.table.tables(Self::OPERATORS).and_then(|operators| operators.at(index));
+        let table =
+            self.table.tables(slot::subgraph::OPERATORS).and_then(|operators| operators.at(index));
         Operator { table: table.unwrap_or_default(), codes: self.codes }
     }
 }

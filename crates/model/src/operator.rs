@@ -1,5 +1,5 @@
 use crate::table::{Place, Table};
-use crate::{Builtin, Scalar, Text, Vector};
+use crate::{Builtin, Scalar, Text, Vector, slot};
 
 /// One operator of a subgraph. The default has no inputs, outputs or options.
 ///
@@ -18,59 +18,49 @@ pub struct Operator<'a> {
 }
 
 impl<'a> Operator<'a> {
-    pub(crate) const CODE: u8 = 0;
-    pub(crate) const INPUTS: u8 = 1;
-    pub(crate) const OUTPUTS: u8 = 2;
-    pub(crate) const OPTIONS: u8 = 4;
-    pub(crate) const CUSTOM_OPTIONS: u8 = 5;
-    pub(crate) const INTERMEDIATES: u8 = 8;
-    pub(crate) const LARGE_CUSTOM_OPTIONS: u8 = 9;
-    pub(crate) const OPTIONS_2: u8 = 12;
-
-    pub(crate) const CODE_OLD: u8 = 0;
-    pub(crate) const CODE_CUSTOM: u8 = 1;
-    pub(crate) const CODE_NEW: u8 = 3;
-
     /// Which operator it is.
     pub fn builtin(&self) -> Builtin {
         // Old files set only the 8-bit field; new ones cap it at 127.
         let code = self.code();
         Builtin::from_code(
-            code.get::<i32>(Self::CODE_NEW).max(code.get::<i8>(Self::CODE_OLD).into()),
+            code.get::<i32>(slot::code::NEW).max(code.get::<i8>(slot::code::OLD).into()),
         )
     }
 
     /// The name of a [`Builtin::CUSTOM`] operator.
     pub fn custom_code(&self) -> Text<'a> {
-        Text(self.code().list::<u8>(Self::CODE_CUSTOM).bytes())
+        Text(self.code().list::<u8>(slot::code::CUSTOM).bytes())
     }
 
     /// The indices of its input tensors: in range, or -1 for an absent one.
     pub fn inputs(&self) -> Vector<'a, i32> {
-        self.table.list(Self::INPUTS)
+        self.table.list(slot::operator::INPUTS)
     }
 
     /// The indices of its output tensors, all in range.
     pub fn outputs(&self) -> Vector<'a, i32> {
-        self.table.list(Self::OUTPUTS)
+        self.table.list(slot::operator::OUTPUTS)
     }
 
     /// Its member of the schema's union `BuiltinOptions`.
     pub fn options(&self) -> Options<'a> {
-        let tag = self.table.get(Self::OPTIONS - 1);
-        let table = self.table.table(Self::OPTIONS).ok().filter(|_| tag != 0).unwrap_or_default();
+        let tag = self.table.get(slot::operator::OPTIONS - 1);
+        let table =
+            self.table.table(slot::operator::OPTIONS).ok().filter(|_| tag != 0).unwrap_or_default();
         Options { table, tag }
     }
 
     /// The options of a custom operator, usually a FlexBuffer.
     pub fn custom_options(&self) -> Vector<'a, u8> {
-        self.table.payload(Self::CUSTOM_OPTIONS, Self::LARGE_CUSTOM_OPTIONS).unwrap_or_default()
+        self.table
+            .payload(slot::operator::CUSTOM_OPTIONS, slot::operator::LARGE_CUSTOM_OPTIONS)
+            .unwrap_or_default()
     }
 
     fn code(&self) -> Table<'a> {
         self.table
             .tables_at(self.codes)
-            .at(self.table.get::<u32>(Self::CODE) as usize)
+            .at(self.table.get::<u32>(slot::operator::CODE) as usize)
             .unwrap_or_default()
     }
 }

@@ -3,6 +3,7 @@
 
 use core::fmt;
 
+use crate::vector::sealed::Sealed;
 use crate::{Error, Scalar, Vector};
 
 /// The position of an entry that leads outside the file.

@@ -1,5 +1,5 @@
 use crate::table::{Place, Table};
-use crate::{TensorType, Text, Vector, model};
+use crate::{TensorType, Text, Vector, buffer, slot};
 
 /// A tensor's description and, for a constant, its data.
 ///
@@ -18,29 +18,20 @@ pub struct Tensor<'a> {
 }
 
 impl<'a> Tensor<'a> {
-    pub(crate) const SHAPE: u8 = 0;
-    pub(crate) const TYPE: u8 = 1;
-    pub(crate) const BUFFER: u8 = 2;
-    pub(crate) const NAME: u8 = 3;
-    pub(crate) const QUANTIZATION: u8 = 4;
-    pub(crate) const IS_VARIABLE: u8 = 5;
-    pub(crate) const SPARSITY: u8 = 6;
-    const SEPARATE_FILE: u8 = 10;
-
     /// The tensor's name.
     pub fn name(&self) -> Text<'a> {
-        Text(self.table.list::<u8>(Self::NAME).bytes())
+        Text(self.table.list::<u8>(slot::tensor::NAME).bytes())
     }
 
     /// The type of its elements.
     pub fn element_type(&self) -> TensorType {
-        TensorType::from_code(self.table.get(Self::TYPE)).unwrap_or(TensorType::Float32)
+        TensorType::from_code(self.table.get(slot::tensor::TYPE)).unwrap_or(TensorType::Float32)
     }
 
     /// Its dimensions, outermost first: at most [`RANK`](crate::limits::RANK), and no product of
     /// them overflows.
     pub fn shape(&self) -> Vector<'a, u32> {
-        self.table.list(Self::SHAPE)
+        self.table.list(slot::tensor::SHAPE)
     }
 
     /// The number of elements.
@@ -57,30 +48,31 @@ impl<'a> Tensor<'a> {
     /// The data of a constant: exactly [`byte_count`](Self::byte_count) bytes, unless the tensor
     /// is sparse, the model is compressed, or the type has no fixed size.
     pub fn data(&self) -> Option<Vector<'a, u8>> {
-        let data = model::buffer(&self.table.tables_at(self.buffers), self.table.get(Self::BUFFER))
-            .ok()?;
+        let data =
+            buffer::at(&self.table.tables_at(self.buffers), self.table.get(slot::tensor::BUFFER))
+                .ok()?;
         let sized = self.element_type().bits() != 0;
         (!data.is_empty()).then(|| if sized { data.first_bytes(self.byte_count()) } else { data })
     }
 
     /// Whether it is state that lasts from one inference to the next.
     pub fn is_variable(&self) -> bool {
-        self.table.get(Self::IS_VARIABLE)
+        self.table.get(slot::tensor::IS_VARIABLE)
     }
 
     /// Whether its data is stored in a sparse format.
     pub fn is_sparse(&self) -> bool {
-        self.table.has(Self::SPARSITY)
+        self.table.has(slot::tensor::SPARSITY)
     }
 
     /// Whether its data is in another file than the model.
     pub fn is_in_separate_file(&self) -> bool {
-        self.table.get::<u32>(Self::SEPARATE_FILE) != 0
+        self.table.get::<u32>(slot::tensor::SEPARATE_FILE) != 0
     }
 
     /// How its integers stand for real numbers. It has no scales if they do not.
     pub fn quantization(&self) -> Quantization<'a> {
-        Quantization(self.table.table(Self::QUANTIZATION).unwrap_or_default())
+        Quantization(self.table.table(slot::tensor::QUANTIZATION).unwrap_or_default())
     }
 }
 
@@ -98,28 +90,23 @@ impl<'a> Tensor<'a> {
 pub struct Quantization<'a>(Table<'a>);
 
 impl<'a> Quantization<'a> {
-    pub(crate) const SCALES: u8 = 2;
-    pub(crate) const ZERO_POINTS: u8 = 3;
-    pub(crate) const DETAILS_TYPE: u8 = 4;
-    pub(crate) const DIMENSION: u8 = 6;
-
     /// The scales, as stored: their number and values are not checked.
     pub fn scales(&self) -> Vector<'a, f32> {
-        self.0.list(Self::SCALES)
+        self.0.list(slot::quantization::SCALES)
     }
 
     /// The zero points, as stored.
     pub fn zero_points(&self) -> Vector<'a, i64> {
-        self.0.list(Self::ZERO_POINTS)
+        self.0.list(slot::quantization::ZERO_POINTS)
     }
 
     /// The axis along which several scales run, as stored.
     pub fn dimension(&self) -> i32 {
-        self.0.get(Self::DIMENSION)
+        self.0.get(slot::quantization::DIMENSION)
     }
 
     /// Whether another scheme (custom, blockwise or multi-axis) replaces the scales.
     pub fn has_details(&self) -> bool {
-        self.0.get::<u8>(Self::DETAILS_TYPE) != 0
+        self.0.get::<u8>(slot::quantization::DETAILS_TYPE) != 0
     }
 }

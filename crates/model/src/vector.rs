@@ -1,20 +1,19 @@
 use core::{fmt, marker::PhantomData, ops::Range};
 
-mod sealed {
-    pub trait Sealed {}
+pub(crate) mod sealed {
+    pub trait Sealed: Sized {
+        /// Reads a value from the start of `bytes`, if they are long enough.
+        fn read(bytes: &[u8]) -> Option<Self>;
+    }
 }
 
 /// A number or flag as a file stores it: little-endian, at any address.
-pub trait Scalar: Copy + Default + sealed::Sealed {
-    /// Reads a value from the start of `bytes`, if they are long enough.
-    #[doc(hidden)]
-    fn read(bytes: &[u8]) -> Option<Self>;
-}
+pub trait Scalar: Copy + Default + sealed::Sealed {}
 
 macro_rules! scalars {
     ($($type:ty)*) => {$(
-        impl sealed::Sealed for $type {}
-        impl Scalar for $type {
+        impl Scalar for $type {}
+        impl sealed::Sealed for $type {
             #[inline]
             fn read(bytes: &[u8]) -> Option<Self> {
                 bytes.first_chunk().map(|bytes| Self::from_le_bytes(*bytes))
@@ -24,8 +23,8 @@ macro_rules! scalars {
 }
 scalars!(u8 i8 u16 i16 u32 i32 u64 i64 f32);
 
-impl sealed::Sealed for bool {}
-impl Scalar for bool {
+impl Scalar for bool {}
+impl sealed::Sealed for bool {
     #[inline]
     fn read(bytes: &[u8]) -> Option<Self> {
         bytes.first().map(|&byte| byte != 0)

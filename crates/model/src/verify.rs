@@ -1,9 +1,7 @@
 //! The one pass that checks a file.
 
 use crate::table::{Table, Tables};
-use crate::{
-    Error, Item, Model, Operator, Quantization, Subgraph, Tensor, TensorType, limits, model,
-};
+use crate::{Error, Item, TensorType, buffer, limits, slot};
 
 /// Checks that this is a model of the known version, and finds its root.
 pub(crate) fn header(file: &[u8]) -> Result<Table<'_>, Error> {
@@ -16,34 +14,34 @@ pub(crate) fn header(file: &[u8]) -> Result<Table<'_>, Error> {
         _ => Err(Error::Identifier)?,
     }
     let root = Table::behind(file, 0)?;
-    match root.scalar(Model::VERSION, 0)? {
+    match root.scalar(slot::model::VERSION, 0)? {
         3 => Ok(root),
         version => Err(Error::Version { version }),
     }
 }
 
 /// Checks everything that the views read.
-pub(crate) fn body<'a>(model: Model<'a>, root: &Table<'a>) -> Result<(), Error> {
-    root.vector::<u8>(Model::DESCRIPTION)?;
+pub(crate) fn body(root: &Table<'_>) -> Result<(), Error> {
+    root.vector::<u8>(slot::model::DESCRIPTION)?;
     let mut verifier = Verifier {
-        buffers: root.tables(Model::BUFFERS)?,
-        codes: root.tables(Model::CODES)?,
-        compressed: model.is_compressed(),
+        buffers: root.tables(slot::model::BUFFERS)?,
+        codes: root.tables(slot::model::CODES)?,
+        compressed: buffer::are_compressed(root),
         entries_left: root.file().len(),
     };
     for index in 0..verifier.codes.len() {
         let code = verifier.codes.at(index)?;
-        code.scalar(Operator::CODE_OLD, 0u8)?;
-        code.vector::<u8>(Operator::CODE_CUSTOM)?;
-        code.scalar(Operator::CODE_NEW, 0u32)?;
+        code.scalar(slot::code::OLD, 0u8)?;
+        code.vector::<u8>(slot::code::CUSTOM)?;
+        code.scalar(slot::code::NEW, 0u32)?;
     }
-    let metadata = root.tables(Model::METADATA)?;
+    let metadata = root.tables(slot::model::METADATA)?;
     for index in 0..metadata.len() {
         let entry = metadata.at(index)?;
-        entry.vector::<u8>(Model::METADATA_NAME)?;
-        verifier.buffer_bytes(entry.scalar(Model::METADATA_BUFFER, 0)?)?;
+        entry.vector::<u8>(slot::metadata::NAME)?;
+        verifier.buffer_bytes(entry.scalar(slot::metadata::BUFFER, 0)?)?;
     }
-    let subgraphs = root.tables(Model::SUBGRAPHS)?;
+    let subgraphs = root.tables(slot::model::SUBGRAPHS)?;
     if subgraphs.len() == 0 {
         return Err(Error::NoSubgraph);
     }
@@ -75,31 +73,38 @@ impl Verifier<'_> {
         if index != 0 {
             in_range(Item::Buffer, index, self.buffers.len())?;
         }
-        Ok(model::buffer(&self.buffers, index)?.len() as u32)
+        Ok(buffer::at(&self.buffers, index)?.len() as u32)
     }
 
     fn subgraph(&mut self, graph: &Table<'_>) -> Result<(), Error> {
-        graph.vector::<u8>(Subgraph::NAME)?;
-        let tensors = graph.tables(Subgraph::TENSORS)?;
+        graph.vector::<u8>(slot::subgraph::NAME)?;
+        let tensors = graph.tables(slot::subgraph::TENSORS)?;
         for index in 0..self.count(Item::Tensor, tensors.len(), limits::TENSORS)? {
             self.tensor(&tensors.at(index)?, index as u32)?;
         }
-        for slot in [Subgraph::INPUTS, Subgraph::OUTPUTS] {
+        for slot in [slot::subgraph::INPUTS, slot::subgraph::OUTPUTS] {
             self.operands(graph, slot, tensors.len(), false)?;
         }
-        let operators = graph.tables(Subgraph::OPERATORS)?;
+        let operators = graph.tables(slot::subgraph::OPERATORS)?;
         for index in 0..self.count(Item::Operator, operators.len(), limits::OPERATORS)? {
             let operator = operators.at(index)?;
-            in_range(Item::OperatorCode, operator.scalar(Operator::CODE, 0)?, self.codes.len())?;
-            for slot in [Operator::INPUTS, Operator::OUTPUTS, Operator::INTERMEDIATES] {
-                self.operands(&operator, slot, tensors.len(), slot != Operator::OUTPUTS)?;
+            in_range(
+                Item::OperatorCode,
+                operator.scalar(slot::operator::CODE, 0)?,
+                self.codes.len(),
+            )?;
+            for slot in
+                [slot::operator::INPUTS, slot::operator::OUTPUTS, slot::operator::INTERMEDIATES]
+            {
+                self.operands(&operator, slot, tensors.len(), slot != slot::operator::OUTPUTS)?;
             }
-            for slot in [Operator::OPTIONS, Operator::OPTIONS_2] {
+            for slot in [slot::operator::OPTIONS, slot::operator::OPTIONS_2] {
                 if operator.scalar(slot - 1, 0u8)? != 0 {
                     operator.table(slot)?;
                 }
             }
-            operator.payload(Operator::CUSTOM_OPTIONS, Operator::LARGE_CUSTOM_OPTIONS)?;
+            operator
+                .payload(slot::operator::CUSTOM_OPTIONS, slot::operator::LARGE_CUSTOM_OPTIONS)?;
         }
         Ok(())
     }
@@ -118,16 +123,16 @@ impl Verifier<'_> {
     }
 
     fn tensor(&mut self, table: &Table<'_>, tensor: u32) -> Result<(), Error> {
-        table.vector::<u8>(Tensor::NAME)?;
-        table.scalar(Tensor::IS_VARIABLE, 0u8)?;
-        let quantization = table.table(Tensor::QUANTIZATION)?;
-        quantization.vector::<f32>(Quantization::SCALES)?;
-        quantization.vector::<i64>(Quantization::ZERO_POINTS)?;
-        quantization.scalar(Quantization::DIMENSION, 0u32)?;
+        table.vector::<u8>(slot::tensor::NAME)?;
+        table.scalar(slot::tensor::IS_VARIABLE, 0u8)?;
+        let quantization = table.table(slot::tensor::QUANTIZATION)?;
+        quantization.vector::<f32>(slot::quantization::SCALES)?;
+        quantization.vector::<i64>(slot::quantization::ZERO_POINTS)?;
+        quantization.scalar(slot::quantization::DIMENSION, 0u32)?;
 
-        let code = table.scalar(Tensor::TYPE, 0)?;
+        let code = table.scalar(slot::tensor::TYPE, 0)?;
         let element = TensorType::from_code(code).ok_or(Error::UnknownType { tensor, code })?;
-        let shape = table.vector::<i32>(Tensor::SHAPE)?;
+        let shape = table.vector::<i32>(slot::tensor::SHAPE)?;
         self.count(Item::Dimension, shape.len(), limits::RANK)?;
         let too_large = Error::TensorTooLarge { tensor };
         let (mut elements, mut empty) = (1i32, false);
@@ -140,8 +145,8 @@ impl Verifier<'_> {
         }
         let needed = element.bytes_for(elements as u32).ok_or(too_large)?;
 
-        let bytes = self.buffer_bytes(table.scalar(Tensor::BUFFER, 0)?)?;
-        let plain = !(empty || self.compressed || table.has(Tensor::SPARSITY));
+        let bytes = self.buffer_bytes(table.scalar(slot::tensor::BUFFER, 0)?)?;
+        let plain = !(empty || self.compressed || table.has(slot::tensor::SPARSITY));
         if plain && bytes != 0 && bytes < needed {
             return Err(Error::DataTooShort { tensor, bytes, needed });
         }

@@ -8,6 +8,7 @@ use arenite_kernels::{DenseJob, DenseSpec, Fault, Layer, Matrix, PoolJob, PoolSp
 use arenite_kernels::{Portable, Reference, Ring, Rows, RowsMut};
 
 use crate::draw::{self, Store};
+use crate::failure::fail;
 
 pub(crate) type Case = fn(&dyn Backend, &mut Store<'_>) -> Option<()>;
 
@@ -44,7 +45,7 @@ fn compare(
     let wrong = got.iter().zip(&*want).position(|(got, want)| got != want);
     if outcomes != (Ok(()), Ok(())) || wrong.is_some() {
         let values = wrong.map(|at| (at, got[at], want[at]));
-        crate::fail(format_args!(
+        fail(format_args!(
             "{outcomes:?}; byte, got, wanted: {values:?} of {len}; {layer:?}"
         ));
     }
@@ -70,7 +71,7 @@ fn compare_weighted(
         outcome.and_then(|()| run(backend, constants, derived, output, scratch))
     })?;
     if *guard != before {
-        crate::fail(format_args!("it wrote past its scratch: {layer:?}"));
+        fail(format_args!("it wrote past its scratch: {layer:?}"));
     }
     Some(())
 }

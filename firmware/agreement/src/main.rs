@@ -6,16 +6,14 @@
 
 mod cases;
 mod draw;
+mod failure;
 
 use arenite_kernels::Backend;
 use semihosting::{println, process::exit};
 
-const ROUNDS: u64 = 500;
+use failure::fail;
 
-fn fail(message: core::fmt::Arguments<'_>) -> ! {
-    println!("\nwrong: {message}");
-    exit(1)
-}
+const ROUNDS: u64 = 500;
 
 #[board::entry]
 fn main() -> ! {

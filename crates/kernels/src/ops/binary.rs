@@ -7,7 +7,8 @@ use bytemuck::{Pod, Zeroable};
 use super::elementwise::zip;
 use super::number::{Affine, Integer, Narrow};
 use super::transcendental::reciprocal;
-use crate::fixed::{Multiplier, doubling_high_mul, rounding_shift_right, saturating_shift_left};
+use crate::fixed::{doubling_high_mul, rounding_shift_right, saturating_shift_left};
+use crate::multiplier::Multiplier;
 use crate::{Clamp, Fault};
 
 /// Brings two operands to one finer scale.

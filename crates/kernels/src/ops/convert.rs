@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::number::{Affine, Bounds, Integer};
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 
 /// Divides by the scale and rounds halves away from zero, to a type of at most 16 bits. A NaN gives
 /// the least value.

@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::elementwise::fill;
 use super::walk::{self, Axis};
 use crate::Fault;
-use crate::portable::VECTORS;
+use crate::target::VECTORS;
 
 /// Transposes a matrix that has `columns` columns of elements `width` bytes wide, with no memory:
 /// each cycle of the permutation is rotated once, from its lowest position.

@@ -12,7 +12,7 @@ use super::matvec::{self, BLOCK, Factor};
 use super::number::{Affine, Bounds, Integer, Narrow};
 use super::sigmoid::Sigmoid16;
 use super::walk;
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 use crate::{Fault, Gemm, Unaligned};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

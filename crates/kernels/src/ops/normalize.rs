@@ -4,7 +4,7 @@ use super::elementwise::{map, values};
 use super::number::Integer;
 use super::transcendental::inverse_root;
 use crate::Fault;
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 
 /// The output has steps of 1/128.
 pub fn l2_i8(zero: i8, input: &[u8], output: &mut [u8]) -> Result<(), Fault> {

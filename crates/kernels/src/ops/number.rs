@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::Clamp;
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 
 /// An integer element that fits in an `i32`.
 pub trait Integer: Pod + Into<i32> {

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::number::{Affine, Integer, Narrow};
 use super::walk::{self, Axis};
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 use crate::{Clamp, Fault, Unaligned};
 
 /// Folds each element of `input` into one of `totals`, in order.

@@ -4,7 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use super::number::{Affine, Integer};
 use super::transcendental;
-use crate::fixed::{Multiplier, rounding_shift_right};
+use crate::fixed::rounding_shift_right;
+use crate::multiplier::Multiplier;
 
 /// Both functions for int8. The logistic has steps of 1/256 from -128, the tangent of 1/128.
 #[derive(Clone, Copy, Debug)]

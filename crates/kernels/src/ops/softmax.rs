@@ -5,7 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use super::elementwise::{map, values};
 use super::number::{Integer, greater};
 use super::transcendental::{exp, log, reciprocal};
-use crate::fixed::{Multiplier, rounding_shift_right};
+use crate::fixed::rounding_shift_right;
+use crate::multiplier::Multiplier;
 use crate::{Fault, Unaligned};
 
 /// Both operators for int8 logits, each taken as its gap below the greatest.

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use super::matvec::{self, BLOCK, Factor};
 use super::number::{Affine, Integer, Narrow};
 use super::walk;
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 use crate::{Clamp, Fault, Gemm, Unaligned};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

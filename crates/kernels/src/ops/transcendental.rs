@@ -4,8 +4,9 @@
 //! order of their roundings are those that TFLM's results depend on, so neither may change.
 
 use crate::fixed::{
-    Multiplier, doubling_high_mul as mul, rounding_shift_right as shr, saturating_shift_left as shl,
+    doubling_high_mul as mul, rounding_shift_right as shr, saturating_shift_left as shl,
 };
+use crate::multiplier::Multiplier;
 
 const fn q0(real: f64) -> i32 {
     (real * 2_147_483_648.0 + 0.5) as i32

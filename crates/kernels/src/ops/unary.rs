@@ -5,7 +5,8 @@ use bytemuck::{Pod, Zeroable};
 use super::number::{Affine, Integer, Narrow};
 use super::transcendental::inverse_root;
 use crate::Clamp;
-use crate::fixed::{Multiplier, doubling_high_mul_i16, rounding_shift_right};
+use crate::fixed::{doubling_high_mul_i16, rounding_shift_right};
+use crate::multiplier::Multiplier;
 
 /// Two straight lines that meet at zero: RELU and its clamped forms, LEAKY_RELU and ABS.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

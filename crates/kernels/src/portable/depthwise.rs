@@ -3,8 +3,8 @@
 use super::derived::Channels;
 use crate::array::{array, unroll};
 use crate::fault::require;
+use crate::naive::{self, Kind};
 use crate::number::Number;
-use crate::reference::{self, Kind};
 use crate::{ConvJob, ConvSpec, Fault, Layer, Precision, Unaligned};
 
 const BLOCK: usize = 8;
@@ -27,7 +27,7 @@ pub(crate) fn depthwise<N: Number>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     if spec.arithmetic.precision() == Precision::Int8Weights4
         || usize::from(spec.y.filter) > TALLEST
     {
-        return reference::convolve::<N>(job, Kind::Depthwise);
+        return naive::convolve::<N>(job, Kind::Depthwise);
     }
     job.check(N::BYTES)?;
     let (depth, multiplier) = spec.group_channels();

@@ -9,7 +9,7 @@ use crate::number::{Float, Int8, Int16, Number};
 use crate::{Arithmetic, Constants, Fault, Gemm, Matrix, Precision, Product, Unaligned};
 
 /// The sums that a tile keeps on the stack.
-pub(crate) const TILE: usize = if super::VECTORS { 64 } else { 32 };
+pub(crate) const TILE: usize = if crate::target::VECTORS { 64 } else { 32 };
 
 /// Rows of input values. The stride counts values.
 #[derive(Clone, Copy)]
@@ -166,8 +166,11 @@ impl<G: Gemm + ?Sized> Projection<'_, G> {
         let spare = bytemuck::pod_align_to_mut::<u8, N::Sum>(spare).1;
         let tile = if spare.len() > TILE { spare } else { &mut stack };
         // A narrow core takes two rows at once, and widens them less often in a wide tile.
-        let side =
-            if !super::NARROW || tile.len() > TILE { 1 << (tile.len().ilog2() / 2) } else { 2 };
+        let side = if !crate::target::NARROW || tile.len() > TILE {
+            1 << (tile.len().ilog2() / 2)
+        } else {
+            2
+        };
         let height = inputs.rows.min(side);
         let width = tile.len() >> height.next_power_of_two().ilog2();
         let values = Unaligned::<N::Value>::slice_mut(output.bytes);

@@ -1,8 +1,8 @@
 //! Matrix multiplication on weights as the model stores them.
 
 use super::vector::Vector;
+use crate::gemm::tiles::{Tile, cover};
 use crate::number::{Int8, Number};
-use crate::portable::gemm::{Tile, cover};
 use crate::{FloatProduct, Product, Unaligned};
 
 type F32 = Unaligned<f32>;

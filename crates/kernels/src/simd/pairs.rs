@@ -3,7 +3,7 @@
 use super::vector::{Ending, Vector, WIDEST};
 use crate::array::array;
 use crate::fault::require;
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 use crate::ops::binary::Pairing;
 use crate::{AddJob, AddSpec, Fault, add};
 

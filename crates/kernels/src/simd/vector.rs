@@ -72,7 +72,7 @@ pub(super) trait Vector: Copy {
     fn clamp_f32(self, value: Self::Reg, min: Self::Reg, max: Self::Reg) -> Self::Reg;
     fn totals_f32(self, values: [Self::Reg; 4]) -> [f32; 4];
 
-    /// Takes the parts of a [`Multiplier`](crate::fixed::Multiplier), with shifts in `-31..=31`.
+    /// Takes the parts of a [`Multiplier`](crate::multiplier::Multiplier), with shifts in `-31..=31`.
     fn scale(self, mantissas: Self::Reg, shifts: Self::Reg) -> Self::Scale;
     /// Applies multipliers.
     fn rescale(self, sums: Self::Reg, scale: &Self::Scale) -> Self::Reg;

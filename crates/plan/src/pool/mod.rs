@@ -3,16 +3,19 @@
 mod backed;
 mod error;
 mod plan;
+mod token;
 
 use core::alloc::Layout;
 use core::ops::{Bound, RangeBounds};
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use heapless::Vec;
 
 pub use self::backed::Backed;
 pub use self::error::PoolError;
 pub use self::plan::Plan;
+pub use self::token::Token;
+use self::token::new_identity;
+use crate::scratch::require;
 use crate::{Buffer, Planner, check_scratch_bytes};
 
 /// Up to `N` buffers that share memory whenever their lifetimes allow.
@@ -56,41 +59,6 @@ pub struct Pool<'name, const N: usize> {
     identity: u32,
     buffers: Vec<Buffer, N>,
     names: Vec<Option<&'name str>, N>,
-}
-
-/// Stands for one buffer of one [`Pool`], in every plan that is made after its request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Token {
-    pool: u32,
-    index: usize,
-}
-
-impl Token {
-    /// How many requests came before it. Planners and errors know the buffer by this number.
-    pub const fn index(self) -> usize {
-        self.index
-    }
-
-    /// Its entry in a table of the pool that has this identity.
-    fn find<T>(self, pool: u32, table: &[T]) -> Result<&T, PoolError> {
-        if self.pool != pool && !table.is_empty() {
-            return Err(PoolError::ForeignToken);
-        }
-        table.get(self.index).ok_or(PoolError::NotPlanned { buffer: self.index })
-    }
-}
-
-/// A number that no other of the last 2^32 pools has.
-fn new_identity() -> u32 {
-    static NEXT: AtomicU32 = AtomicU32::new(0);
-    #[cfg(target_has_atomic = "32")]
-    let identity = NEXT.fetch_add(1, Relaxed);
-    // An interrupt between the two steps can make twins. They miss a mixed-up token, nothing worse.
-    #[cfg(not(target_has_atomic = "32"))]
-    let identity = NEXT.load(Relaxed);
-    #[cfg(not(target_has_atomic = "32"))]
-    NEXT.store(identity.wrapping_add(1), Relaxed);
-    identity
 }
 
 impl<'name, const N: usize> Pool<'name, N> {
@@ -164,6 +132,7 @@ impl<'name, const N: usize> Pool<'name, N> {
         planner: &dyn Planner,
         scratch: &mut [u8],
     ) -> Result<Plan<'name, N>, PoolError> {
-        Plan::new(self, planner, scratch)
+        require(scratch, self.scratch_bytes(planner))?;
+        Plan::new(self.identity, self.buffers.clone(), self.names.clone(), planner, scratch)
     }
 }

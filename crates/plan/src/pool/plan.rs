@@ -5,11 +5,10 @@ use core::ops::Range;
 use arenite_arena::{Arena, ArenaExt, Category, Placement, Request, Span};
 use heapless::Vec;
 
-use super::{Backed, Pool, PoolError, Token};
-use crate::scratch::require;
+use super::{Backed, PoolError, Token};
 use crate::{Buffer, Planner, check, lower_bound};
 
-/// A checked layout of a [`Pool`]. `Display` prints it as a table.
+/// A checked layout of a [`Pool`](crate::Pool). `Display` prints it as a table.
 #[derive(Clone, Debug)]
 pub struct Plan<'name, const N: usize> {
     pool: u32,
@@ -22,12 +21,12 @@ pub struct Plan<'name, const N: usize> {
 
 impl<'name, const N: usize> Plan<'name, N> {
     pub(super) fn new(
-        pool: &Pool<'name, N>,
+        pool: u32,
+        buffers: Vec<Buffer, N>,
+        names: Vec<Option<&'name str>, N>,
         planner: &dyn Planner,
         scratch: &mut [u8],
     ) -> Result<Self, PoolError> {
-        require(scratch, pool.scratch_bytes(planner))?;
-        let (buffers, names) = (pool.buffers.clone(), pool.names.clone());
         let mut offsets: Vec<u64, N> = buffers.iter().map(|_| 0).collect();
         planner.plan(&buffers, &mut offsets, None, scratch)?;
         let size = usize::try_from(check(&buffers, &offsets, scratch)?).ok();
@@ -35,7 +34,7 @@ impl<'name, const N: usize> Plan<'name, N> {
         let layout = size.and_then(|size| Layout::from_size_align(size, alignment).ok());
         let layout = layout.ok_or(PoolError::TooLarge)?;
         let minimum = lower_bound(&buffers, scratch)? as usize;
-        Ok(Self { pool: pool.identity, buffers, names, offsets, layout, minimum })
+        Ok(Self { pool, buffers, names, offsets, layout, minimum })
     }
 
     /// The bytes that back it.

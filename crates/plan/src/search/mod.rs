@@ -2,11 +2,14 @@
 
 mod board;
 mod choice;
+mod job;
 mod polish;
 mod solver;
 
+use self::job::Job;
+pub use self::job::Outcome;
 use self::solver::{Answer, Solver};
-use crate::buffer::{largest, validate};
+use crate::buffer::validate;
 use crate::scratch::{Carver, require};
 use crate::{Buffer, Error, Greedy, Planner, lower_bound};
 
@@ -28,36 +31,6 @@ use crate::{Buffer, Error, Greedy, Planner, lower_bound};
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
     effort: u64,
-}
-
-/// How far a [`Search`] has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Outcome {
-    height: u64,
-    lower_bound: u64,
-    steps: u64,
-}
-
-impl Outcome {
-    /// The height of the best layout found.
-    pub const fn height(&self) -> u64 {
-        self.height
-    }
-
-    /// No layout is lower than this, so any capacity below it is proved infeasible.
-    pub const fn lower_bound(&self) -> u64 {
-        self.lower_bound
-    }
-
-    /// Whether the layout is proved to be the lowest.
-    pub const fn is_optimal(&self) -> bool {
-        self.height <= self.lower_bound
-    }
-
-    /// The effort spent.
-    pub const fn steps(&self) -> u64 {
-        self.steps
-    }
 }
 
 impl Default for Search {
@@ -128,38 +101,6 @@ impl Planner for Search {
         scratch: &mut [u8],
     ) -> Result<u64, Error> {
         Ok(self.solve(buffers, offsets, capacity, scratch, |_| {})?.height)
-    }
-}
-
-/// One call of [`Search::solve`]. `offsets` always holds the best layout so far.
-struct Job<'a> {
-    buffers: &'a [Buffer],
-    offsets: &'a mut [u64],
-    capacity: Option<u64>,
-    best: Outcome,
-    progress: &'a mut dyn FnMut(Outcome),
-}
-
-impl Job<'_> {
-    /// The height at which the caller is content.
-    fn goal(&self) -> u64 {
-        self.capacity.unwrap_or(self.best.lower_bound)
-    }
-
-    fn is_settled(&self) -> bool {
-        self.best.height <= self.goal() || self.goal() < self.best.lower_bound
-    }
-
-    fn spend(&mut self, steps: u64) {
-        self.best.steps = self.best.steps.saturating_add(steps);
-        (self.progress)(self.best);
-    }
-
-    /// Takes note of a change to the offsets.
-    fn measure(&mut self) {
-        let placed = self.buffers.iter().zip(&*self.offsets).filter(|(b, _)| b.takes_room());
-        let tops = placed.map(|(buffer, offset)| offset + buffer.size());
-        self.best.height = tops.fold(largest(self.buffers), u64::max);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Builds skyline layouts in many orders, which is all the search that a large problem allows.
 
-use super::Job;
+use super::job::Job;
 use crate::buffer::largest;
 use crate::scratch::{Carver, Wide};
 use crate::sections::{self, Item};

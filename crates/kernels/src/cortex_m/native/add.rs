@@ -2,7 +2,7 @@
 
 use super::{Core, limit};
 use crate::add::{HEADROOM_INT8, HEADROOM_INT16};
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 use crate::ops::number::Integer;
 use crate::{AddJob, Fault};
 

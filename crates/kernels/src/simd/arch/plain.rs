@@ -5,7 +5,7 @@ use core::array::from_fn;
 
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 
-use crate::fixed::Multiplier;
+use crate::multiplier::Multiplier;
 use crate::simd::vector::{Ending, Isa, Vector};
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,7 +1,7 @@
-//! Matrix multiplication, the part of a convolution that is worth swapping.
+//! The operands of a multiplication.
 
 use crate::fault::require;
-use crate::{Fault, Unaligned, portable};
+use crate::{Fault, Unaligned};
 
 /// A matrix stored by rows, which may have gaps between them.
 #[derive(Clone, Copy, Debug)]
@@ -118,37 +118,3 @@ impl<'a, T: Copy, S> Product<'a, T, S> {
 
 /// A product of floats, which may lie at any address.
 pub type FloatProduct<'a> = Product<'a, Unaligned<f32>, Unaligned<f32>>;
-
-/// Multiplies matrices for convolutions, dense layers and batched products.
-///
-/// Both methods *add* to the sums, and default to portable loops. Put an implementation to work
-/// with [`WithGemm`](crate::WithGemm).
-pub trait Gemm {
-    /// Adds `(input + input_offset) * weight` over each pair of rows. Sums wrap, and the offset lies
-    /// in `-127..=128`.
-    ///
-    /// # Errors
-    /// [`Fault::Backend`] if the hardware or library fails.
-    #[inline]
-    fn multiply_int8(&self, product: Product<'_, i8, i32>, input_offset: i16) -> Result<(), Fault> {
-        portable::gemm::int8(product, input_offset);
-        Ok(())
-    }
-
-    /// Adds `input * weight` over each pair of rows, in any order.
-    ///
-    /// # Errors
-    /// [`Fault::Backend`] if the hardware or library fails.
-    #[inline]
-    fn multiply_float(&self, product: FloatProduct<'_>) -> Result<(), Fault> {
-        portable::gemm::float(product);
-        Ok(())
-    }
-
-    /// The scratch that suits this implementation: convolutions ask for up to this much, for more
-    /// patches and more `i32` sums in each call. With none, a call has a few dozen sums.
-    #[inline]
-    fn preferred_scratch(&self) -> usize {
-        0
-    }
-}

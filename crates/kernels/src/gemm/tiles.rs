@@ -2,9 +2,10 @@
 
 #![expect(clippy::needless_range_loop, reason = "tiles index several arrays alike")]
 
-use super::{NARROW, VECTORS, narrow};
+use super::narrow;
 use crate::array::{array, unroll};
 use crate::number::{Int8, Number};
+use crate::target::{NARROW, VECTORS};
 use crate::{FloatProduct, Product, Unaligned};
 
 /// The rows of weights in a tile. Arm's microcontrollers have too few registers for more than two.
