@@ -15,6 +15,8 @@ mod fault;
 mod forward;
 mod gemm;
 mod job;
+#[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp", feature = "cortex-m-mve"))]
+mod mcu;
 mod multiplier;
 mod naive;
 mod needs;

@@ -45,7 +45,10 @@ fn prepare(
         assert!(backend.name() != "portable" || needs.derived <= 5 * layer.channels());
         let mut constants = constants;
         if budget.is_frugal() {
-            assert!(needs.derived <= 5 * layer.channels() && needs.scratch <= 4 * patch);
+            assert!(needs.derived <= 5 * layer.channels());
+            // The drivers for microcontrollers also widen patches, and stage up to eight filters.
+            let is_mcu = backend.name().starts_with("cortex-m");
+            assert!(needs.scratch <= if is_mcu { 16 * patch + 16 } else { 4 * patch });
             constants.weights = &[];
         }
         let mut derived = vec![0x5a; needs.derived];
@@ -218,10 +221,12 @@ fn less_than_a_patch_is_refused_with_the_size_needed() {
     let stored = Stored::new(&mut Rng::with_seed(5), Precision::Int8, 4, 45);
     for backend in backends() {
         let needs = backend.needs(Layer::Conv(&spec), Budget::GENEROUS.with_scratch_limit(44));
-        assert_eq!((needs.scratch, needs.derived), (45, 0));
+        // Helium derives even a layer's only multiplier.
+        let derived = vec![0; if backend.name() == "cortex-m-mve" { 5 } else { 0 }];
+        assert_eq!((needs.scratch, needs.derived), (45, derived.len()));
         let (input, mut output, mut scratch) = ([0; 320], [0; 256], [0; 44]);
         let (from, to) = (Rows::whole(&input, 8), RowsMut::whole(&mut output, 8));
-        let job = ConvJob::new(&spec, stored.constants(), &[], from, to, &mut scratch);
+        let job = ConvJob::new(&spec, stored.constants(), &derived, from, to, &mut scratch);
         assert_eq!(backend.conv_int8(job), Err(Fault::Shape));
     }
 }

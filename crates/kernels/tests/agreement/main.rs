@@ -28,9 +28,9 @@ fn backends() -> Vec<Box<dyn Backend>> {
     let mut all: Vec<Box<dyn Backend>> =
         vec![Box::new(WithGemm::new("roomy", AnyBackend::fastest(), Roomy))];
     all.extend(emulating.then(|| Box::new(Avx2::emulated()) as _));
-    // On a host the Cortex-M backends are the reference; firmware/agreement tests their kernels.
-    let is_reference = |name: &str| name == "reference" || name.starts_with("cortex-m");
-    let others = AnyBackend::all().filter(|backend| !is_reference(backend.name()));
+    // Here the Cortex-M backends run their drivers over plain loops; firmware/agreement tests the
+    // assembly.
+    let others = AnyBackend::all().filter(|backend| backend.name() != "reference");
     all.extend(
         others
             .filter(|backend| emulating || backend.is_native())

@@ -1,37 +1,14 @@
 //! Addition and subtraction of `i8` and `i16` values.
 
-use super::{Core, limit};
+use super::Core;
+use super::operands::{Addition, Term};
+use super::scaling::limit;
 use crate::add::{HEADROOM_INT8, HEADROOM_INT16};
 use crate::multiplier::Multiplier;
 use crate::ops::number::Integer;
 use crate::{AddJob, Fault};
 
-/// Three runs of `len` values, at least one. The output may be either operand. Runs of `i16` have no
-/// zero points, and are aligned if the core needs that.
-#[repr(C)]
-pub(in crate::cortex_m) struct Addition {
-    left: *const u8,
-    right: *const u8,
-    output: *mut u8,
-    len: usize,
-    /// At byte 16: those of the left operand, the right operand and the output.
-    terms: [Term; 3],
-    /// At byte 52: 1 or -1, for the right operand.
-    sign: i32,
-    min: i32,
-    max: i32,
-}
-
-#[repr(C)]
-struct Term {
-    zero_point: i32,
-    /// Not negative.
-    mantissa: i32,
-    /// To the right, from 1 to 31.
-    shift: i32,
-}
-
-pub(in crate::cortex_m) fn add<C: Core, T: Integer>(job: AddJob<'_>) -> Result<(), Fault> {
+pub(crate) fn add<C: Core, T: Integer>(job: AddJob<'_>) -> Result<(), Fault> {
     job.check()?;
     let (spec, is_narrow) = (job.spec, size_of::<T>() == 1);
     let term = |index: usize| {
@@ -44,7 +21,8 @@ pub(in crate::cortex_m) fn add<C: Core, T: Integer>(job: AddJob<'_>) -> Result<(
         (mantissa >= 0 && (is_narrow || zero_point == 0) && (-31..0).contains(&shift))
             .then(|| Term { zero_point, mantissa, shift: -shift })
     };
-    let is_aligned = |side: &[u8]| !C::ADDS_ALIGNED || side.as_ptr().cast::<T>().is_aligned();
+    let is_aligned =
+        |side: &[u8]| !C::PROFILE.adds_aligned || side.as_ptr().cast::<T>().is_aligned();
     let usual = spec.headroom == if is_narrow { HEADROOM_INT8 } else { HEADROOM_INT16 }
         && job.output.len() >= size_of::<T>()
         && is_aligned(job.output)
@@ -66,7 +44,7 @@ pub(in crate::cortex_m) fn add<C: Core, T: Integer>(job: AddJob<'_>) -> Result<(
     };
     // SAFETY: the job's check has matched the lengths.
     unsafe { C::add::<T>(&addition) };
-    if !C::CLAMPS {
+    if !C::PROFILE.clamps {
         limit::<T>(job.output, spec.clamp);
     }
     Ok(())

@@ -14,25 +14,25 @@
     vadd.i32    \odd, \odd, q6
 .endm
 
-.macro store plain, at
+.macro store short, at
     vldrw.u32   q0, [sp, #(4 * \at)]
     vldrb.8     q1, [r0, #(4 * \at)]
     vadd.i32    q0, q0, q1
     vldrb.8     q2, [r1, #(4 * \at)]
     vldrb.s32   q3, [r2, #\at]
-    .if !\plain
+    .if !\short
     split       q4, q3
     .endif
-    finish      \plain, q2, q4, q3, r10, q6, q7
+    finish      \short, q2, q4, q3, r10, q6, q7
     vstrb.32    q0, [r5, #\at]
 .endm
 
-.macro stores plain, channels
-    store       \plain, 0
-    store       \plain, 4
+.macro stores short, channels
+    store       \short, 0
+    store       \short, 4
     .if \channels == 16
-    store       \plain, 8
-    store       \plain, 12
+    store       \short, 8
+    store       \short, 12
     .endif
 .endm
 

@@ -2,14 +2,13 @@
 //!
 //! Single loads may be unaligned. Multiple ones may not, and touch only scratch and the stack.
 
-use super::add::Addition;
-use super::operands::{Dots, Lines, Strip, Tile};
-use super::scaling::Scaling;
-use super::{Core, calls, routines};
-use crate::CortexMDsp;
-use crate::cortex_m::plan::{TILE, Traits, wide_bytes};
+use super::profiles;
+use super::routines::{calls, routines};
+use crate::mcu::Core;
+use crate::mcu::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
+use crate::mcu::profile::{Profile, TILE, wide_bytes};
 
-pub(in crate::cortex_m) struct Dsp;
+pub(super) struct Dsp;
 
 /// The text of a routine that finishes sums.
 macro_rules! finishing {
@@ -45,19 +44,7 @@ routines! {
 }
 
 impl Core for Dsp {
-    const TRAITS: Traits = CortexMDsp::TRAITS;
-    const ADDS_ALIGNED: bool = false;
-    const CLAMPS: bool = false;
-
-    #[inline(always)]
-    fn has_plain_loops_for(_: &[u8]) -> bool {
-        false
-    }
-
-    #[inline(always)]
-    fn fill(bytes: &mut [u8], value: u8) {
-        bytes.fill(value);
-    }
+    const PROFILE: Profile = profiles::DSP;
 
     calls! {}
 

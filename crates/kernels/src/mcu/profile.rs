@@ -1,4 +1,4 @@
-//! The memory of the Cortex-M backends, which is the same on every host.
+//! What sets an instruction set apart, and the memory that its layers need on every host.
 //!
 //! Derived bytes are the portable multipliers, and then perhaps biases with the input's zero point
 //! folded in. Scratch holds, each if needed: widened patches, patches, and staged filters.
@@ -9,7 +9,7 @@ use crate::portable::{self, conv::patch_bytes};
 use crate::{Budget, Constants, ConvSpec, Fault, Layer, Needs, Precision, Unaligned};
 
 /// The most pixels that share a load of weights, where patches are widened.
-pub(super) const TILE: usize = 4;
+pub(crate) const TILE: usize = 4;
 /// The most taps of a depthwise layer that is computed in place.
 pub(super) const TAPS: usize = 64;
 /// The most filters that are staged at once.
@@ -17,20 +17,24 @@ pub(super) const STAGED: usize = 8;
 /// Gathering more bytes of patches at once gains little.
 const GATHERED: usize = 2048;
 
-/// What sets the two instruction sets apart.
+/// What sets one instruction set apart from another.
 #[derive(Clone, Copy)]
-pub(super) struct Traits {
+pub(crate) struct Profile {
     /// Whether patches are widened to 16 bits, which takes in the zero point at no cost.
     pub widens: bool,
     /// Whether folded biases save time.
     pub folds: bool,
-    /// The channels that a depthwise loop takes at once.
+    /// The channels that a depthwise loop takes at once: at most 16.
     pub lanes: usize,
+    /// Whether the loop of an addition needs aligned values.
+    pub adds_aligned: bool,
+    /// Whether all loops clamp. Otherwise most only saturate, and the driver clamps afterwards.
+    pub clamps: bool,
 }
 
 /// The bytes of a widened patch.
 #[inline]
-pub(super) fn wide_bytes(depth: usize) -> usize {
+pub(crate) fn wide_bytes(depth: usize) -> usize {
     depth.div_ceil(4).saturating_mul(8)
 }
 
@@ -45,7 +49,7 @@ fn is_tuned(layer: Layer<'_>) -> bool {
     layer.arithmetic().precision().value_bytes() == 1 && !matches!(layer, Layer::TransposedConv(_))
 }
 
-impl Traits {
+impl Profile {
     /// Whether a depthwise layer is computed in place, and not as a grouped convolution.
     #[inline]
     pub(super) fn is_direct(self, spec: &ConvSpec) -> bool {
@@ -85,7 +89,7 @@ impl Traits {
     }
 
     #[inline]
-    pub(super) fn needs(self, layer: Layer<'_>, budget: Budget) -> Needs {
+    pub(crate) fn needs(self, layer: Layer<'_>, budget: Budget) -> Needs {
         if !is_tuned(layer) {
             return portable::needs(layer, budget, 0);
         }
@@ -119,7 +123,7 @@ impl Traits {
 
     /// `sum` adds up the `i8` weights of a filter.
     #[inline]
-    pub(super) fn derive(
+    pub(crate) fn derive(
         self,
         layer: Layer<'_>,
         constants: Constants<'_>,
@@ -141,10 +145,6 @@ impl Traits {
     }
 }
 
-pub(super) fn sum(filter: &[u8]) -> i32 {
-    filter.iter().fold(0, |sum, &weight| sum.wrapping_add((weight as i8).into()))
-}
-
 fn fold(
     layer: Layer<'_>,
     constants: &Constants<'_>,
@@ -163,34 +163,4 @@ fn fold(
         );
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use crate::{Arithmetic, Axis, Backend, CortexMDsp, CortexMMve, DenseSpec};
-
-    use super::*;
-
-    #[test]
-    fn sizes_are_those_that_prepared_programs_rely_on() {
-        let mut arithmetic = Arithmetic::new(Precision::Int8, true);
-        arithmetic.input_zero_point = -128;
-        let axis = Axis::same(8, 3, 1);
-        let conv = ConvSpec::new(axis, axis, [16, 16], arithmetic);
-        let (direct, fanned) = (conv.grouped(16), ConvSpec::new(axis, axis, [1, 8], arithmetic));
-        let dense = DenseSpec { rows: 1, depth: 640, units: 128, arithmetic };
-        let (generous, frugal) = (Budget::GENEROUS, Budget::FRUGAL);
-        for (layer, budget, dsp, mve) in [
-            (Layer::Conv(&conv), generous, (4 * 288 + 12 * 144, 80), (12 * 144, 144)),
-            (Layer::Conv(&conv), frugal, (2 * 288 + 2 * 144, 80), (4 * 144, 80)),
-            (Layer::Conv(&conv), generous.with_scratch_limit(1), (144, 80), (144, 144)),
-            (Layer::Depthwise(&direct), generous, (0, 80), (0, 80)),
-            (Layer::Depthwise(&fanned), frugal, (2 * 72, 40), (2 * 72, 40)),
-            (Layer::Dense(&dense), generous, (0, 640), (0, 640 + 512)),
-        ] {
-            let sizes = |needs: Needs| (needs.scratch, needs.derived);
-            assert_eq!(sizes(CortexMDsp.needs(layer, budget)), dsp, "{layer:?}");
-            assert_eq!(sizes(CortexMMve.needs(layer, budget)), mve, "{layer:?}");
-        }
-    }
 }

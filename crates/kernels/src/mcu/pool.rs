@@ -1,14 +1,15 @@
 //! Pooling of `i8` and `i16` values.
 
+use super::Core;
 use super::operands::Lines;
+use super::scaling::limit;
 use super::window::{self, Finder, alike, source};
-use super::{Core, limit};
 use crate::ops::number::Integer;
 use crate::pool::{self, Average, Reduction};
 use crate::{Fault, PoolJob, PoolSpec, Unaligned};
 
 /// Raises a strip of outputs to each of its taps in turn.
-pub(in crate::cortex_m) fn max<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault> {
+pub(crate) fn max<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault> {
     job.check(size_of::<T>())?;
     let PoolSpec { y: rows, x: across, clamp, .. } = job.spec;
     let (pixel, width) = (job.spec.channels() * size_of::<T>(), across.output());
@@ -38,7 +39,7 @@ pub(in crate::cortex_m) fn max<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Res
     Ok(())
 }
 
-pub(in crate::cortex_m) fn average<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault>
+pub(crate) fn average<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault>
 where
     Average: Reduction<T>,
 {
@@ -73,7 +74,7 @@ where
 }
 
 /// Adds whole pixels to the sums of a global pool.
-pub(in crate::cortex_m) fn sum<C: Core, T>(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
+pub(crate) fn sum<C: Core, T>(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
     let sums: &mut [i32] = bytemuck::try_cast_slice_mut(carry).map_err(|_| Fault::Shape)?;
     let pixel = sums.len() * size_of::<T>();
     let count = pixels.len().checked_div(pixel).filter(|count| count * pixel == pixels.len());

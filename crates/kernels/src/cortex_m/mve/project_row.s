@@ -9,7 +9,7 @@
 @
 @ The frame:
 @    0 depth    4 zero point    8 bytes read past a filter    12 sign of the sums
-@   16 0 if one plain multiplier serves all channels    20 step    24 inputs
+@   16 0 if one short multiplier serves all channels    20 step    24 inputs
 @   28 blocks of 64 in the depth    32 end of the mantissas    36 end of the shifts    40 old stack
 
 .macro term sum, filter, offset

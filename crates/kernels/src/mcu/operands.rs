@@ -1,27 +1,32 @@
-//! What the assembly reads. The order of the fields is part of it.
+//! What the loops read. Assembly relies on the order of the fields, and asserts it beside its text.
 
 use core::{marker::PhantomData, mem::MaybeUninit};
 
-use super::scaling::Scaling;
 use crate::fault::{Fault, require};
 
 /// Whether `len` bytes hold `count` lines, at least one, of `line` bytes and `step` apart.
 #[inline(always)]
 pub(super) fn holds(len: usize, count: usize, line: usize, step: usize) -> bool {
-    count > 0 && line > 0 && (count - 1) as u64 * step as u64 + line as u64 <= len as u64
+    #[cfg(target_pointer_width = "32")]
+    type Double = u64;
+    #[cfg(not(target_pointer_width = "32"))]
+    type Double = u128;
+    count > 0
+        && line > 0
+        && (count - 1) as Double * step as Double + line as Double <= len as Double
 }
 
 /// Equal lines of bytes, each with a target. There is at least one, and none is empty.
 #[repr(C)]
-pub(in crate::cortex_m) struct Lines<'a> {
-    from: *const u8,
-    to: *mut u8,
-    len: usize,
-    count: usize,
-    from_step: usize,
-    to_step: usize,
+pub(crate) struct Lines<'a> {
+    pub from: *const u8,
+    pub to: *mut u8,
+    pub len: usize,
+    pub count: usize,
+    pub from_step: usize,
+    pub to_step: usize,
     /// How often all lines are repeated, and how far each side moves on.
-    sheets: [usize; 3],
+    pub sheets: [usize; 3],
     borrows: PhantomData<&'a mut [u8]>,
 }
 
@@ -78,15 +83,15 @@ impl<'a> Lines<'a> {
 
 /// One row of inputs times some rows of weights. Neither count is zero.
 #[repr(C)]
-pub(in crate::cortex_m) struct Dots<'a, T> {
-    sums: *mut i32,
-    weights: *const u8,
-    inputs: *const u8,
-    rows: usize,
-    depth: usize,
-    stride: usize,
+pub(crate) struct Dots<'a, T> {
+    pub sums: *mut i32,
+    pub weights: *const u8,
+    pub inputs: *const u8,
+    pub rows: usize,
+    pub depth: usize,
+    pub stride: usize,
     /// To add to each input.
-    offset: i32,
+    pub offset: i32,
     borrows: PhantomData<(&'a mut [i32], T)>,
 }
 
@@ -106,29 +111,58 @@ impl<'a, T> Dots<'a, T> {
     }
 }
 
+/// How the sums of consecutive channels start and end. A step of zero repeats one value, of which
+/// there are then enough copies for a loop.
+#[repr(C)]
+pub(crate) struct Scaling<'a> {
+    pub bias: *const u8,
+    /// The size of a bias, or 0.
+    pub bias_step: usize,
+    pub mantissas: *const u8,
+    pub shifts: *const u8,
+    /// 1 or 0.
+    pub step: usize,
+    pub zero_point: i32,
+    pub min: i32,
+    pub max: i32,
+    /// 1 if the short loop serves: no output is below the zero point, and no shift is to the left.
+    pub short: usize,
+    pub(super) borrows: PhantomData<&'a [u8]>,
+}
+
+impl Scaling<'_> {
+    /// Moves on by `channels`, or back by a number that has wrapped.
+    #[inline(always)]
+    pub(crate) fn skip(&mut self, channels: usize) {
+        let multipliers = channels.wrapping_mul(self.step);
+        self.bias = self.bias.wrapping_add(channels.wrapping_mul(self.bias_step));
+        self.mantissas = self.mantissas.wrapping_add(multipliers.wrapping_mul(4));
+        self.shifts = self.shifts.wrapping_add(multipliers);
+    }
+}
+
 /// Some pixels times some filters. The scaling has been written, no count is zero, the depth is at
 /// least 4, and each pointer reaches all that the counts and steps imply.
 #[repr(C)]
-pub(in crate::cortex_m) struct Tile<'a> {
-    pub(super) scaling: MaybeUninit<Scaling<'a>>,
-    /// At byte 36: filters of `depth` bytes, back to back.
-    pub(super) weights: *const u8,
-    pub(super) depth: usize,
-    pub(super) channels: usize,
+pub(crate) struct Tile<'a> {
+    pub scaling: MaybeUninit<Scaling<'a>>,
+    /// Filters of `depth` bytes, back to back.
+    pub weights: *const u8,
+    pub depth: usize,
+    pub channels: usize,
     /// To add to each input.
-    pub(super) offset: i32,
-    /// At byte 52.
-    pub(super) inputs: *const u8,
-    pub(super) input_step: usize,
-    pub(super) output: *mut u8,
-    pub(super) output_step: usize,
-    pub(super) pixels: usize,
+    pub offset: i32,
+    pub inputs: *const u8,
+    pub input_step: usize,
+    pub output: *mut u8,
+    pub output_step: usize,
+    pub pixels: usize,
 }
 
 impl Tile<'_> {
     /// Drops its first `pixels`.
     #[inline(always)]
-    pub(super) fn pass(&mut self, pixels: usize) {
+    pub(crate) fn pass(&mut self, pixels: usize) {
         self.inputs = self.inputs.wrapping_add(pixels.wrapping_mul(self.input_step));
         self.output = self.output.wrapping_add(pixels.wrapping_mul(self.output_step));
         self.pixels -= pixels;
@@ -138,31 +172,52 @@ impl Tile<'_> {
 /// A tap of a depthwise layer: its weights, and what it reads for the first pixel of a strip.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Tap {
-    pub(super) input: *const u8,
-    pub(super) weights: *const u8,
+pub(crate) struct Tap {
+    pub input: *const u8,
+    pub weights: *const u8,
 }
 
 /// Pixels of a depthwise layer that have the same taps. The scaling has been written, there is at
 /// least one pixel, the channels are a whole number of lanes, and each pointer reaches all that the
 /// counts and steps imply.
 #[repr(C)]
-pub(in crate::cortex_m) struct Strip<'a> {
+pub(crate) struct Strip<'a> {
     /// From the first of `channels`.
-    pub(super) scaling: MaybeUninit<Scaling<'a>>,
-    /// At byte 36.
-    pub(super) taps: *const Tap,
-    pub(super) tap_count: usize,
+    pub scaling: MaybeUninit<Scaling<'a>>,
+    pub taps: *const Tap,
+    pub tap_count: usize,
     /// The first, and the one past the last.
-    pub(super) channels: [usize; 2],
-    /// At byte 52: to add to each input.
-    pub(super) offset: i32,
-    pub(super) input_step: usize,
+    pub channels: [usize; 2],
+    /// To add to each input.
+    pub offset: i32,
+    pub input_step: usize,
     /// Channel 0 of the first pixel.
-    pub(super) output: *mut u8,
-    pub(super) output_step: usize,
-    pub(super) pixels: usize,
+    pub output: *mut u8,
+    pub output_step: usize,
+    pub pixels: usize,
 }
 
-const _: () =
-    assert!(size_of::<Scaling>() == 36 && size_of::<Tile>() == 72 && size_of::<Strip>() == 72);
+/// Three runs of `len` values, at least one. The output may be either operand. Runs of `i16` have no
+/// zero points, and are aligned if the core needs that.
+#[repr(C)]
+pub(crate) struct Addition {
+    pub left: *const u8,
+    pub right: *const u8,
+    pub output: *mut u8,
+    pub len: usize,
+    /// Those of the left operand, the right operand and the output.
+    pub terms: [Term; 3],
+    /// 1 or -1, for the right operand.
+    pub sign: i32,
+    pub min: i32,
+    pub max: i32,
+}
+
+#[repr(C)]
+pub(crate) struct Term {
+    pub zero_point: i32,
+    /// Not negative.
+    pub mantissa: i32,
+    /// To the right, from 1 to 31.
+    pub shift: i32,
+}

@@ -2,16 +2,17 @@
 
 use core::mem::MaybeUninit;
 
+use super::Core;
 use super::operands::Lines;
 use super::patches::Patches;
+use super::profile::{STAGED, TILE, wide_bytes};
 use super::project::{Filters, Projector, words};
-use super::{Core, limit};
-use crate::cortex_m::plan::{STAGED, TILE, wide_bytes};
+use super::scaling::{Copied, Copies, limit};
 use crate::portable::conv::patch_bytes;
 use crate::{ConvJob, Fault, Precision, RowsMut};
 
 #[inline(always)]
-pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
+pub(crate) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     job.check(1)?;
     grouped::<C>(&mut job, false)
 }
@@ -24,11 +25,12 @@ pub(super) fn grouped<C: Core>(job: &mut ConvJob<'_>, is_depthwise: bool) -> Res
     let mut first = 0;
     while first < job.spec.output_channels() {
         let (place, derived) = (&mut MaybeUninit::uninit(), job.derived);
+        let copies = &mut [Copied::uninit(); _];
         let pass = Pass::start::<C>(place, job, is_depthwise, first)?;
-        pass.scale::<C>(derived)?;
+        pass.scale::<C>(derived, copies)?;
         while pass.patches.row() < pass.output.range().end {
             pass.advance::<C>()?;
-            // SAFETY: it has been scaled in this place, and `advance` has aimed it.
+            // SAFETY: it has been scaled, and `advance` has aimed it.
             unsafe { pass.projector.run::<C, true>(pass.wide) }?;
         }
         first = pass.projector.filters.units.end;
@@ -66,13 +68,13 @@ impl<'a, 'job> Pass<'a, 'job> {
             .scratch
             .split_at_mut_checked(job.scratch.len() - staged * depth)
             .ok_or(Fault::Shape)?;
-        let wide = if C::TRAITS.widens { wide_bytes(depth) } else { 0 };
+        let wide = if C::PROFILE.widens { wide_bytes(depth) } else { 0 };
         let widened = (scratch.len() / (wide + patch).max(1)).min(TILE);
         let (wide, room) = scratch
             .split_at_mut_checked(if patch == 0 { scratch.len() } else { wide * widened })
             .ok_or(Fault::Shape)?;
         let chunk = match room.len().checked_div(patch) {
-            Some(fitting) => fitting - if C::TRAITS.widens { fitting % widened.max(1) } else { 0 },
+            Some(fitting) => fitting - if C::PROFILE.widens { fitting % widened.max(1) } else { 0 },
             None => usize::MAX,
         };
 
@@ -94,8 +96,8 @@ impl<'a, 'job> Pass<'a, 'job> {
     }
 
     #[inline(never)]
-    fn scale<C: Core>(&mut self, derived: &'a [u8]) -> Result<(), Fault> {
-        self.projector.scale::<C>(self.patches.spec.output_channels(), derived)
+    fn scale<C: Core>(&mut self, derived: &'a [u8], copies: &'a mut Copies) -> Result<(), Fault> {
+        self.projector.scale::<C>(self.patches.spec.output_channels(), derived, copies)
     }
 
     /// Aims the projector at the next patches.
@@ -127,7 +129,7 @@ fn stage_filters<C: Core>(filters: &Filters<'_>, mut stage: &mut [u8]) -> Result
 /// Applies the activation, if the loops have only saturated.
 pub(super) fn clamp_band<C: Core>(job: &mut ConvJob<'_>) -> Result<(), Fault> {
     let clamp = job.spec.arithmetic.clamp;
-    if C::CLAMPS || clamp == crate::Clamp::INT8 {
+    if C::PROFILE.clamps || clamp == crate::Clamp::INT8 {
         return Ok(());
     }
     job.output.range().try_for_each(|row| job.output.row(row).map(|row| limit::<i8>(row, clamp)))

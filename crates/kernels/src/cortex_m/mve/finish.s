@@ -5,14 +5,14 @@
     vsub.i32    \right, \right, \left
 .endm
 
-@ Turns the sums in q0 into outputs, and borrows q1. The plain form rounds negative halves the wrong
+@ Turns the sums in q0 into outputs, and borrows q1. The short form rounds negative halves the wrong
 @ way, and so serves layers that clamp them all. `zero` is a vector or a core register.
-.macro finish plain, mantissa, left, right, zero, min, max
-    .if !\plain
+.macro finish short, mantissa, left, right, zero, min, max
+    .if !\short
     vshl.s32    q0, q0, \left
     .endif
     vqrdmulh.s32 q0, q0, \mantissa
-    .if !\plain
+    .if !\short
     vand        q1, q0, \right
     vshr.s32    q1, q1, #31
     vqadd.s32   q0, q0, q1

@@ -4,7 +4,7 @@ use core::{hint::black_box, mem::MaybeUninit, ops::Range, ptr, slice};
 
 use super::Core;
 use super::operands::{Dots, Tile, holds};
-use super::scaling::{Copied, Scaling, copies_for};
+use super::scaling::{self, Copies};
 use crate::fault::{Fault, require};
 use crate::number::{Int8, Number};
 use crate::{Arithmetic, Constants};
@@ -79,14 +79,12 @@ impl Filters<'_> {
     }
 }
 
-/// Filters and their quantization, ready for any number of inputs. Once scaled it points into
-/// itself, and must not be moved.
+/// Filters and their quantization, ready for any number of inputs.
 #[repr(C)]
 pub(super) struct Projector<'a> {
     /// Its weights are null if the loops over tiles cannot take these filters.
     tile: Tile<'a>,
     pub filters: Filters<'a>,
-    copies: [Copied; copies_for(4)],
 }
 
 impl<'a> Projector<'a> {
@@ -108,7 +106,7 @@ impl<'a> Projector<'a> {
             output_step,
             pixels: 0,
         };
-        Self { tile, filters, copies: [Copied::uninit(); _] }
+        Self { tile, filters }
     }
 
     /// Finds the biases and multipliers of its filters, among those of a layer of `channels`.
@@ -117,11 +115,12 @@ impl<'a> Projector<'a> {
         &mut self,
         channels: usize,
         derived: &'a [u8],
+        copies: &'a mut Copies,
     ) -> Result<(), Fault> {
-        let Self { tile: Tile { scaling, offset, .. }, filters, copies } = self;
+        let Self { tile: Tile { scaling, offset, .. }, filters } = self;
         let Filters { arithmetic, constants, ref units, .. } = *filters;
         require(units.end <= channels)?;
-        *offset = Scaling::write::<C>(scaling, arithmetic, channels, constants, derived, copies)?;
+        *offset = scaling::write::<C>(scaling, arithmetic, channels, constants, derived, copies)?;
         // SAFETY: it has just been written.
         unsafe { scaling.assume_init_mut() }.skip(units.start);
         Ok(())
@@ -146,7 +145,7 @@ impl<'a> Projector<'a> {
     /// Computes the pixels. The loop over tiles of single pixels is linked only with `SINGLY`.
     ///
     /// # Safety
-    /// It has been scaled where it is, and then `write_to` and `read_from` have accepted memory that
+    /// It has been scaled, and then `write_to` and `read_from` have accepted memory that
     /// nothing has touched since.
     #[inline(always)]
     pub(super) unsafe fn run<C: Core, const SINGLY: bool>(

@@ -7,7 +7,7 @@ use core::{mem::MaybeUninit, ops::Range, ptr};
 
 use super::Core;
 use super::operands::{Strip, Tap};
-use super::scaling::{Copied, Scaling};
+use super::scaling::{self, Copied};
 use super::window::{Finder, alike, source};
 use crate::{ConvJob, ConvSpec, Fault, RowsMut};
 
@@ -67,7 +67,7 @@ impl<'a, 'job> Strips<'a, 'job> {
             x: spec.x.output(),
         });
         let (Strip { scaling, offset, .. }, arithmetic) = (&mut this.strip, &spec.arithmetic);
-        *offset = Scaling::write::<C>(
+        *offset = scaling::write::<C>(
             scaling,
             arithmetic,
             channels,
@@ -80,7 +80,7 @@ impl<'a, 'job> Strips<'a, 'job> {
 
     #[inline(never)]
     pub(super) fn next<C: Core, T>(&mut self) -> Result<Option<&Strip<'a>>, Fault> {
-        let (channels, lanes) = (self.strip.output_step / size_of::<T>(), C::TRAITS.lanes);
+        let (channels, lanes) = (self.strip.output_step / size_of::<T>(), C::PROFILE.lanes);
         if channels % lanes != 0 {
             // Channels that are left over take lanes that overlap those before them.
             let [first, end] = self.strip.channels;

@@ -10,7 +10,7 @@
 @   52 filters    56 output    60 channels left    64 from a pixel's last load to the next pixel
 @   68 output step
 
-.macro pixels plain
+.macro pixels short
 2:  ldm         sp, {r0-r7, lr}
     dlstp.8     lr, lr
 3:  vldrb.8     q0, [r8], #16
@@ -25,7 +25,7 @@
     letp        lr, 3b
     vmov        q0[2], q0[0], r0, r4
     vmov        q0[3], q0[1], r2, r6
-    finish      \plain, q2, q4, q3, q5, q6, q7
+    finish      \short, q2, q4, q3, q5, q6, q7
     mls         r3, r11, r12, r10
     vpst
     vstrbt.32   q0, [r3]

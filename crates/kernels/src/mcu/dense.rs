@@ -2,10 +2,10 @@
 
 use core::{mem::MaybeUninit, ops::Range};
 
+use super::Core;
 use super::operands::Dots;
 use super::project::{Filters, Projector, Strided, words};
-use super::scaling::{Copied, Scaling, copies_for};
-use super::{Core, limit};
+use super::scaling::{self, Copied, copies_for, limit};
 use crate::accumulate::{self, Part};
 use crate::number::{Int8, Number};
 use crate::{Constants, DenseJob, DenseSpec, Fault, Layer, Precision, Product, portable};
@@ -24,22 +24,23 @@ fn filters<'a>(
 }
 
 #[inline(always)]
-pub(in crate::cortex_m) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
+pub(crate) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
     let (rows, units) = (job.check(1)?, job.units.len());
+    let copies = &mut [Copied::uninit(); _];
     let projector = &mut Projector::new(filters(job.spec, &job.constants, job.units), units);
-    projector.scale::<C>(job.spec.units(), job.derived)?;
+    projector.scale::<C>(job.spec.units(), job.derived, copies)?;
     projector.write_to(job.output, rows)?;
     projector.read_from(Strided { bytes: job.input, step: job.spec.depth() })?;
     // SAFETY: it has just been scaled and aimed.
     unsafe { projector.run::<C, false>(words(job.scratch)) }?;
-    if !C::CLAMPS {
+    if !C::PROFILE.clamps {
         limit::<i8>(job.output, job.spec.arithmetic.clamp);
     }
     Ok(())
 }
 
 #[inline(always)]
-pub(in crate::cortex_m) fn part<C: Core>(part: Part<'_>) -> Result<(), Fault> {
+pub(crate) fn part<C: Core>(part: Part<'_>) -> Result<(), Fault> {
     let (is_last, spec) = (part.check::<Int8>()?, part.spec);
     let (arithmetic, sums) = (&spec.arithmetic, accumulate::sums::<i32>(spec, part.carry)?);
     let filters = filters(spec, &part.constants, 0..sums.len());
@@ -54,7 +55,7 @@ pub(in crate::cortex_m) fn part<C: Core>(part: Part<'_>) -> Result<(), Fault> {
         let derived = part.derived.get(..portable::derived::size(Layer::Dense(spec)));
         let (derived, scaling) = (derived.ok_or(Fault::Shape)?, &mut MaybeUninit::uninit());
         let mut copies = [Copied::uninit(); copies_for(4)];
-        Scaling::write::<C>(
+        scaling::write::<C>(
             scaling,
             arithmetic,
             sums.len(),
@@ -65,14 +66,14 @@ pub(in crate::cortex_m) fn part<C: Core>(part: Part<'_>) -> Result<(), Fault> {
         // SAFETY: the scaling has just been written, and the check has found at least one unit and a
         // byte of the output for each.
         unsafe { C::rescale(scaling.assume_init_ref(), 0, sums, part.output.as_mut_ptr()) };
-        if !C::CLAMPS {
+        if !C::PROFILE.clamps {
             limit::<i8>(part.output, arithmetic.clamp);
         }
     }
     Ok(())
 }
 
-pub(in crate::cortex_m) fn multiply<C: Core>(
+pub(crate) fn multiply<C: Core>(
     mut product: Product<'_, i8, i32>,
     offset: i16,
 ) -> Result<(), Fault> {

@@ -2,20 +2,20 @@
 
 use core::mem::MaybeUninit;
 
+use super::profile::TAPS;
 use super::scaling::{Copied, copies_for};
 use super::strips::Strips;
 use super::{Core, conv};
-use crate::cortex_m::plan::TAPS;
 use crate::fault::{Fault, require};
 use crate::number::Int16;
 use crate::portable::{self, derived::Channels};
 use crate::{ConvJob, Layer, Precision, Unaligned};
 
 #[inline(always)]
-pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
+pub(crate) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     job.check(1)?;
     require(job.spec.groups == job.spec.input_channels)?;
-    if !C::TRAITS.is_direct(job.spec) {
+    if !C::PROFILE.is_direct(job.spec) {
         return conv::grouped::<C>(&mut job, true);
     }
     direct::<C, i8>(&mut job)?;
@@ -23,11 +23,11 @@ pub(in crate::cortex_m) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fau
 }
 
 #[inline(always)]
-pub(in crate::cortex_m) fn int16<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
+pub(crate) fn int16<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     job.check(2)?;
     let (spec, layer) = (job.spec, Layer::Depthwise(job.spec));
     require(spec.groups == spec.input_channels)?;
-    if !(C::TRAITS.fills_lanes(spec) && fits_words(&job)?) {
+    if !(C::PROFILE.fills_lanes(spec) && fits_words(&job)?) {
         return portable::depthwise::depthwise::<Int16>(job);
     }
     job.derived = job.derived.get(..portable::derived::size(layer)).ok_or(Fault::Shape)?;

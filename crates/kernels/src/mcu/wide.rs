@@ -18,7 +18,7 @@ struct Filters<'a> {
     weights: &'a [u8],
 }
 
-pub(in crate::cortex_m) fn conv<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
+pub(crate) fn conv<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     job.check(2)?;
     let (spec, weights) = (job.spec, job.constants.weights);
     let channels = &Channels::new::<Int16>(Layer::Conv(spec), &job.constants, job.derived)?;
@@ -42,7 +42,7 @@ pub(in crate::cortex_m) fn conv<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fau
     Ok(())
 }
 
-pub(in crate::cortex_m) fn dense<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
+pub(crate) fn dense<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
     job.check(2)?;
     let channels = &Channels::new::<Int16>(Layer::Dense(job.spec), &job.constants, job.derived)?;
     let (depth, weights) = (job.spec.depth(), job.constants.weights);

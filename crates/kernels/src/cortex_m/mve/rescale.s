@@ -6,7 +6,7 @@
     split       q4, q3
 .endm
 
-.macro pass plain, per_channel
+.macro pass short, per_channel
     dlstp.32    lr, r2
 9:  vldrw.u32   q0, [r1], #16
     vldrb.8     q1, [r0]
@@ -15,12 +15,12 @@
     .if \per_channel
     multipliers
     .endif
-    finish      \plain, q2, q4, q3, r8, q6, q7
+    finish      \short, q2, q4, q3, r8, q6, q7
     vstrb.32    q0, [r3], #4
     letp        lr, 9b
 .endm
 
-    ldm         r0, {r0, r4-r11}    @ bias, its step, mantissas, shifts, step, zero point, min, max, plain
+    ldm         r0, {r0, r4-r11}    @ bias, its step, mantissas, shifts, step, zero point, min, max, short
     mla         r0, r12, r4, r0
     mul         r12, r12, r7
     add         r5, r5, r12, lsl #2

@@ -2,14 +2,13 @@
 //!
 //! Words from the model are loaded as bytes, since only loads of bytes may be unaligned.
 
-use super::add::Addition;
-use super::operands::{Dots, Lines, Strip, Tile};
-use super::scaling::Scaling;
-use super::{Core, calls, routines};
-use crate::CortexMMve;
-use crate::cortex_m::plan::Traits;
+use super::profiles;
+use super::routines::{calls, routines};
+use crate::mcu::Core;
+use crate::mcu::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
+use crate::mcu::profile::Profile;
 
-pub(in crate::cortex_m) struct Mve;
+pub(super) struct Mve;
 
 /// The longest row that is inverted on the stack.
 const INVERTED: usize = 256;
@@ -69,12 +68,10 @@ routines! {
 }
 
 impl Core for Mve {
-    const TRAITS: Traits = CortexMMve::TRAITS;
-    const ADDS_ALIGNED: bool = true;
-    const CLAMPS: bool = true;
+    const PROFILE: Profile = profiles::MVE;
 
     #[inline(always)]
-    fn has_plain_loops_for(shifts: &[u8]) -> bool {
+    fn has_short_loops_for(shifts: &[u8]) -> bool {
         let mut leftmost = 0;
         // SAFETY: it reads the slice.
         unsafe { greatest(shifts.as_ptr(), shifts.len(), &mut leftmost) };

@@ -1,0 +1,31 @@
+//! The part of a microcontroller's backend that no instruction set changes.
+//!
+//! A *driver* checks a job, walks its band, and calls the few inner loops of a [`Core`] with operands
+//! whose bounds it has checked. Weights are always read where the model has them.
+//!
+//! A new backend states a [`Profile`](profile::Profile), implements `Core` for its chip, and joins
+//! the two with [`backend!`]. On a host it uses the loops of [`plain`] with the same profile, so that
+//! it needs the same memory and the tests can run its drivers. `cortex_m` is the example.
+
+#![allow(unsafe_code, reason = "the loops take raw pointers, since they may be assembly")]
+
+pub(crate) mod add;
+mod backend;
+pub(crate) mod conv;
+pub(crate) mod dense;
+pub(crate) mod depthwise;
+mod loops;
+pub(crate) mod operands;
+mod patches;
+#[cfg(not(target_os = "none"))]
+pub(crate) mod plain;
+pub(crate) mod pool;
+pub(crate) mod profile;
+mod project;
+mod scaling;
+mod strips;
+pub(crate) mod wide;
+mod window;
+
+pub(crate) use backend::backend;
+pub(crate) use loops::Core;
