@@ -40,7 +40,7 @@ impl Convolution {
     ) -> Self {
         let (axis, mut arithmetic) =
             (Axis::same(size, filter, 1), Arithmetic::new(precision, false));
-        arithmetic.output_scale = 1500.0;
+        arithmetic = arithmetic.with_output(1500.0, 0);
         let spec = ConvSpec::new(axis, axis, channels, arithmetic).grouped(if depthwise {
             channels[0]
         } else {
@@ -56,7 +56,7 @@ impl Convolution {
     }
 
     fn outputs(&self) -> usize {
-        self.spec.y.output.pow(2) as usize * usize::from(self.spec.output_channels)
+        self.spec.y().output().pow(2) * self.spec.output_channels()
     }
 
     fn multiply_adds(&self) -> usize {
@@ -65,13 +65,13 @@ impl Convolution {
 
     /// A call that runs the layer, and the scratch that it takes.
     fn prepare<'a>(&'a self, backend: &'a dyn Backend, budget: Budget) -> (impl FnMut(), usize) {
-        let (spec, value_bytes) = (&self.spec, self.spec.arithmetic.precision().value_bytes());
+        let (spec, value_bytes) = (&self.spec, self.spec.arithmetic().precision().value_bytes());
         let layer = if self.depthwise { Layer::Depthwise(spec) } else { Layer::Conv(spec) };
         let constants = Constants::new(&self.weights, &[], const { &1f32.to_ne_bytes() });
         let needs = backend.needs(layer, budget);
         let (mut derived, mut scratch) = (vec![0; needs.derived], vec![0; needs.scratch]);
         backend.derive(layer, constants, &mut derived).unwrap();
-        let (mut output, rows) = (vec![0; self.outputs() * value_bytes], spec.y.input as usize);
+        let (mut output, rows) = (vec![0; self.outputs() * value_bytes], spec.y().input());
         let run = move || {
             let (from, to) = (Rows::whole(&self.input, rows), RowsMut::whole(&mut output, rows));
             let job = ConvJob::new(spec, constants, &derived, from, to, &mut scratch);

@@ -1,4 +1,4 @@
-//! Any bytes as a model, under three schedules.
+//! Any bytes as a model, under three schedules and with a tuned backend.
 
 #![no_main]
 

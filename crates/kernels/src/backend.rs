@@ -1,16 +1,16 @@
 //! The kernels that a processor or an accelerator can replace.
 
-use crate::accumulate::{self, Part};
 use crate::number::{Float, Int8, Int16};
 use crate::ops::binary::Pairing;
-use crate::{AddJob, Budget, Constants, ConvJob, DenseJob, Fault, Gemm, Layer, Needs, PoolJob};
-use crate::{add, pool, portable};
+use crate::ops::pool;
+use crate::{AddJob, Budget, Constants, ConvJob, DenseJob, DensePart, Fault, Gemm, Layer, Needs};
+use crate::{PoolJob, Shortcut, add, portable};
 
 /// A set of kernels. Every method but [`name`](Self::name) falls back to a portable one, and the
 /// portable convolutions and dense layers multiply with the backend's own [`Gemm`].
 ///
 /// ```
-/// use arenite_kernels::{Backend, Fault, Gemm, PoolJob, Portable};
+/// use arenite_kernels::{Backend, Fault, Gemm, PoolJob, Portable, Shortcut};
 ///
 /// struct Board;
 ///
@@ -19,6 +19,10 @@ use crate::{add, pool, portable};
 /// impl Backend for Board {
 ///     fn name(&self) -> &'static str {
 ///         "board"
+///     }
+///
+///     fn allows(&self, shortcut: Shortcut) -> bool {
+///         matches!(shortcut, Shortcut::DenseInParts | Shortcut::AddByTable)
 ///     }
 ///
 ///     fn max_pool_int8(&self, job: PoolJob<'_>) -> Result<(), Fault> {
@@ -30,7 +34,8 @@ use crate::{add, pool, portable};
 ///
 /// # Contract
 /// - Integer results are those of [`Reference`](crate::Reference), bit for bit.
-/// - [`needs`](Self::needs) and [`derive`](Self::derive) are pure, and answer alike on every host.
+/// - [`needs`](Self::needs), [`derive`](Self::derive) and [`allows`](Self::allows) are pure, and answer
+///   alike on every host.
 /// - The *length* of the derived bytes tells `derive` and the kernel which layout `needs` chose, so
 ///   callers give both the same length. The length of the scratch only sets how much is done at once.
 /// - A backend that changes the derived layout of a layer also overrides that layer's kernel.
@@ -63,6 +68,14 @@ pub trait Backend: Gemm {
         derived: &mut [u8],
     ) -> Result<(), Fault> {
         portable::derived::derive(layer, constants, derived)
+    }
+
+    /// Whether layers may take `shortcut`. By default none may, so every layer reaches its own method.
+    ///
+    /// Allow those whose layers you leave to the portable kernels, or whose methods you override too.
+    fn allows(&self, shortcut: Shortcut) -> bool {
+        let _ = shortcut;
+        false
     }
 
     /// A band of a convolution of `i8` values.
@@ -155,13 +168,51 @@ pub trait Backend: Gemm {
         add::add::<i16>(job)
     }
 
-    /// Takes in one part of the input of a dense layer of `i8` values. Not a promised interface.
-    #[doc(hidden)]
-    fn dense_part_int8(&self, part: Part<'_>) -> Result<(), Fault> {
-        accumulate::int8(self, part)
+    /// A part of a dense layer of `i8` values, under [`Shortcut::DenseInParts`].
+    fn dense_part_int8(&self, part: DensePart<'_>) -> Result<(), Fault> {
+        portable::parts::dense::<Int8, _>(self, part)
     }
 
-    /// Other functions of two `i8` values. Not a promised interface.
+    /// A part of a dense layer of `i16` values, under [`Shortcut::DenseInParts`].
+    fn dense_part_int16(&self, part: DensePart<'_>) -> Result<(), Fault> {
+        portable::parts::dense::<Int16, _>(self, part)
+    }
+
+    /// A part of a dense layer of floats, under [`Shortcut::DenseInParts`].
+    fn dense_part_float(&self, part: DensePart<'_>) -> Result<(), Fault> {
+        portable::parts::dense::<Float, _>(self, part)
+    }
+
+    /// Adds whole pixels of `i8` values to the sum of each channel, under
+    /// [`Shortcut::PoolInParts`].
+    fn sum_pixels_int8(&self, sums: &mut [i32], pixels: &[u8]) -> Result<(), Fault> {
+        pool::accumulate::<i8, pool::Average>(sums, pixels)
+    }
+
+    /// Adds whole pixels of `i16` values to the sum of each channel, under
+    /// [`Shortcut::PoolInParts`].
+    fn sum_pixels_int16(&self, sums: &mut [i32], pixels: &[u8]) -> Result<(), Fault> {
+        pool::accumulate::<i16, pool::Average>(sums, pixels)
+    }
+
+    /// Raises the maximum of each channel by whole pixels of `i8` values, under
+    /// [`Shortcut::PoolInParts`].
+    fn max_pixels_int8(&self, maxima: &mut [i8], pixels: &[u8]) -> Result<(), Fault> {
+        pool::accumulate::<i8, pool::Max>(maxima, pixels)
+    }
+
+    /// Raises the maximum of each channel by whole pixels of `i16` values, under
+    /// [`Shortcut::PoolInParts`].
+    fn max_pixels_int16(&self, maxima: &mut [i16], pixels: &[u8]) -> Result<(), Fault> {
+        pool::accumulate::<i16, pool::Max>(maxima, pixels)
+    }
+
+    /// Replaces each byte `b` of `values` with `table[b]`.
+    fn lookup(&self, table: &[u8; 256], values: &mut [u8]) {
+        portable::lookup(table, values);
+    }
+
+    /// Products and squared differences of `i8` values. Not a promised interface.
     #[doc(hidden)]
     #[inline(always)]
     fn combine_int8(
@@ -172,26 +223,10 @@ pub trait Backend: Gemm {
     ) -> Result<(), Fault> {
         function.apply(inputs, output)
     }
-
-    /// Adds pixels of `i8` values to the aligned `i32` sums of a global pool. Not a promised interface.
-    #[doc(hidden)]
-    fn sum_pixels_int8(&self, carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
-        pool::accumulate::<i8, pool::Average>(carry, pixels)
-    }
-
-    /// The same for `i16` values. Not a promised interface.
-    #[doc(hidden)]
-    fn sum_pixels_int16(&self, carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
-        pool::accumulate::<i16, pool::Average>(carry, pixels)
-    }
-
-    /// Replaces each byte `b` of `values` with `table[b]`.
-    fn lookup(&self, table: &[u8; 256], values: &mut [u8]) {
-        portable::lookup(table, values);
-    }
 }
 
-/// The kernels that run on every processor: the provided methods of [`Backend`].
+/// The kernels that run on every processor: the provided methods of [`Backend`], with every
+/// [`Shortcut`] allowed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Portable;
 
@@ -200,5 +235,9 @@ impl Gemm for Portable {}
 impl Backend for Portable {
     fn name(&self) -> &'static str {
         "portable"
+    }
+
+    fn allows(&self, _: Shortcut) -> bool {
+        true
     }
 }

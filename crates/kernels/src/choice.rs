@@ -2,7 +2,8 @@
 
 use crate::forward::forward;
 use crate::{AddJob, Avx2, Avx512, Backend, Budget, Constants, ConvJob, DenseJob, Fault};
-use crate::{FloatProduct, Gemm, Layer, Needs, Neon, PoolJob, Portable, Product, Reference};
+use crate::{DensePart, FloatProduct, Gemm, Layer, Needs, Neon, PoolJob, Portable, Product};
+use crate::{Reference, Shortcut};
 
 /// One of this crate's backends for desktops and Linux boards, chosen at run time.
 ///

@@ -1,7 +1,7 @@
 //! Backends that hand their work to another.
 
 use crate::{AddJob, Backend, Budget, Constants, ConvJob, DenseJob, Fault, FloatProduct, Gemm};
-use crate::{Layer, Needs, PoolJob, Product};
+use crate::{DensePart, Layer, Needs, PoolJob, Product, Shortcut};
 
 /// Writes methods that call their namesakes on `$target`, an expression of `$this`.
 macro_rules! forward {
@@ -31,8 +31,10 @@ macro_rules! forward {
             combine_int8(
                 function: crate::ops::binary::Pairing, inputs: [&[u8]; 2], output: &mut [u8]
             ) -> Result<(), Fault>;
-            sum_pixels_int8(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault>;
-            sum_pixels_int16(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault>;
+            sum_pixels_int8(sums: &mut [i32], pixels: &[u8]) -> Result<(), Fault>;
+            sum_pixels_int16(sums: &mut [i32], pixels: &[u8]) -> Result<(), Fault>;
+            max_pixels_int8(maxima: &mut [i8], pixels: &[u8]) -> Result<(), Fault>;
+            max_pixels_int16(maxima: &mut [i16], pixels: &[u8]) -> Result<(), Fault>;
             lookup(table: &[u8; 256], values: &mut [u8]) -> ();
         }
     };
@@ -42,11 +44,12 @@ macro_rules! forward {
             revision() -> u16;
             needs(layer: Layer<'_>, budget: Budget) -> Needs;
             derive(layer: Layer<'_>, constants: Constants<'_>, derived: &mut [u8]) -> Result<(), Fault>;
-            dense_part_int8(part: crate::accumulate::Part<'_>) -> Result<(), Fault>;
+            allows(shortcut: Shortcut) -> bool;
         }
         forward! { |$this| $target; ConvJob: conv_int8, conv_float, conv_int16 }
         forward! { |$this| $target; ConvJob: transposed_conv_int8, transposed_conv_float, transposed_conv_int16 }
         forward! { |$this| $target; DenseJob: dense_int8, dense_float, dense_int16 }
+        forward! { |$this| $target; DensePart: dense_part_int8, dense_part_float, dense_part_int16 }
         forward! { |$this| $target; all that needs no Gemm }
     };
 }

@@ -171,6 +171,65 @@ impl<'a> DenseJob<'a> {
     }
 }
 
+/// One part of the only input row of a dense layer. The parts come in order, and the last one
+/// produces the outputs of all units.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct DensePart<'a> {
+    /// The layer.
+    pub spec: &'a DenseSpec,
+    /// Its constants.
+    pub constants: Constants<'a>,
+    /// What [`Portable`](crate::Portable) derived from them, whichever backend runs the part.
+    pub derived: &'a [u8],
+    /// The number of values in earlier parts. With none, `carry` holds junk.
+    pub position: usize,
+    /// The values of this part.
+    pub input: &'a [u8],
+    /// What the previous part left: [`carry_bytes`](Self::carry_bytes), aligned to eight.
+    pub carry: &'a mut [u8],
+    /// Where the outputs go, if this part is the last.
+    pub output: &'a mut [u8],
+}
+
+impl<'a> DensePart<'a> {
+    /// Gathers the operands. The kernel checks them.
+    #[inline]
+    pub fn new(
+        spec: &'a DenseSpec,
+        constants: Constants<'a>,
+        derived: &'a [u8],
+        position: usize,
+        input: &'a [u8],
+        carry: &'a mut [u8],
+        output: &'a mut [u8],
+    ) -> Self {
+        Self { spec, constants, derived, position, input, carry, output }
+    }
+
+    /// The room for one sum of each unit: eight bytes for `i16` values, and otherwise four.
+    pub fn carry_bytes(spec: &DenseSpec) -> usize {
+        let wide = spec.arithmetic.precision().value_bytes() == 2;
+        spec.units().saturating_mul(if wide { 8 } else { 4 })
+    }
+
+    /// Checks that the layer has values of `value_bytes` and fits its constants, its input and its
+    /// output, and says whether this part is the last.
+    ///
+    /// # Errors
+    /// [`Fault::Shape`] otherwise.
+    #[inline(always)]
+    pub fn check(&self, value_bytes: usize) -> Result<bool, Fault> {
+        let (depth, units) = (self.spec.depth(), self.spec.units());
+        let precision = self.spec.arithmetic.precision();
+        require(precision.value_bytes() == value_bytes)?;
+        self.constants.check(precision, units, depth)?;
+        let end = self.position.saturating_add(self.input.len() / value_bytes);
+        require(self.position < end && end <= depth)?;
+        require(end < depth || self.output.len() / value_bytes == units).map(|()| end == depth)
+    }
+}
+
 /// One band of a pooling layer.
 #[derive(Debug)]
 #[non_exhaustive]

@@ -12,6 +12,7 @@ mod choice;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp", feature = "cortex-m-mve"))]
 mod cortex_m;
 mod fault;
+mod fixed;
 mod forward;
 mod gemm;
 mod job;
@@ -24,6 +25,7 @@ mod number;
 mod portable;
 mod reference;
 mod rows;
+mod shortcut;
 #[cfg(not(target_os = "none"))]
 mod simd;
 mod spec;
@@ -41,13 +43,12 @@ pub use cortex_m::CortexMDsp;
 pub use cortex_m::CortexMMve;
 pub use fault::Fault;
 pub use gemm::{FloatProduct, Gemm, Matrix, Product};
-pub use job::{Constants, ConvJob, DenseJob, PoolJob};
+pub use job::{Constants, ConvJob, DenseJob, DensePart, PoolJob};
 pub use multiplier::Multiplier;
 pub use needs::{Budget, Layer, Needs};
 pub use reference::Reference;
-#[doc(hidden)]
-pub use rows::Ring;
-pub use rows::{Rows, RowsMut};
+pub use rows::{Ring, Rows, RowsMut};
+pub use shortcut::Shortcut;
 #[cfg(not(target_os = "none"))]
 pub use simd::{Avx2, Avx512, Neon};
 pub use spec::{Arithmetic, Axis, Clamp, ConvSpec, DenseSpec, PoolSpec, Precision};
@@ -55,12 +56,4 @@ pub use unaligned::Unaligned;
 pub use with_gemm::WithGemm;
 
 #[doc(hidden)]
-pub mod accumulate;
-#[doc(hidden)]
-pub mod fixed;
-#[doc(hidden)]
 pub mod ops;
-#[doc(hidden)]
-pub mod pool;
-#[doc(hidden)]
-pub mod wide;

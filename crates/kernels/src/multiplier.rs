@@ -20,10 +20,8 @@ use crate::target::{NARROW, VECTORS};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Multiplier {
-    #[doc(hidden)]
-    pub mantissa: i32,
-    #[doc(hidden)]
-    pub shift: i32,
+    pub(crate) mantissa: i32,
+    pub(crate) shift: i32,
 }
 
 impl Multiplier {
@@ -35,7 +33,6 @@ impl Multiplier {
     }
 
     /// The multiplier nearest to `real`. Zero for one below `2^-32`, and for one that is not finite.
-    #[doc(hidden)]
     pub fn new(real: f64) -> Self {
         let bits = real.to_bits();
         let exponent = (bits >> 52) as i32 & 0x7ff;
@@ -48,7 +45,6 @@ impl Multiplier {
     }
 
     /// `Multiplier::new(f64(input) * f64(weight) / f64(output))`, with no floating-point operation.
-    #[doc(hidden)]
     pub fn from_scales(input: f32, weight: f32, output: f32) -> Self {
         let (Some((a, a_exponent)), Some((b, b_exponent)), Some((divisor, divisor_exponent))) =
             (split(input), split(weight), split(output))

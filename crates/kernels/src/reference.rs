@@ -2,8 +2,9 @@
 
 use crate::naive::{Kind, convolve, dense, multiply};
 use crate::number::{Float, Int8, Int16, Number};
+use crate::ops::pool;
 use crate::{AddJob, Backend, Budget, Constants, ConvJob, DenseJob, Fault, FloatProduct, Gemm};
-use crate::{Layer, Needs, PoolJob, Product, add, pool};
+use crate::{Layer, Needs, PoolJob, Product, Shortcut, add};
 
 /// The slow and obvious kernels with which every other backend must agree.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,6 +46,10 @@ macro_rules! naive_layers {
 impl Backend for Reference {
     fn name(&self) -> &'static str {
         "reference"
+    }
+
+    fn allows(&self, _: Shortcut) -> bool {
+        true
     }
 
     fn needs(&self, _: Layer<'_>, _: Budget) -> Needs {

@@ -6,7 +6,16 @@ use crate::Fault;
 ///
 /// The buffer has `slots` places of one row each. The rows fill consecutive places and wrap from
 /// the last to the first, so a whole tensor is the ring that has a place for every row.
-#[doc(hidden)]
+///
+/// ```
+/// use arenite_kernels::{Ring, Rows};
+///
+/// // Row 3 has taken the place of row 0.
+/// let rows = Rows::new(&[30, 10, 20], Ring::wrapping(1..4, 1, 3))?;
+/// assert_eq!(rows.run(1..4)?, (&[10, 20][..], 2));
+/// assert_eq!(rows.row(3)?, [30]);
+/// # Ok::<(), arenite_kernels::Fault>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Ring {
     rows: Range<usize>,
@@ -88,7 +97,6 @@ macro_rules! view {
             ///
             /// # Errors
             /// [`Fault::Shape`] if the ring does not fit in `bytes`, or its rows in the ring.
-            #[doc(hidden)]
             #[inline]
             pub fn new(bytes: $bytes, ring: Ring) -> Result<Self, Fault> {
                 if ring.fits(bytes.len()) { Ok(Self { bytes, ring }) } else { Err(Fault::Shape) }
@@ -165,7 +173,6 @@ impl RowsMut<'_> {
     }
 
     /// The same view, for a shorter time.
-    #[doc(hidden)]
     #[inline]
     pub fn reborrow(&mut self) -> RowsMut<'_> {
         RowsMut { bytes: self.bytes, ring: self.ring.clone() }

@@ -1,6 +1,6 @@
 use crate::forward::forward;
 use crate::{AddJob, Backend, Budget, Constants, ConvJob, Fault, FloatProduct, Gemm, Layer};
-use crate::{Needs, PoolJob, Product, portable};
+use crate::{Needs, PoolJob, Product, Shortcut, portable};
 
 /// A backend whose convolutions and dense layers multiply with `G`, and that leaves the rest to `B`.
 ///
@@ -59,6 +59,11 @@ impl<B: Backend, G: Gemm> Backend for WithGemm<B, G> {
             Layer::Depthwise(_) => self.backend.derive(layer, constants, derived),
             _ => portable::derived::derive(layer, constants, derived),
         }
+    }
+
+    fn allows(&self, shortcut: Shortcut) -> bool {
+        // Dense layers multiply with `G` either way, and never reach `B`.
+        shortcut == Shortcut::DenseInParts || self.backend.allows(shortcut)
     }
 
     forward! { |this| this.backend; all that needs no Gemm }

@@ -2,10 +2,9 @@
 
 use core::fmt::Debug;
 
-use arenite_kernels::accumulate::Part;
 use arenite_kernels::{AddJob, AddSpec, Axis, Backend, Budget, Constants, ConvJob, ConvSpec};
 use arenite_kernels::{DenseJob, DenseSpec, Fault, Layer, Matrix, PoolJob, PoolSpec, Product};
-use arenite_kernels::{Portable, Reference, Ring, Rows, RowsMut};
+use arenite_kernels::{DensePart, Portable, Reference, Ring, Rows, RowsMut};
 
 use crate::draw::{self, Store};
 use crate::failure::fail;
@@ -45,9 +44,7 @@ fn compare(
     let wrong = got.iter().zip(&*want).position(|(got, want)| got != want);
     if outcomes != (Ok(()), Ok(())) || wrong.is_some() {
         let values = wrong.map(|at| (at, got[at], want[at]));
-        fail(format_args!(
-            "{outcomes:?}; byte, got, wanted: {values:?} of {len}; {layer:?}"
-        ));
+        fail(format_args!("{outcomes:?}; byte, got, wanted: {values:?} of {len}; {layer:?}"));
     }
     Some(())
 }
@@ -85,8 +82,8 @@ struct Image {
 impl Image {
     fn pair(store: &mut Store<'_>, y: &Axis, row_bytes: [usize; 2]) -> [Self; 2] {
         let (skipped, batch) = (store.rng.usize(..2), 1 + store.rng.usize(..4) / 3);
-        [(y.input, row_bytes[0]), (y.output, row_bytes[1])].map(|(height, row_bytes)| {
-            let rows = skipped * height as usize..(skipped + batch) * height as usize;
+        [(y.input(), row_bytes[0]), (y.output(), row_bytes[1])].map(|(height, row_bytes)| {
+            let rows = skipped * height..(skipped + batch) * height;
             let slots = rows.len() + store.rng.usize(..3);
             Self { ring: Ring::wrapping(rows, row_bytes, slots), bytes: slots * row_bytes }
         })
@@ -104,7 +101,10 @@ fn convolution(
     let (height, width) = if depthwise { (9, 7) } else { (4, 11) };
     let (mut y, mut x) = (draw::axis(rng, height, true), draw::axis(rng, width, true));
     if rng.u8(..4) == 0 {
-        (y, x) = (Axis::same(y.input, 1, y.stride), Axis::same(x.input, 1, x.stride));
+        (y, x) = (
+            Axis::same(y.input() as u32, 1, y.stride() as u16),
+            Axis::same(x.input() as u32, 1, x.stride() as u16),
+        );
     }
     let factor = [1, 1, 1, 1, 1, 2, 3, 9][rng.usize(..8)];
     let [inputs, outputs] = [(); 2].map(|()| draw::channels(rng).div_ceil(factor));
@@ -114,10 +114,10 @@ fn convolution(
     };
     let spec = &ConvSpec::new(y, x, channels, draw::arithmetic(rng, wide)).grouped(groups);
     let layer = if depthwise { Layer::Depthwise(spec) } else { Layer::Conv(spec) };
-    let bytes = spec.arithmetic.precision().value_bytes();
-    let row = |width: u32, channels: u16| width as usize * usize::from(channels) * bytes;
+    let bytes = spec.arithmetic().precision().value_bytes();
+    let row = |width: usize, channels: u16| width * usize::from(channels) * bytes;
     let [from, to] =
-        Image::pair(store, &y, [row(x.input, channels[0]), row(x.output, channels[1])]);
+        Image::pair(store, &y, [row(x.input(), channels[0]), row(x.output(), channels[1])]);
     let input = store.bytes(from.bytes)?;
     compare_weighted(
         backend,
@@ -172,15 +172,9 @@ fn parts(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
         let carry = &mut [-1i32; draw::MOST_CHANNELS];
         (0..).step_by(len).zip(input.chunks(len)).try_for_each(|(position, input)| {
             let carry = bytemuck::cast_slice_mut(carry);
-            backend.dense_part_int8(Part {
-                spec,
-                constants,
-                derived,
-                position,
-                input,
-                carry,
-                output,
-            })
+            backend.dense_part_int8(DensePart::new(
+                spec, constants, derived, position, input, carry, output,
+            ))
         })
     })
 }
@@ -211,20 +205,20 @@ fn pool(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
     let (y, x, kind) = (draw::axis(rng, 6, false), draw::axis(rng, 11, false), rng.u8(..3));
     let bytes = rng.usize(1..=2);
     let spec = &PoolSpec::new(y, x, draw::channels(rng).into(), draw::clamp(rng, bytes));
-    let row = |width: u32| width as usize * spec.channels() * bytes;
-    let [from, to] = Image::pair(store, &y, [row(x.input), row(x.output)]);
+    let row = |width: usize| width * spec.channels() * bytes;
+    let [from, to] = Image::pair(store, &y, [row(x.input()), row(x.output())]);
     let input = store.bytes(from.bytes)?;
     let mut carry = [0i32; draw::MOST_CHANNELS];
-    let carry: &mut [u8] = bytemuck::cast_slice_mut(&mut carry[..spec.channels()]);
-    let len = if kind == 2 { carry.len() } else { to.bytes };
+    let carry = &mut carry[..spec.channels()];
+    let len = if kind == 2 { size_of_val(carry) } else { to.bytes };
     compare(backend, store, (&(kind, bytes, spec), len), &mut |backend, output| {
         if kind == 2 {
-            carry.copy_from_slice(output);
+            bytemuck::cast_slice_mut(carry).copy_from_slice(output);
             match bytes {
-                1 => backend.sum_pixels_int8(carry, &input[..row(x.input)])?,
-                _ => backend.sum_pixels_int16(carry, &input[..row(x.input)])?,
+                1 => backend.sum_pixels_int8(carry, &input[..row(x.input())])?,
+                _ => backend.sum_pixels_int16(carry, &input[..row(x.input())])?,
             }
-            output.copy_from_slice(carry);
+            output.copy_from_slice(bytemuck::cast_slice(carry));
             return Ok(());
         }
         let (input, output) =

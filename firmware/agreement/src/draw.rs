@@ -72,16 +72,16 @@ pub(crate) fn axis(rng: &mut Rng, widest: u32, dilates: bool) -> Axis {
     let filter = [1, 1, 1, 2, 3, 3, 3, 5, 9][rng.usize(..9)];
     let mut axis = Axis::same(rng.u32(1..=widest), filter, [1, 1, 1, 2, 2, 3][rng.usize(..6)]);
     if rng.u8(..4) == 0 {
-        axis.dilation = if dilates { rng.u16(1..4) } else { 1 };
-        axis.padding = rng.u16(..5);
-        axis.output = rng.u32(1..=axis.output + 2);
+        axis = axis.with_dilation(if dilates { rng.u16(1..4) } else { 1 });
+        axis = axis.with_padding(rng.u16(..5)).with_output(rng.u32(1..=axis.output() as u32 + 2));
     }
     axis
 }
 
 pub(crate) fn clamp(rng: &mut Rng, value_bytes: usize) -> Clamp {
     let whole = if value_bytes == 1 { Clamp::INT8 } else { Clamp::NONE };
-    if rng.bool() { whole } else { Clamp::new(rng.i16(whole.min..0), rng.i16(0..=whole.max)) }
+    let (min, max) = whole.integer_bounds();
+    if rng.bool() { whole } else { Clamp::new(rng.i16(min as i16..0), rng.i16(0..=max as i16)) }
 }
 
 /// A `wide` layer is 16x8 with 64-bit biases. Others are of any integer type, mostly `i8`.
@@ -92,9 +92,10 @@ pub(crate) fn arithmetic(rng: &mut Rng, wide: bool) -> Arithmetic {
     let mut arithmetic =
         Arithmetic::new(precision, rng.bool()).with_clamp(clamp(rng, precision.value_bytes()));
     if precision.value_bytes() == 1 {
-        arithmetic.input_zero_point = [-128, 0, 127, rng.i8(..)][rng.usize(..4)];
-        arithmetic.output_zero_point =
-            if rng.bool() { arithmetic.clamp.min as i8 } else { rng.i8(..) };
+        let (from, least) =
+            ([-128, 0, 127, rng.i8(..)][rng.usize(..4)], arithmetic.clamp().integer_bounds().0);
+        let to = if rng.bool() { least as i8 } else { rng.i8(..) };
+        arithmetic = arithmetic.with_input(1.0, from).with_output(1.0, to);
     }
     arithmetic
 }

@@ -15,6 +15,7 @@ mod schedule;
 mod search;
 mod simplify;
 
+use arenite_kernels::Shortcut;
 use arenite_model::{Model, TensorType};
 use arenite_plan::{Greedy, Planner};
 use bytemuck::Zeroable;
@@ -46,6 +47,9 @@ pub(crate) trait Catalog {
 
     /// Whether a set with only this operator links the kernel. Only debug builds look it up.
     fn is_listed(&self, operator: (Builtin, TensorType), kernel: u8) -> bool;
+
+    /// Whether the backend lets layers take it.
+    fn allows(&self, shortcut: Shortcut) -> bool;
 
     /// `None` if the kernel is not linked.
     fn needs(

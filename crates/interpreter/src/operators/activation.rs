@@ -4,7 +4,7 @@ use arenite_kernels::ops::elementwise::{self, values};
 use arenite_kernels::ops::float;
 use arenite_kernels::ops::number::Affine;
 use arenite_kernels::ops::sigmoid::{Sigmoid8, Sigmoid16};
-use arenite_kernels::ops::unary::{self, HardSwish, InverseRoot, Kink};
+use arenite_kernels::ops::unary::{self, HardSwish, InverseRoot, Rectifier};
 use arenite_kernels::{Clamp, Fault};
 use arenite_model::Builtin;
 use arenite_model::TensorType::{Float32, Int8, Int16};
@@ -16,7 +16,7 @@ use crate::compile::{Lowered, Lowering, Tensor};
 use crate::kernel::Kernel;
 
 kernels! {
-    KinkInt16 = 90, [Int16], |p: Kink, band| map(band, |x: i16| p.apply(x));
+    RectifierInt16 = 90, [Int16], |p: Rectifier, band| map(band, |x: i16| p.apply(x));
     LogisticInt16 = 91, [Int16], |p: Sigmoid16, band| map(band, |x| p.logistic(x));
     TanhInt16 = 92, [Int16], |p: Sigmoid16, band| map(band, |x| p.tanh(x));
     /// For inputs that can be negative, which a table could not report.
@@ -54,17 +54,17 @@ pub(super) fn lower_float<K: Kernel<Params = ()>>(cx: &mut Lowering<'_>) -> Lowe
     lower_map::<K>(cx, &(), input, output)
 }
 
-/// The `int8` and `int16` forms of an operator that is a [`Kink`].
-fn lower_kink(
+/// The `int8` and `int16` forms of an operator that is a [`Rectifier`].
+fn lower_rectifier(
     cx: &mut Lowering<'_>,
     (input, output): &(Tensor<'_>, Tensor<'_>),
-    kink: &dyn Fn(Affine, Affine) -> Kink,
+    rectifier: &dyn Fn(Affine, Affine) -> Rectifier,
 ) -> Lowered {
     input.wrong_type().unless(matches!(input.element(), Int8 | Int16))?;
-    let kink = kink(input.affine()?, output.affine()?);
+    let rectifier = rectifier(input.affine()?, output.affine()?);
     match input.element() {
-        Int8 => cx.table(input, output, &|x| kink.apply(x)),
-        _ => lower_map::<KinkInt16>(cx, &kink, input, output),
+        Int8 => cx.table(input, output, &|x| rectifier.apply(x)),
+        _ => lower_map::<RectifierInt16>(cx, &rectifier, input, output),
     }
 }
 
@@ -75,7 +75,7 @@ pub(super) fn lower_relu(cx: &mut Lowering<'_>) -> Lowered {
         weighted::clamp(if cx.operator.builtin() == Builtin::RELU { 1 } else { 3 }, output)?;
     match input.element() {
         Float32 => lower_map::<Relu>(cx, &clamp, input, output),
-        _ => lower_kink(cx, tensors, &|from, to| Kink::new(from, to, 0.0, clamp)),
+        _ => lower_rectifier(cx, tensors, &|from, to| Rectifier::new(from, to, 0.0, clamp)),
     }
 }
 
@@ -85,7 +85,7 @@ pub(super) fn lower_leaky_relu(cx: &mut Lowering<'_>) -> Lowered {
     output.damaged("the operator's slope is not a number").unless(slope.is_finite())?;
     match input.element() {
         Float32 => lower_map::<LeakyRelu>(cx, &slope, input, output),
-        _ => lower_kink(cx, tensors, &|from, to| Kink::new(from, to, slope, clamp)),
+        _ => lower_rectifier(cx, tensors, &|from, to| Rectifier::new(from, to, slope, clamp)),
     }
 }
 
@@ -96,11 +96,11 @@ pub(super) fn lower_abs(cx: &mut Lowering<'_>) -> Lowered {
         Float32 => lower_float::<Abs>(cx),
         Int16 if plain => {
             let unit = Affine { scale: 1.0, zero: 0 };
-            lower_map::<KinkInt16>(cx, &Kink::abs(unit, unit, Clamp::NONE), input, output)
+            lower_map::<RectifierInt16>(cx, &Rectifier::abs(unit, unit, Clamp::NONE), input, output)
         }
         _ => {
             let clamp = weighted::clamp(0, output)?;
-            lower_kink(cx, tensors, &|from, to| Kink::abs(from, to, clamp))
+            lower_rectifier(cx, tensors, &|from, to| Rectifier::abs(from, to, clamp))
         }
     }
 }

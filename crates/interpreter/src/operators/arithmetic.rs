@@ -5,7 +5,7 @@ use core::cell::Cell;
 use arenite_kernels::ops::binary::{Pairing, Prelu, Product, SquaredDifference};
 use arenite_kernels::ops::float;
 use arenite_kernels::ops::number::{Affine, greater, lesser};
-use arenite_kernels::{AddJob, AddSpec, Clamp, Fault};
+use arenite_kernels::{AddJob, AddSpec, Clamp, Fault, Shortcut};
 use arenite_model::Builtin;
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32, Int64};
 
@@ -110,8 +110,9 @@ fn add(
 
 /// A fused activation on `int32`.
 fn limit(clamp: Clamp, value: i32) -> i32 {
-    let value = if clamp.min == i16::MIN { value } else { value.max(clamp.min.into()) };
-    if clamp.max == i16::MAX { value } else { value.min(clamp.max.into()) }
+    let (min, max) = clamp.integer_bounds();
+    let value = if min == i16::MIN.into() { value } else { value.max(min) };
+    if max == i16::MAX.into() { value } else { value.min(max) }
 }
 
 /// As [`zip`], for a function that has no result for a divisor of zero.
@@ -166,6 +167,9 @@ where
         Ok(make(checks::width(output) as usize, scales, zeros, clamp))
     };
     match output.element() {
+        Int8 if !cx.allows(Shortcut::AddByTable) => {
+            lower::<AddInt8, _, 2>(cx, spec()?, inputs, output)
+        }
         Int8 => {
             let apply = |spec: AddSpec, a: i8, b: i8| spec.apply(a.into(), b.into()) as i8;
             lower_int8::<AddInt8, _>(cx, spec()?, apply, (inputs, output))

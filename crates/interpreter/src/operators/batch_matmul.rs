@@ -1,5 +1,6 @@
 //! BATCH_MATMUL: a dense layer for each pair of matrices, with the right one as its weights.
 
+use arenite_kernels::ops::wide;
 use arenite_kernels::{
     Arithmetic, Backend, Constants, DenseJob, DenseSpec, Fault, Layer, Precision,
 };
@@ -7,6 +8,7 @@ use arenite_model::TensorType;
 use bytemuck::{Pod, Zeroable};
 
 use super::checks::MISMATCH;
+use super::declare::{Memory, kernels};
 use super::weighted::{self, scale_and_zero_point, typed_step};
 use crate::compile::{Lowered, Lowering, Slot, Tensor};
 use crate::kernel::{Allowance, Band, Kernel, KernelNeeds};
@@ -45,22 +47,20 @@ impl Matmul {
         kernel: fn(&B, DenseJob<'_>) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let (spec, layer) = (&self.dense, Layer::Dense(&self.dense));
-        let row_bytes =
-            (spec.depth as usize).saturating_mul(spec.arithmetic.precision().value_bytes());
+        let row_bytes = spec.depth().saturating_mul(spec.arithmetic().precision().value_bytes());
         // The weights change from matrix to matrix, so what is derived from them lives in scratch.
         let (length, derived_length) =
             (band.scratch.len(), self.derived_and_scratch(band.allowance, backend).0);
         let (scratch, derived) = band.scratch.split_at_mut(length.saturating_sub(derived_length));
         for index in band.rows.clone() {
-            let matrix = |side: usize, rows: u32| {
-                let (bytes, whole) =
-                    (row_bytes.saturating_mul(rows as usize), band.inputs.whole(side)?);
+            let matrix = |side: usize, rows: usize| {
+                let (bytes, whole) = (row_bytes.saturating_mul(rows), band.inputs.whole(side)?);
                 let rest = whole.get(self.source(side, index).saturating_mul(bytes)..);
                 rest.and_then(|rest| rest.get(..bytes)).ok_or(Fault::Shape)
             };
             let scale = bytemuck::bytes_of(&self.right_scale);
             let (left, right) =
-                (matrix(0, spec.rows)?, Constants::new(matrix(1, spec.units)?, &[], scale));
+                (matrix(0, spec.rows())?, Constants::new(matrix(1, spec.units())?, &[], scale));
             backend.derive(layer, right, derived)?;
             kernel(
                 backend,
@@ -74,7 +74,7 @@ impl Matmul {
         let needs =
             |allowance| backend.needs(Layer::Dense(&self.dense), weighted::budget(allowance));
         let mut chosen = needs(allowance);
-        if self.dense.rows < 4
+        if self.dense.rows() < 4
             || chosen.derived.saturating_add(chosen.scratch) > allowance.scratch_limit as usize
         {
             chosen = needs(Allowance { frugal: true, ..allowance });
@@ -83,32 +83,29 @@ impl Matmul {
     }
 }
 
-macro_rules! kernels {
-    ($($name:ident = $id:literal, $type:ident, $kernel:expr;)*) => {$(
-        pub(crate) struct $name;
-
-        impl Kernel for $name {
-            const ID: u8 = $id;
-            const OUTPUTS: &'static [TensorType] = &[TensorType::$type];
-            type Params = Matmul;
-
-            fn run<B: Backend>(matmul: &Matmul, band: &mut Band<'_>, backend: &B) -> Result<(), Fault> {
-                matmul.run(band, backend, $kernel)
-            }
-
-            fn needs<B: Backend>(matmul: &Matmul, allowance: Allowance, backend: &B) -> Result<KernelNeeds, u32> {
-                let (derived, scratch) = matmul.derived_and_scratch(allowance, backend);
-                let scratch = derived.saturating_add(scratch).try_into().unwrap_or(u32::MAX);
-                Ok(KernelNeeds { scratch, ..KernelNeeds::default() })
-            }
-        }
-    )*};
+kernels! {
+    MatmulInt8 = 32, [Int8], |matmul: Matmul, band, backend| {
+        matmul.run(band, backend, Backend::dense_int8)
+    }, memory: Matmul;
+    // `dense_int16` has weights of `i8`, so no backend has a method for this.
+    MatmulInt16 = 33, [Int16], |matmul: Matmul, band, backend| {
+        matmul.run(band, backend, |_, job| wide::dense(job))
+    }, memory: Matmul;
+    MatmulFloat = 34, [Float32], |matmul: Matmul, band, backend| {
+        matmul.run(band, backend, Backend::dense_float)
+    }, memory: Matmul;
 }
 
-kernels! {
-    MatmulInt8 = 32, Int8, B::dense_int8;
-    MatmulInt16 = 33, Int16, |_, job| arenite_kernels::wide::dense(job);
-    MatmulFloat = 34, Float32, B::dense_float;
+impl Memory<Self> for Matmul {
+    fn needs<B: Backend>(
+        matmul: &Self,
+        allowance: Allowance,
+        backend: &B,
+    ) -> Result<KernelNeeds, u32> {
+        let (derived, scratch) = matmul.derived_and_scratch(allowance, backend);
+        let scratch = derived.saturating_add(scratch).try_into().unwrap_or(u32::MAX);
+        Ok(KernelNeeds { scratch, ..KernelNeeds::default() })
+    }
 }
 
 /// Transposes each matrix. Its parameters are their rows and the size of a value.
@@ -181,9 +178,10 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     };
     let (mut arithmetic, mut right_scale) = (Arithmetic::new(precision, false), 1.0);
     if precision != Precision::Float32 {
-        (arithmetic.input_scale, arithmetic.input_zero_point) = scale_and_zero_point(&left)?;
-        (right_scale, arithmetic.weight_zero_point) = scale_and_zero_point(&right)?;
-        (arithmetic.output_scale, arithmetic.output_zero_point) = scale_and_zero_point(&output)?;
+        let (from, weights) = (scale_and_zero_point(&left)?, scale_and_zero_point(&right)?);
+        let to = scale_and_zero_point(&output)?;
+        arithmetic = arithmetic.with_input(from.0, from.1).with_output(to.0, to.1);
+        (arithmetic, right_scale) = (arithmetic.with_weight_zero_point(weights.1), weights.0);
     }
 
     let flips = [cx.options().get::<u8>(0, 0) != 0, cx.options().get::<u8>(1, 0) == 0];
@@ -200,7 +198,7 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     output.damaged(MISMATCH).unless(fits)?;
 
     let matmul = Matmul {
-        dense: DenseSpec { rows, depth, units, arithmetic },
+        dense: DenseSpec::new(rows, depth, units, arithmetic),
         right_scale,
         batches: [a.0, b.0],
     };

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use arenite_kernels::Backend;
+use arenite_kernels::{Backend, Shortcut};
 use arenite_model::{Builtin, TensorType};
 
 use super::{OperatorSet, registry};
@@ -29,6 +29,10 @@ impl<B: Backend, S: OperatorSet> Catalog for Operators<'_, B, S> {
 
     fn is_listed(&self, operator: (Builtin, TensorType), kernel: u8) -> bool {
         !cfg!(debug_assertions) || registry::is_listed(operator, kernel)
+    }
+
+    fn allows(&self, shortcut: Shortcut) -> bool {
+        self.0.allows(shortcut)
     }
 
     fn needs(

@@ -2,30 +2,71 @@
 
 use core::ops::Range;
 
-use arenite_kernels::{Axis, Backend, ConvJob, ConvSpec, Fault, Layer};
+use arenite_kernels::{Axis, ConvJob, ConvSpec, Fault, Layer};
 use arenite_model::TensorType;
 
+use super::declare::kernels;
 use super::spatial::{self, Sliding};
-use super::weighted::{self, Operands, Rules, kernels, typed_step};
+use super::weighted::{self, LayerKind, Operands, Rules, typed_step};
 use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
-use crate::kernel::{Allowance, Band, Inputs, Kernel, KernelNeeds};
+use crate::kernel::Band;
 use crate::problem::Refusal;
 use crate::program::Window;
 
-kernels! { ConvSpec, Layer::Conv, run:
-    ConvInt8 = 10, Int8, conv_int8;
-    ConvInt16 = 11, Int16, conv_int16;
-    ConvFloat = 12, Float32, conv_float;
+kernels! {
+    ConvInt8 = 10, [Int8], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.conv_int8(job))
+    }, memory: Conv;
+    ConvInt16 = 11, [Int16], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.conv_int16(job))
+    }, memory: Conv;
+    ConvFloat = 12, [Float32], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.conv_float(job))
+    }, memory: Conv;
+
+    DepthwiseInt8 = 13, [Int8], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.depthwise_int8(job))
+    }, memory: Depthwise;
+    DepthwiseInt16 = 14, [Int16], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.depthwise_int16(job))
+    }, memory: Depthwise;
+    DepthwiseFloat = 15, [Float32], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.depthwise_float(job))
+    }, memory: Depthwise;
+
+    TransposedInt8 = 16, [Int8], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.transposed_conv_int8(job))
+    }, memory: TransposedConv;
+    TransposedInt16 = 17, [Int16], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.transposed_conv_int16(job))
+    }, memory: TransposedConv;
+    TransposedFloat = 18, [Float32], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.transposed_conv_float(job))
+    }, memory: TransposedConv;
 }
-kernels! { ConvSpec, Layer::Depthwise, run:
-    DepthwiseInt8 = 13, Int8, depthwise_int8;
-    DepthwiseInt16 = 14, Int16, depthwise_int16;
-    DepthwiseFloat = 15, Float32, depthwise_float;
+
+struct Conv;
+
+impl LayerKind<ConvSpec> for Conv {
+    fn layer(spec: &ConvSpec) -> Layer<'_> {
+        Layer::Conv(spec)
+    }
 }
-kernels! { ConvSpec, Layer::TransposedConv, run:
-    TransposedInt8 = 16, Int8, transposed_conv_int8;
-    TransposedInt16 = 17, Int16, transposed_conv_int16;
-    TransposedFloat = 18, Float32, transposed_conv_float;
+
+struct Depthwise;
+
+impl LayerKind<ConvSpec> for Depthwise {
+    fn layer(spec: &ConvSpec) -> Layer<'_> {
+        Layer::Depthwise(spec)
+    }
+}
+
+struct TransposedConv;
+
+impl LayerKind<ConvSpec> for TransposedConv {
+    fn layer(spec: &ConvSpec) -> Layer<'_> {
+        Layer::TransposedConv(spec)
+    }
 }
 
 #[inline(always)]
@@ -49,10 +90,10 @@ fn next_job<'b>(
     rows: &mut Range<usize>,
 ) -> Result<ConvJob<'b>, Fault> {
     let constants = weighted::constants(&band.inputs)?;
-    let value_bytes = spec.arithmetic.precision().value_bytes();
-    let pixels = [spec.input_channels, spec.output_channels].map(|n| usize::from(n) * value_bytes);
+    let value_bytes = spec.arithmetic().precision().value_bytes();
+    let pixels = [spec.input_channels(), spec.output_channels()].map(|n| n * value_bytes);
     let ends = (&band.inputs, &mut band.output);
-    let (from, to) = spatial::next_image(ends, [&spec.y, &spec.x], pixels, rows)?;
+    let (from, to) = spatial::next_image(ends, [&spec.y(), &spec.x()], pixels, rows)?;
     Ok(ConvJob::new(spec, constants, band.derived, from, to, band.scratch))
 }
 
@@ -100,7 +141,12 @@ impl<'a> Draft<'a> {
 
     fn spec(&self, y: Axis, x: Axis, groups: u32) -> Lowered<ConvSpec> {
         let (inputs, outputs) = (self.input[3], self.filter[self.rules.channel_axis]);
-        self.operands.output.require_shape(&[self.input[0], y.output, x.output, outputs])?;
+        self.operands.output.require_shape(&[
+            self.input[0],
+            y.output() as u32,
+            x.output() as u32,
+            outputs,
+        ])?;
         let divides = groups > 0 && inputs.is_multiple_of(groups) && outputs.is_multiple_of(groups);
         self.operands
             .weights
@@ -114,17 +160,18 @@ impl<'a> Draft<'a> {
     /// The layer and the image that it reads, which is the input of a PAD if one came before.
     fn forward(&self, cx: &mut Lowering<'a>, groups: u32) -> Lowered<(ConvSpec, Tensor<'a>)> {
         let [y, x] = [self.sliding[0].over(self.input[1])?, self.sliding[1].over(self.input[2])?];
-        let mut spec = self.spec(y, x, groups)?;
+        let spec = self.spec(y, x, groups)?;
         let (image, [top, bottom, left, right]) = cx.unpadded(&self.operands.input);
-        for (axis, before, after) in [(&mut spec.y, top, bottom), (&mut spec.x, left, right)] {
-            axis.input = axis.input.saturating_sub(before + after);
-            axis.padding += before as u16;
-        }
-        (spec.y, spec.x) = spatial::upright(spec.y, spec.x, &image, self.input[0]);
+        let unpadded = |axis: Axis, before: u32, after: u32| {
+            let input = (axis.input() as u32).saturating_sub(before + after);
+            axis.with_input(input).with_padding(axis.padding() as u16 + before as u16)
+        };
+        let (y, x) = (unpadded(y, top, bottom), unpadded(x, left, right));
+        let (mut y, mut x) = spatial::upright(y, x, &image, self.input[0]);
         if self.input[0] == 1 {
-            (spec.y, spec.x) = spatial::following(cx, spec.y, spec.x, &image);
+            (y, x) = spatial::following(cx, y, x, &image);
         }
-        Ok((spec, image))
+        Ok((spec.with_axes(y, x), image))
     }
 
     fn finish(
@@ -149,7 +196,7 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     let groups = inputs.checked_div(depth).filter(|groups| groups * depth == inputs);
     let (spec, image) = draft.forward(cx, groups.unwrap_or(0))?;
     let step = typed_step!(cx, image, &spec, [ConvInt8, ConvInt16, ConvFloat]);
-    draft.finish(step, &image, spatial::rows(&spec.y, draft.input[0]), spec.patch_len())
+    draft.finish(step, &image, spatial::rows(&spec.y(), draft.input[0]), spec.patch_len())
 }
 
 /// The option `depth_multiplier` is redundant, and some converters leave it zero.
@@ -160,7 +207,7 @@ pub(super) fn lower_depthwise(cx: &mut Lowering<'_>) -> Lowered {
     let groups = if draft.filter[0] == 1 { draft.input[3] } else { 0 };
     let (spec, image) = draft.forward(cx, groups)?;
     let step = typed_step!(cx, image, &spec, [DepthwiseInt8, DepthwiseInt16, DepthwiseFloat]);
-    draft.finish(step, &image, spatial::rows(&spec.y, draft.input[0]), spec.patch_len())
+    draft.finish(step, &image, spatial::rows(&spec.y(), draft.input[0]), spec.patch_len())
 }
 
 /// The output's shape is in the file, so whatever computes the first input is dead.
@@ -174,22 +221,17 @@ pub(super) fn lower_transposed(cx: &mut Lowering<'_>) -> Lowered {
         let forward = draft.sliding[axis].over(output[axis + 1])?;
         let input = draft.input[axis + 1];
         image.form("it is empty or too large").unless((1..1 << 28).contains(&input))?;
-        Ok(Axis { input, output: forward.input, ..forward })
+        Ok(forward.with_input(input).with_output(output[axis + 1]))
     };
     let (y, x) = (undone(0)?, undone(1)?);
     let spec = draft.spec(y, x, (draft.filter[3] == draft.input[3]).into())?;
-    let (mut rows, stride) = (spatial::rows(&y, draft.input[0]), u32::from(y.stride));
+    let (mut rows, stride) = (spatial::rows(&y, draft.input[0]), y.stride() as u32);
     if draft.input[0] == 1 {
         // Row `j` reads back from input row `(j + padding) / stride`, one row for each tap it meets.
-        let taps = u32::from(y.filter).div_ceil(stride);
-        let shift = i32::from(y.padding) - ((taps - 1) * stride) as i32;
-        rows.1 = Window::scaled(y.input, (1, stride), shift, taps);
+        let taps = (y.filter() as u32).div_ceil(stride);
+        let shift = y.padding() as i32 - ((taps - 1) * stride) as i32;
+        rows.1 = Window::scaled(y.input() as u32, (1, stride), shift, taps);
     }
     let step = typed_step!(cx, image, &spec, [TransposedInt8, TransposedInt16, TransposedFloat]);
-    draft.finish(
-        step,
-        &image,
-        rows,
-        spec.patch_len().div_ceil(stride as usize * usize::from(x.stride)),
-    )
+    draft.finish(step, &image, rows, spec.patch_len().div_ceil(stride as usize * x.stride()))
 }

@@ -1,16 +1,20 @@
 //! A short way to declare kernels, and the loops that element-wise ones share.
 
-use arenite_kernels::Fault;
 use arenite_kernels::ops::{elementwise, list::List, walk};
+use arenite_kernels::{Backend, Fault};
 use bytemuck::{Pod, Zeroable};
 
 use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
-use crate::kernel::{Band, Kernel};
+use crate::kernel::{Allowance, Band, Inputs, Kernel, KernelNeeds};
 
-/// Declares kernels that need no scratch: `Name = number, [output types], |params: Type, band| run;`
+/// Declares kernels: `Name = number, [output types], |params: Type, band| run;`
+///
+/// The closure may also take the backend. A kernel that needs memory ends in `, memory: Type;`, where
+/// the type implements [`Memory`].
 macro_rules! kernels {
     ($($(#[$doc:meta])* $name:ident = $id:literal, [$($output:ident),*],
-        |$params:tt: $type:ty, $band:ident $(, $backend:ident)?| $run:expr;)*) => {$(
+        |$params:tt: $type:ty, $band:ident $(, $backend:ident)?| $run:expr
+        $(, memory: $memory:ty)?;)*) => {$(
         $(#[$doc])*
         pub(crate) struct $name;
 
@@ -36,10 +40,41 @@ macro_rules! kernels {
                 $(let $backend = _backend;)?
                 shared(params, band, $($backend)?)
             }
+
+            $(fn needs<B: arenite_kernels::Backend>(
+                params: &$type,
+                allowance: $crate::kernel::Allowance,
+                backend: &B,
+            ) -> Result<$crate::kernel::KernelNeeds, u32> {
+                <$memory as $crate::operators::declare::Memory<$type>>::needs(params, allowance, backend)
+            }
+
+            #[inline(always)]
+            fn derive<B: arenite_kernels::Backend>(
+                params: &$type,
+                inputs: $crate::kernel::Inputs<'_>,
+                derived: &mut [u8],
+                _: $crate::kernel::Allowance,
+                backend: &B,
+            ) -> Result<(), arenite_kernels::Fault> {
+                <$memory as $crate::operators::declare::Memory<$type>>::derive(params, inputs, derived, backend)
+            })?
         }
     )*};
 }
 pub(super) use kernels;
+
+/// The scratch and the derived bytes of some kernels whose parameters are `P`.
+pub(super) trait Memory<P> {
+    /// As [`Kernel::needs`].
+    fn needs<B: Backend>(params: &P, allowance: Allowance, backend: &B)
+    -> Result<KernelNeeds, u32>;
+
+    /// As [`Kernel::derive`].
+    fn derive<B: Backend>(_: &P, _: Inputs<'_>, _derived: &mut [u8], _: &B) -> Result<(), Fault> {
+        Ok(())
+    }
+}
 
 /// Parameters that end in a list, of which a program stores only the used part.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -2,20 +2,66 @@
 
 use core::ops::Range;
 
-use arenite_kernels::accumulate::{self, Part};
-use arenite_kernels::{Backend, DenseJob, DenseSpec, Fault, Layer, Portable};
+use arenite_kernels::{Backend, DenseJob, DensePart, DenseSpec, Fault, Layer, Portable, Shortcut};
 use arenite_model::TensorType;
 
 use super::checks::MISMATCH;
-use super::weighted::{self, Operands, Rules, kernels, typed_step};
+use super::declare::{Memory, kernels};
+use super::weighted::{self, LayerKind, Operands, Rules, typed_step};
 use crate::compile::{Lowered, Lowering};
-use crate::kernel::{Allowance, Band, Inputs, Kernel, KernelNeeds};
+use crate::kernel::{Allowance, Band, Inputs, KernelNeeds};
 use crate::problem::Refusal;
 
-kernels! { DenseSpec, Layer::Dense, run:
-    DenseInt8 = 19, Int8, dense_int8;
-    DenseInt16 = 20, Int16, dense_int16;
-    DenseFloat = 21, Float32, dense_float;
+kernels! {
+    DenseInt8 = 19, [Int8], |spec: DenseSpec, band, backend| {
+        run(spec, band, |job| backend.dense_int8(job))
+    }, memory: Dense;
+    DenseInt16 = 20, [Int16], |spec: DenseSpec, band, backend| {
+        run(spec, band, |job| backend.dense_int16(job))
+    }, memory: Dense;
+    DenseFloat = 21, [Float32], |spec: DenseSpec, band, backend| {
+        run(spec, band, |job| backend.dense_float(job))
+    }, memory: Dense;
+
+    PartsInt8 = 22, [Int8], |spec: DenseSpec, band, backend| {
+        run_parts(spec, band, |part| backend.dense_part_int8(part))
+    }, memory: Parts;
+    PartsInt16 = 23, [Int16], |spec: DenseSpec, band, backend| {
+        run_parts(spec, band, |part| backend.dense_part_int16(part))
+    }, memory: Parts;
+    PartsFloat = 24, [Float32], |spec: DenseSpec, band, backend| {
+        run_parts(spec, band, |part| backend.dense_part_float(part))
+    }, memory: Parts;
+}
+
+struct Dense;
+
+impl LayerKind<DenseSpec> for Dense {
+    fn layer(spec: &DenseSpec) -> Layer<'_> {
+        Layer::Dense(spec)
+    }
+}
+
+/// A layer in parts has the portable backend's memory, whichever backend runs it.
+struct Parts;
+
+impl Memory<DenseSpec> for Parts {
+    fn needs<B: Backend>(
+        spec: &DenseSpec,
+        allowance: Allowance,
+        _: &B,
+    ) -> Result<KernelNeeds, u32> {
+        Dense::needs(spec, allowance, &Portable)
+    }
+
+    fn derive<B: Backend>(
+        spec: &DenseSpec,
+        inputs: Inputs<'_>,
+        derived: &mut [u8],
+        _: &B,
+    ) -> Result<(), Fault> {
+        Dense::derive(spec, inputs, derived, &Portable)
+    }
 }
 
 /// The rows of a step are rows of the input or, if it has only one, groups of units.
@@ -26,16 +72,16 @@ fn run(
     kernel: impl Fn(DenseJob<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let constants = weighted::constants(&band.inputs)?;
-    let row_units = band.output.row_bytes() / spec.arithmetic.precision().value_bytes();
+    let row_units = band.output.row_bytes() / spec.arithmetic().precision().value_bytes();
     let mut rows = band.rows.clone();
     while rows.start < rows.end {
-        let (from, count) = match spec.rows {
+        let (from, count) = match spec.rows() {
             1 => (band.inputs.whole(0)?, rows.end - rows.start),
             _ => rows_at_once(band, rows.clone())?,
         };
         let (to, written) = band.output.run(rows.start..rows.start + count)?;
         let mut job = DenseJob::new(spec, constants, band.derived, from, to, band.scratch);
-        if spec.rows == 1 {
+        if spec.rows() == 1 {
             job.units =
                 rows.start.wrapping_mul(row_units)..(rows.start + written).wrapping_mul(row_units);
         }
@@ -52,57 +98,21 @@ fn rows_at_once<'a>(band: &mut Band<'a>, rows: Range<usize>) -> Result<(&'a [u8]
     band.inputs.rows(0)?.run(rows.start..rows.start + count)
 }
 
-/// Declares kernels that take a flattened image row by row, and keep their sums in between.
-macro_rules! part_kernels {
-    ($($name:ident = $id:literal, $type:ident, $function:path;)*) => {$(
-        pub(crate) struct $name;
-
-        impl Kernel for $name {
-            const ID: u8 = $id;
-            const OUTPUTS: &'static [TensorType] = &[TensorType::$type];
-            type Params = DenseSpec;
-
-            fn run<B: Backend>(spec: &DenseSpec, band: &mut Band<'_>, backend: &B) -> Result<(), Fault> {
-                run_parts(spec, band, |part| $function(backend, part))
-            }
-
-            fn needs<B: Backend>(spec: &DenseSpec, allowance: Allowance, _: &B) -> Result<KernelNeeds, u32> {
-                weighted::needs(Layer::Dense(spec), allowance, &Portable)
-            }
-
-            fn derive<B: Backend>(
-                spec: &DenseSpec,
-                inputs: Inputs<'_>,
-                derived: &mut [u8],
-                _: Allowance,
-                _: &B,
-            ) -> Result<(), Fault> {
-                Portable.derive(Layer::Dense(spec), weighted::constants(&inputs)?, derived)
-            }
-        }
-    )*};
-}
-
-part_kernels! {
-    PartsInt8 = 22, Int8, B::dense_part_int8;
-    PartsInt16 = 23, Int16, accumulate::int16;
-    PartsFloat = 24, Float32, accumulate::float;
-}
-
+/// The rows of a step are those of a flattened image, and the sums are carried in between.
 #[inline(always)]
 fn run_parts(
     spec: &DenseSpec,
     band: &mut Band<'_>,
-    kernel: impl Fn(Part<'_>) -> Result<(), Fault>,
+    kernel: impl Fn(DensePart<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
     let (constants, derived) = (weighted::constants(&band.inputs)?, band.derived);
     let view = band.inputs.rows(0)?;
-    let row_values = view.row_bytes() / spec.arithmetic.precision().value_bytes();
+    let row_values = view.row_bytes() / spec.arithmetic().precision().value_bytes();
     let mut rows = band.rows.clone();
     while !rows.is_empty() {
         let (input, count) = view.run(rows.clone())?;
         let (position, output) = (rows.start.wrapping_mul(row_values), band.output.row(0)?);
-        kernel(Part { spec, constants, derived, position, input, carry: band.carry, output })?;
+        kernel(DensePart::new(spec, constants, derived, position, input, band.carry, output))?;
         rows.start += count;
     }
     Ok(())
@@ -140,9 +150,12 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
         output.shape().last() == Some(&units) && rows.checked_mul(units) == Some(output.elements());
     output.damaged(MISMATCH).unless(fits)?;
 
-    let spec = DenseSpec { rows, depth, units, arithmetic };
-    let carry = u32::try_from(accumulate::carry_bytes(&spec)).unwrap_or(u32::MAX);
-    let in_parts = rows == 1 && input.bytes() >= WORTH_STREAMING && carry <= input.bytes() / 4;
+    let spec = DenseSpec::new(rows, depth, units, arithmetic);
+    let carry = u32::try_from(DensePart::carry_bytes(&spec)).unwrap_or(u32::MAX);
+    let in_parts = rows == 1
+        && input.bytes() >= WORTH_STREAMING
+        && carry <= input.bytes() / 4
+        && cx.allows(Shortcut::DenseInParts);
     let work = u64::from(weights.elements()) * u64::from(rows);
     let step = if in_parts {
         let parts = cx.rows_written(input);

@@ -1,57 +1,41 @@
 //! AVERAGE_POOL_2D, MAX_POOL_2D and L2_POOL_2D.
 
-use arenite_kernels::pool::{self, Average, L2, Max, Reduction};
-use arenite_kernels::{Backend, Fault, PoolJob, PoolSpec};
+use arenite_kernels::ops::pool::{self, Average, L2, Max, Reduction};
+use arenite_kernels::{Fault, PoolJob, PoolSpec, Shortcut};
 use arenite_model::TensorType;
 use bytemuck::Pod;
 
+use super::declare::kernels;
 use super::spatial::{self, Sliding};
 use super::weighted::{self, typed_step};
 use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
-use crate::kernel::{Band, Kernel};
-
-macro_rules! kernels {
-    ($($name:ident = $id:literal, $type:ident, $value:ty, $reduction:ty, $kernel:expr $(, $sum:expr)?;)*) => {$(
-        pub(crate) struct $name;
-
-        impl Kernel for $name {
-            const ID: u8 = $id;
-            const OUTPUTS: &'static [TensorType] = &[TensorType::$type];
-            type Params = PoolSpec;
-
-            fn run<B: Backend>(spec: &PoolSpec, band: &mut Band<'_>, backend: &B) -> Result<(), Fault> {
-                let accumulate = ($($sum,)? accumulate::<$value, $reduction, B>,).0;
-                run::<$value, $reduction>(
-                    spec,
-                    band,
-                    |job| $kernel(backend, job),
-                    |carry, pixels| accumulate(backend, carry, pixels),
-                )
-            }
-        }
-    )*};
-}
+use crate::kernel::Band;
 
 kernels! {
-    AverageInt8 = 25, Int8, i8, Average, B::average_pool_int8, B::sum_pixels_int8;
-    AverageInt16 = 26, Int16, i16, Average, B::average_pool_int16, B::sum_pixels_int16;
-    AverageFloat = 27, Float32, f32, Average, portable::<f32, Average, B>;
-    MaxInt8 = 28, Int8, i8, Max, B::max_pool_int8;
-    MaxInt16 = 29, Int16, i16, Max, B::max_pool_int16;
-    MaxFloat = 30, Float32, f32, Max, portable::<f32, Max, B>;
-    L2Float = 31, Float32, f32, L2, portable::<f32, L2, B>;
+    AverageInt8 = 25, [Int8], |spec: PoolSpec, band, backend| {
+        let rows = |sums: &mut _, pixels: &_| backend.sum_pixels_int8(sums, pixels);
+        run::<i8, Average>(spec, band, |job| backend.average_pool_int8(job), rows)
+    };
+    AverageInt16 = 26, [Int16], |spec: PoolSpec, band, backend| {
+        let rows = |sums: &mut _, pixels: &_| backend.sum_pixels_int16(sums, pixels);
+        run::<i16, Average>(spec, band, |job| backend.average_pool_int16(job), rows)
+    };
+    AverageFloat = 27, [Float32], |spec: PoolSpec, band| run_floats::<Average>(spec, band);
+    MaxInt8 = 28, [Int8], |spec: PoolSpec, band, backend| {
+        let rows = |maxima: &mut _, pixels: &_| backend.max_pixels_int8(maxima, pixels);
+        run::<i8, Max>(spec, band, |job| backend.max_pool_int8(job), rows)
+    };
+    MaxInt16 = 29, [Int16], |spec: PoolSpec, band, backend| {
+        let rows = |maxima: &mut _, pixels: &_| backend.max_pixels_int16(maxima, pixels);
+        run::<i16, Max>(spec, band, |job| backend.max_pool_int16(job), rows)
+    };
+    MaxFloat = 30, [Float32], |spec: PoolSpec, band| run_floats::<Max>(spec, band);
+    L2Float = 31, [Float32], |spec: PoolSpec, band| run_floats::<L2>(spec, band);
 }
 
-fn portable<T: Pod, R: Reduction<T>, B>(_: &B, job: PoolJob<'_>) -> Result<(), Fault> {
-    pool::pool::<T, R>(job)
-}
-
-fn accumulate<T: Pod, R: Reduction<T>, B>(
-    _: &B,
-    carry: &mut [u8],
-    pixels: &[u8],
-) -> Result<(), Fault> {
-    pool::accumulate::<T, R>(carry, pixels)
+/// No backend has a method for these.
+fn run_floats<R: Reduction<f32>>(spec: &PoolSpec, band: &mut Band<'_>) -> Result<(), Fault> {
+    run::<f32, R>(spec, band, pool::pool::<f32, R>, pool::accumulate::<f32, R>)
 }
 
 /// A step with a carry is a global pool whose rows are those of its input.
@@ -60,32 +44,33 @@ fn run<T: Pod, R: Reduction<T>>(
     spec: &PoolSpec,
     band: &mut Band<'_>,
     kernel: impl Fn(PoolJob<'_>) -> Result<(), Fault>,
-    accumulate: impl Fn(&mut [u8], &[u8]) -> Result<(), Fault>,
+    accumulate: impl Fn(&mut [R::State], &[u8]) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let channels = spec.channels as usize;
+    let channels = spec.channels();
     if band.carry.is_empty() {
         let (mut rows, pixels) = (band.rows.clone(), [channels.wrapping_mul(size_of::<T>()); 2]);
         while !rows.is_empty() {
             let ends = (&band.inputs, &mut band.output);
-            let (from, to) = spatial::next_image(ends, [&spec.y, &spec.x], pixels, &mut rows)?;
+            let (from, to) = spatial::next_image(ends, [&spec.y(), &spec.x()], pixels, &mut rows)?;
             kernel(PoolJob::new(spec, from, to))?;
         }
         return Ok(());
     }
     let carry =
         band.carry.get_mut(..channels.saturating_mul(size_of::<R::State>())).ok_or(Fault::Shape)?;
+    let states = bytemuck::try_cast_slice_mut(carry).map_err(|_| Fault::Shape)?;
     let (input, mut rows) = (band.inputs.rows(0)?, band.rows.clone());
     if rows.start == 0 {
-        pool::start::<T, R>(carry);
+        states.fill(R::START);
     }
     while !rows.is_empty() {
         let (pixels, count) = input.run(rows.clone())?;
-        accumulate(carry, pixels)?;
+        accumulate(states, pixels)?;
         rows.start += count;
     }
     if band.rows.contains(&band.last_row) {
-        let count = (spec.y.input as usize).wrapping_mul(spec.x.input as usize);
-        pool::finish::<T, R>(carry, count, spec.clamp, band.output.row(0)?)?;
+        let count = spec.y().input().wrapping_mul(spec.x().input());
+        pool::finish::<T, R>(states, count, spec.clamp(), band.output.row(0)?)?;
     }
     Ok(())
 }
@@ -93,6 +78,8 @@ fn run<T: Pod, R: Reduction<T>>(
 struct Pool<'a> {
     spec: PoolSpec,
     batches: u32,
+    /// Whether it may take its input in parts, if it is global.
+    may_stream: bool,
     input: Tensor<'a>,
     output: Tensor<'a>,
 }
@@ -119,24 +106,26 @@ impl<'a> Pool<'a> {
             Sliding { padding: options.get(0, 0), filter, stride, dilation: 1 }.over(extent)
         };
         let (y, x) = (axis(1, height)?, axis(0, width)?);
-        output.require_shape(&[batches, y.output, x.output, channels])?;
+        output.require_shape(&[batches, y.output() as u32, x.output() as u32, channels])?;
         let (y, x) = spatial::upright(y, x, &input, batches);
-        let spec = PoolSpec { y, x, channels, clamp: weighted::clamp(options.get(5, 0), &output)? };
-        Ok(Self { spec, batches, input, output })
+        let spec = PoolSpec::new(y, x, channels, weighted::clamp(options.get(5, 0), &output)?);
+        let may_stream = input.element() == TensorType::Float32 || cx.allows(Shortcut::PoolInParts);
+        Ok(Self { spec, batches, may_stream, input, output })
     }
 
     fn finish(&self, step: StepBuilder<'_, 'a>, state_bytes: u32) -> Lowered {
-        let Self { spec: PoolSpec { y, x, channels, .. }, batches, input, output } = self;
+        let Self { spec, batches, may_stream, input, output } = self;
+        let (y, x, height) = (spec.y(), spec.x(), spec.y().input() as u32);
         let is_global =
-            [y, x].iter().all(|axis| axis.output == 1 && axis.taps(0).len() == axis.input as usize);
-        let carry = channels.saturating_mul(state_bytes);
-        if is_global && *batches == 1 && y.input > 1 && (1..=input.bytes() / 2).contains(&carry) {
-            let step = step.rows(y.input).work((input.elements() / y.input).into());
+            [y, x].iter().all(|axis| axis.output() == 1 && axis.taps(0).len() == axis.input());
+        let carry = (spec.channels() as u32).saturating_mul(state_bytes);
+        let saves = *batches == 1 && height > 1 && (1..=input.bytes() / 2).contains(&carry);
+        if *may_stream && is_global && saves {
+            let step = step.rows(height).work((input.elements() / height).into());
             return step.carry(carry).same_rows(input).writes_at_end(output);
         }
-        let (rows, window) = spatial::rows(y, *batches);
-        let work =
-            u64::from(output.elements() / rows.max(1)) * u64::from(y.filter) * u64::from(x.filter);
+        let (rows, window) = spatial::rows(&y, *batches);
+        let work = u64::from(output.elements() / rows.max(1)) * (y.filter() * x.filter()) as u64;
         step.rows(rows).work(work).window(input, window).writes(output)
     }
 }

@@ -74,11 +74,11 @@ super::dispatch::registry! {
     LOGICAL_NOT => logic::lower_not, [logic::Not], "bool.";
     SELECT_V2 => logic::lower_select, [logic::Select], "Any type. Broadcasts. One quantization.";
 
-    RELU | RELU6 => activation::lower_relu, [activation::KinkInt16, activation::Relu],
+    RELU | RELU6 => activation::lower_relu, [activation::RectifierInt16, activation::Relu],
         "int8, int16, float32.";
-    LEAKY_RELU => activation::lower_leaky_relu, [activation::KinkInt16, activation::LeakyRelu],
+    LEAKY_RELU => activation::lower_leaky_relu, [activation::RectifierInt16, activation::LeakyRelu],
         "int8, int16, float32.";
-    ABS => activation::lower_abs, [activation::KinkInt16, activation::Abs], "int8, int16, float32.";
+    ABS => activation::lower_abs, [activation::RectifierInt16, activation::Abs], "int8, int16, float32.";
     LOGISTIC => activation::lower_logistic, [activation::LogisticInt16, activation::Logistic],
         "int8, int16, float32.";
     TANH => activation::lower_tanh, [activation::TanhInt16, activation::Tanh],

@@ -39,14 +39,14 @@ impl Sliding {
         };
         Refusal::form("its image is empty, or smaller than its window").unless(output > 0)?;
         let padding = (((output - 1) * step + span).saturating_sub(input) / 2) as u16;
-        Ok(Axis { input, output, filter, stride, dilation, padding })
+        Ok(Axis::new(input, output, filter, stride).with_dilation(dilation).with_padding(padding))
     }
 }
 
 /// Stands a long one-dimensional signal on end, which moves no byte, so that it can stream by rows.
 pub(super) fn upright(y: Axis, x: Axis, input: &Tensor<'_>, batches: u32) -> (Axis, Axis) {
     const WORTH_STREAMING: u32 = 4096;
-    let is_signal = (batches, y.input, y.output, y.filter, y.padding) == (1, 1, 1, 1, 0);
+    let is_signal = (batches, y.input(), y.output(), y.filter(), y.padding()) == (1, 1, 1, 1, 0);
     if is_signal && input.bytes() >= WORTH_STREAMING { (x, y) } else { (y, x) }
 }
 
@@ -57,10 +57,11 @@ pub(super) fn following(
     x: Axis,
     input: &Tensor<'_>,
 ) -> (Axis, Axis) {
-    let is_plain = |axis: Axis| (axis.filter, axis.padding, axis.output) == (1, 0, axis.input);
-    let pixels = y.input.saturating_mul(x.input);
+    let is_plain =
+        |axis: Axis| (axis.filter(), axis.padding(), axis.output()) == (1, 0, axis.input());
+    let pixels = (y.input() as u32).saturating_mul(x.input() as u32);
     let rows = if is_plain(y) && is_plain(x) && pixels > 1 { cx.rows_written(input) } else { 0 };
-    if rows > y.input && pixels.is_multiple_of(rows) {
+    if rows as usize > y.input() && pixels.is_multiple_of(rows) {
         (Axis::same(rows, 1, 1), Axis::same(pixels / rows, 1, 1))
     } else {
         (y, x)
@@ -72,8 +73,9 @@ pub(super) fn rows(y: &Axis, batches: u32) -> (u32, Window) {
     if batches != 1 {
         return (batches, Window::same(batches));
     }
-    let span = u32::from(y.filter - 1) * u32::from(y.dilation) + 1;
-    (y.output, Window::sliding(y.input, y.stride.into(), -i32::from(y.padding), span))
+    let span = ((y.filter() - 1) * y.dilation() + 1) as u32;
+    let window = Window::sliding(y.input() as u32, y.stride() as u32, -(y.padding() as i32), span);
+    (y.output() as u32, window)
 }
 
 /// The input and the output of one call of a kernel, which it takes off the `rows` that are left:
@@ -86,13 +88,12 @@ pub(super) fn next_image<'b>(
     rows: &mut Range<usize>,
 ) -> Result<(Rows<'b>, RowsMut<'b>), Fault> {
     let input = inputs.rows(0)?;
-    let lines =
-        [(x.input as usize).wrapping_mul(pixels[0]), (x.output as usize).wrapping_mul(pixels[1])];
+    let lines = [x.input().wrapping_mul(pixels[0]), x.output().wrapping_mul(pixels[1])];
     if [input.row_bytes(), output.row_bytes()] == lines {
         rows.start = rows.end;
         return Ok((input, output.reborrow()));
     }
     let image = rows.next().ok_or(Fault::Shape)?;
-    let to = RowsMut::whole(output.row(image)?, y.output as usize);
-    Ok((Rows::whole(input.row(image)?, y.input as usize), to))
+    let to = RowsMut::whole(output.row(image)?, y.output());
+    Ok((Rows::whole(input.row(image)?, y.input()), to))
 }

@@ -4,6 +4,7 @@ use arenite_kernels::{Arithmetic, Backend, Budget, Clamp, Constants, Fault, Laye
 use arenite_model::TensorType;
 
 use super::checks;
+use super::declare::Memory;
 use crate::compile::{Lowered, Tensor};
 use crate::kernel::{Allowance, Inputs, KernelNeeds};
 use crate::problem::Refusal;
@@ -57,13 +58,13 @@ impl Operands<'_> {
         let (quantization, quantized) = (weights.quantization(), precision != Precision::Float32);
         let (scales, zero_points) = (quantization.scales(), quantization.zero_points());
         let per_channel = quantized && scales.len() > 1;
-        let mut arithmetic = Arithmetic::new(precision, per_channel);
-        arithmetic.clamp = clamp(rules.activation, output)?;
+        let mut arithmetic =
+            Arithmetic::new(precision, per_channel).with_clamp(clamp(rules.activation, output)?);
         if !quantized {
             return Ok(arithmetic);
         }
-        (arithmetic.input_scale, arithmetic.input_zero_point) = scale_and_zero_point(input)?;
-        (arithmetic.output_scale, arithmetic.output_zero_point) = scale_and_zero_point(output)?;
+        let (from, to) = (scale_and_zero_point(input)?, scale_and_zero_point(output)?);
+        arithmetic = arithmetic.with_input(from.0, from.1).with_output(to.0, to.1);
 
         let along_channels = usize::try_from(quantization.dimension()) == Ok(rules.channel_axis);
         weights
@@ -77,7 +78,7 @@ impl Operands<'_> {
         if zero_points.iter().any(|zero_point| zero_point != 0) {
             let allowed = rules.asymmetric_weights && !per_channel && precision.value_bytes() == 1;
             weights.misquantized("its zero point is not 0").unless(allowed)?;
-            arithmetic.weight_zero_point = scale_and_zero_point(weights)?.1;
+            arithmetic = arithmetic.with_weight_zero_point(scale_and_zero_point(weights)?.1);
         }
         bias.map_or(Ok(()), |bias| self.check_bias(&bias, &arithmetic)).map(|()| arithmetic)
     }
@@ -88,11 +89,13 @@ impl Operands<'_> {
         let centred = quantization.zero_points().iter().all(|zero_point| zero_point == 0);
         bias.misquantized("its zero point is not 0").unless(centred)?;
         // TFLM's own tolerance: 2% of an output step for each step of the bias.
-        let tolerance = 0.02 * arithmetic.output_scale;
+        let tolerance = 0.02 * arithmetic.output_scale();
         let mut pairs =
             quantization.scales().iter().zip(self.weights.quantization().scales().iter());
         bias.misquantized("its scale is not the input's times the weights'").unless(
-            pairs.all(|(bias, weight)| (arithmetic.input_scale * weight - bias).abs() <= tolerance),
+            pairs.all(|(bias, weight)| {
+                (arithmetic.input_scale() * weight - bias).abs() <= tolerance
+            }),
         )
     }
 }
@@ -114,14 +117,15 @@ pub(super) fn clamp(activation: u8, output: &Tensor<'_>) -> Lowered<Clamp> {
         _ => return Err(Refusal::form("its fused activation is not a ReLU")),
     };
     let whole = if output.element() == TensorType::Int8 { Clamp::INT8 } else { Clamp::NONE };
+    let (least, greatest) = whole.integer_bounds();
     let is_quantized = matches!(output.element(), TensorType::Int8 | TensorType::Int16);
     let affine = is_quantized.then(|| output.affine()).transpose()?;
     let stored = |real: i16| {
         let Some(affine) = affine else { return real };
         let steps = libm::roundf(f32::from(real) / affine.scale) as i32;
-        steps.saturating_add(affine.zero).max(whole.min.into()).min(whole.max.into()) as i16
+        steps.saturating_add(affine.zero).max(least).min(greatest) as i16
     };
-    Ok(Clamp { min: min.map_or(whole.min, stored), max: max.map_or(whole.max, stored) })
+    Ok(Clamp::new(min.map_or(least as i16, stored), max.map_or(greatest as i16, stored)))
 }
 
 #[inline]
@@ -136,7 +140,7 @@ pub(super) fn budget(allowance: Allowance) -> Budget {
     budget.with_scratch_limit(allowance.scratch_limit.min(i32::MAX as u32) as usize)
 }
 
-pub(super) fn needs<B: Backend>(
+fn needs<B: Backend>(
     layer: Layer<'_>,
     allowance: Allowance,
     backend: &B,
@@ -150,38 +154,30 @@ pub(super) fn needs<B: Backend>(
     Ok(KernelNeeds { scratch, derived, packs_weights: needs.packs_weights })
 }
 
-/// Declares a kernel for each type of a layer: `Name = number, output type, backend method;`.
-macro_rules! kernels {
-    ($spec:ty, $layer:path, $run:path: $($name:ident = $id:literal, $type:ident, $method:ident;)*) => {$(
-        pub(crate) struct $name;
-
-        impl Kernel for $name {
-            const ID: u8 = $id;
-            const OUTPUTS: &'static [TensorType] = &[TensorType::$type];
-            type Params = $spec;
-
-            fn run<B: Backend>(spec: &$spec, band: &mut Band<'_>, backend: &B) -> Result<(), Fault> {
-                $run(spec, band, |job| backend.$method(job))
-            }
-
-            fn needs<B: Backend>(spec: &$spec, allowance: Allowance, backend: &B) -> Result<KernelNeeds, u32> {
-                weighted::needs($layer(spec), allowance, backend)
-            }
-
-            #[inline(never)]
-            fn derive<B: Backend>(
-                spec: &$spec,
-                inputs: Inputs<'_>,
-                derived: &mut [u8],
-                _: Allowance,
-                backend: &B,
-            ) -> Result<(), Fault> {
-                backend.derive($layer(spec), weighted::constants(&inputs)?, derived)
-            }
-        }
-    )*};
+/// A kind of layer whose memory the backend chooses.
+pub(super) trait LayerKind<Spec> {
+    fn layer(spec: &Spec) -> Layer<'_>;
 }
-pub(super) use kernels;
+
+impl<Spec, K: LayerKind<Spec>> Memory<Spec> for K {
+    fn needs<B: Backend>(
+        spec: &Spec,
+        allowance: Allowance,
+        backend: &B,
+    ) -> Result<KernelNeeds, u32> {
+        needs(K::layer(spec), allowance, backend)
+    }
+
+    #[inline(never)]
+    fn derive<B: Backend>(
+        spec: &Spec,
+        inputs: Inputs<'_>,
+        derived: &mut [u8],
+        backend: &B,
+    ) -> Result<(), Fault> {
+        backend.derive(K::layer(spec), constants(&inputs)?, derived)
+    }
+}
 
 /// Starts a step with the kernel, of three, that suits the type of `$output`.
 macro_rules! typed_step {

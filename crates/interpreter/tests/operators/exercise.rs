@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use arenite_arena::Single;
 use arenite_interpreter::internals::PROGRAM_METADATA;
 use arenite_interpreter::{Builder, Error, Goal, Input, Interpreter, Io, Output, Progress};
-use arenite_kernels::{Backend, Fault};
+use arenite_kernels::{AnyBackend, Backend, Fault, Portable};
 use arenite_model::{Model, TensorType};
 
 /// These keep one file quick: the bytes of the arena and of all inputs and outputs, and the
@@ -13,24 +13,41 @@ use arenite_model::{Model, TensorType};
 const BYTES: usize = 1 << 16;
 const WORK: u64 = 1 << 18;
 
+/// The vector backends that this processor runs, and the drivers for microcontrollers.
+pub(crate) fn tuned_backends() -> Vec<AnyBackend> {
+    let is_tuned = |backend: &AnyBackend| match backend.name() {
+        "reference" | "portable" => false,
+        name => backend.is_native() || name.starts_with("cortex-m"),
+    };
+    AnyBackend::all().filter(is_tuned).collect()
+}
+
 /// Returns whether the file ran to its end.
 ///
 /// # Panics
 /// If arenite does, if the checker refuses a program, if a model is accepted whose buffers its
-/// kernels then reject, or if integer answers depend on the schedule.
+/// kernels then reject, or if integer answers depend on the schedule or the backend.
 pub(crate) fn exercise(file: &[u8]) -> bool {
     let Ok(model) = Model::new(file) else { return false };
-    let settings = [(Goal::Speed, Io::Caller), (Goal::Ram, Io::Arena), (Goal::Ram, Io::Rows)];
+    // The file picks one, so a finding repeats, and a mutation soon reaches the others.
+    let (tuned, pick) =
+        (tuned_backends(), file.iter().map(|&byte| usize::from(byte)).sum::<usize>());
+    let settings: [(&dyn Backend, _, _); 4] = [
+        (&Portable, Goal::Speed, Io::Caller),
+        (&Portable, Goal::Ram, Io::Arena),
+        (&Portable, Goal::Ram, Io::Rows),
+        (&tuned[pick % tuned.len()], Goal::Speed, Io::Arena),
+    ];
     let mut answers = Vec::new();
-    for (junk, (goal, io)) in (0x70..).zip(settings) {
-        match run(model, goal, io, junk) {
+    for (junk, (backend, goal, io)) in (0x70..).zip(settings) {
+        match run(model, backend, goal, io, junk) {
             Ok(outputs) => answers.extend(outputs),
             Err(
                 error @ (Error::Internal(_)
                 | Error::Plan(_)
                 | Error::Kernel { fault: Fault::Shape, .. }),
             ) => {
-                panic!("{goal:?}, {io:?}: {error}")
+                panic!("{}, {goal:?}, {io:?}: {error}", backend.name())
             }
             Err(Error::Unsupported { first, .. }) => {
                 assert!(
@@ -59,9 +76,15 @@ pub(crate) fn check<B: Backend>(builder: &Builder<'_, '_, B>, loaded: &Interpret
 }
 
 /// The outputs of a second inference, unless the model is too large or too slow.
-fn run(model: Model<'_>, goal: Goal, io: Io, junk: u8) -> Result<Option<Vec<Vec<u8>>>, Error> {
+fn run(
+    model: Model<'_>,
+    backend: &dyn Backend,
+    goal: Goal,
+    io: Io,
+    junk: u8,
+) -> Result<Option<Vec<Vec<u8>>>, Error> {
     let mut memory = vec![MaybeUninit::new(junk); BYTES];
-    let builder = Interpreter::builder(model).goal(goal).io(io).loop_limit(8);
+    let builder = Interpreter::builder(model).backend(backend).goal(goal).io(io).loop_limit(8);
     let mut interpreter = builder.clone().build(&mut Single::new(&mut memory[..]))?;
     check(&builder, &interpreter);
     let inputs = (0..interpreter.input_count()).map(|index| interpreter.input_info(index));

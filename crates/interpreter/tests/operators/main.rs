@@ -4,6 +4,7 @@ mod defined;
 mod exercise;
 mod layers;
 mod mutated;
+mod overrides;
 mod recorded;
 mod refused;
 

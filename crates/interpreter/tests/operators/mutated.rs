@@ -1,16 +1,16 @@
 //! Seeded damage to every model of the catalog, and to the program that is made of it.
 
 use std::ops::Range;
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arenite_interpreter::internals::PROGRAM_METADATA;
 use arenite_interpreter::{Goal, Io};
-use arenite_kernels::Portable;
+use arenite_kernels::{Backend, Portable};
 use arenite_model::Model;
 use arenite_prepare::Preparation;
 use arenite_testkit::catalog;
 
-use crate::exercise::exercise;
+use crate::exercise::{exercise, tuned_backends};
 
 const MUTANTS_OF_EACH: usize = 200;
 
@@ -97,16 +97,32 @@ fn empty_and_enormous_sizes_are_refused_or_run() {
 /// The checksum is made to fit, so that every kernel meets parameters that no lowering gives it.
 #[test]
 fn a_damaged_program_is_refused_or_runs() {
+    damage_programs(&Portable, Goal::Ram, MUTANTS_OF_EACH);
+}
+
+#[test]
+fn tuned_backends_survive_damaged_programs() {
+    for backend in tuned_backends() {
+        damage_programs(&backend, Goal::Speed, MUTANTS_OF_EACH / 4);
+    }
+}
+
+fn damage_programs(backend: &dyn Backend, goal: Goal, mutants: usize) {
     let (mut rng, mut failed) = (fastrand::Rng::with_seed(5), Vec::new());
     for mut case in catalog::cases() {
-        let file =
-            Preparation::new(&case.model).goal(Goal::Ram).prepare().unwrap().bytes().to_vec();
+        let file = Preparation::new(&case.model)
+            .backend(backend)
+            .goal(goal)
+            .prepare()
+            .unwrap()
+            .bytes()
+            .to_vec();
         let range = Model::new(&file).unwrap().metadata(PROGRAM_METADATA).unwrap().range();
-        let run = |case: &catalog::Case| crate::run_with(case, &Portable, Goal::Ram, Io::Arena);
+        let run = |case: &catalog::Case| crate::run_with(case, backend, goal, Io::Arena);
         let answers = run(&case);
         case.model = file.clone();
         assert_eq!(run(&case), answers, "{}", case.name);
-        for index in 0..MUTANTS_OF_EACH {
+        for index in 0..mutants {
             case.model = file.clone();
             let program = &mut case.model[range.clone()];
             // Parameters lie at any offset, among the tables in the later half.
@@ -117,10 +133,10 @@ fn a_damaged_program_is_refused_or_runs() {
             }
             let checksum = twox_hash::XxHash32::oneshot(0, &program[8..]);
             program[4..8].copy_from_slice(&checksum.to_le_bytes());
-            if catch_unwind(|| run(&case)).is_err() {
+            if catch_unwind(AssertUnwindSafe(|| run(&case))).is_err() {
                 failed.push(format!("{} mutant {index}", case.name));
             }
         }
     }
-    assert!(failed.is_empty(), "{failed:?}");
+    assert!(failed.is_empty(), "{}: {failed:?}", backend.name());
 }

@@ -6,7 +6,7 @@ macro_rules! backend {
         const _: () = {
             use $crate::mcu::{Core, add, conv, dense, depthwise, pool, wide};
             use $crate::{AddJob, Backend, Budget, Constants, ConvJob, DenseJob, Fault, Gemm};
-            use $crate::{Layer, Needs, PoolJob, Product, accumulate::Part};
+            use $crate::{Layer, Needs, PoolJob, Product, DensePart, Shortcut};
 
             impl Gemm for $type {
                 #[inline]
@@ -26,6 +26,10 @@ macro_rules! backend {
 
                 fn revision(&self) -> u16 {
                     $revision
+                }
+
+                fn allows(&self, _: Shortcut) -> bool {
+                    true
                 }
 
                 #[inline]
@@ -50,13 +54,13 @@ macro_rules! backend {
                     depthwise_int16(job: ConvJob<'_>) = depthwise::int16::<$core>;
                     dense_int8(job: DenseJob<'_>) = dense::int8::<$core>;
                     dense_int16(job: DenseJob<'_>) = wide::dense::<$core>;
-                    dense_part_int8(part: Part<'_>) = dense::part::<$core>;
+                    dense_part_int8(part: DensePart<'_>) = dense::part::<$core>;
                     max_pool_int8(job: PoolJob<'_>) = pool::max::<$core, i8>;
                     max_pool_int16(job: PoolJob<'_>) = pool::max::<$core, i16>;
                     average_pool_int8(job: PoolJob<'_>) = pool::average::<$core, i8>;
                     average_pool_int16(job: PoolJob<'_>) = pool::average::<$core, i16>;
-                    sum_pixels_int8(carry: &mut [u8], pixels: &[u8]) = pool::sum::<$core, i8>;
-                    sum_pixels_int16(carry: &mut [u8], pixels: &[u8]) = pool::sum::<$core, i16>;
+                    sum_pixels_int8(sums: &mut [i32], pixels: &[u8]) = pool::sum::<$core, i8>;
+                    sum_pixels_int16(sums: &mut [i32], pixels: &[u8]) = pool::sum::<$core, i16>;
                     add_int8(job: AddJob<'_>) = add::add::<$core, i8>;
                     add_int16(job: AddJob<'_>) = add::add::<$core, i16>;
                 }

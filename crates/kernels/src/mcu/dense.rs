@@ -6,9 +6,10 @@ use super::Core;
 use super::operands::Dots;
 use super::project::{Filters, Projector, Strided, words};
 use super::scaling::{self, Copied, copies_for, limit};
-use crate::accumulate::{self, Part};
 use crate::number::{Int8, Number};
-use crate::{Constants, DenseJob, DenseSpec, Fault, Layer, Precision, Product, portable};
+use crate::{
+    Constants, DenseJob, DensePart, DenseSpec, Fault, Layer, Precision, Product, portable,
+};
 
 #[inline(always)]
 fn filters<'a>(
@@ -40,9 +41,9 @@ pub(crate) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
 }
 
 #[inline(always)]
-pub(crate) fn part<C: Core>(part: Part<'_>) -> Result<(), Fault> {
-    let (is_last, spec) = (part.check::<Int8>()?, part.spec);
-    let (arithmetic, sums) = (&spec.arithmetic, accumulate::sums::<i32>(spec, part.carry)?);
+pub(crate) fn part<C: Core>(part: DensePart<'_>) -> Result<(), Fault> {
+    let (is_last, spec) = (part.check(1)?, part.spec);
+    let (arithmetic, sums) = (&spec.arithmetic, portable::parts::sums::<i32>(spec, part.carry)?);
     let filters = filters(spec, &part.constants, 0..sums.len());
     let extra = filters.zero_point_term(part.input);
     if part.position == 0 || extra != 0 {

@@ -5,7 +5,7 @@ use super::operands::Lines;
 use super::scaling::limit;
 use super::window::{self, Finder, alike, source};
 use crate::ops::number::Integer;
-use crate::pool::{self, Average, Reduction};
+use crate::ops::pool::{self, Average, Reduction};
 use crate::{Fault, PoolJob, PoolSpec, Unaligned};
 
 /// Raises a strip of outputs to each of its taps in turn.
@@ -41,7 +41,7 @@ pub(crate) fn max<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault
 
 pub(crate) fn average<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault>
 where
-    Average: Reduction<T>,
+    Average: Reduction<T, State = i32>,
 {
     const BLOCK: usize = 32;
     job.check(size_of::<T>())?;
@@ -65,7 +65,7 @@ where
                 let means =
                     output.split_off_mut(..sums.len() * size_of::<T>()).ok_or(Fault::Shape)?;
                 let count = (taps_y.end - taps_y.start) * width;
-                pool::finish::<T, Average>(bytemuck::cast_slice(sums), count, *clamp, means)?;
+                pool::finish::<T, Average>(sums, count, *clamp, means)?;
                 done += means.len();
             }
         }
@@ -74,8 +74,7 @@ where
 }
 
 /// Adds whole pixels to the sums of a global pool.
-pub(crate) fn sum<C: Core, T>(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
-    let sums: &mut [i32] = bytemuck::try_cast_slice_mut(carry).map_err(|_| Fault::Shape)?;
+pub(crate) fn sum<C: Core, T>(sums: &mut [i32], pixels: &[u8]) -> Result<(), Fault> {
     let pixel = sums.len() * size_of::<T>();
     let count = pixels.len().checked_div(pixel).filter(|count| count * pixel == pixels.len());
     let lines = Lines::summed::<T>((pixels, pixel), sums, count.ok_or(Fault::Shape)?)?;

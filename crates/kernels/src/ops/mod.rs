@@ -1,4 +1,5 @@
-//! Arithmetic of the operators that no backend replaces. Not a promised interface.
+//! What the interpreter calls without a backend: the arithmetic of the other operators. Not a promised
+//! interface.
 //!
 //! Tensors are bytes at any address. No function panics or loops past the end of its buffers,
 //! whatever its parameters; buffers that do not fit them give [`Fault::Shape`](crate::Fault).
@@ -18,6 +19,7 @@ pub mod lstm;
 pub mod matvec;
 pub mod normalize;
 pub mod number;
+pub mod pool;
 pub mod reduce;
 pub mod resize;
 pub mod sigmoid;
@@ -26,5 +28,6 @@ pub mod svdf;
 mod transcendental;
 pub mod unary;
 pub mod walk;
+pub mod wide;
 
 pub use gcd::euclid_u32 as gcd;

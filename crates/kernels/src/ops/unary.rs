@@ -11,7 +11,7 @@ use crate::multiplier::Multiplier;
 /// Two straight lines that meet at zero: RELU and its clamped forms, LEAKY_RELU and ABS.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
-pub struct Kink {
+pub struct Rectifier {
     above: Narrow,
     /// The magnitude of the slope below zero, and its sign.
     below: Multiplier,
@@ -21,7 +21,7 @@ pub struct Kink {
     input_zero: i16,
 }
 
-impl Kink {
+impl Rectifier {
     /// `x` above zero and `slope * x` below, clamped to `range` as stored.
     pub fn new(input: Affine, output: Affine, slope: f32, range: Clamp) -> Self {
         Self {

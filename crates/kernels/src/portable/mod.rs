@@ -5,6 +5,7 @@ pub(crate) mod dense;
 pub(crate) mod depthwise;
 pub(crate) mod derived;
 pub(crate) mod im2col;
+pub(crate) mod parts;
 pub(crate) mod project;
 pub(crate) mod transposed;
 

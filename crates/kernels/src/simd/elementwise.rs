@@ -1,7 +1,7 @@
 //! Tables and pooling.
 
 use super::vector::Vector;
-use crate::pool::{Reduction, pool_in_blocks};
+use crate::ops::pool::{Reduction, pool_in_blocks};
 use crate::{Fault, PoolJob, portable};
 
 pub(super) fn lookup<V: Vector>(v: V, table: &[u8; 256], values: &mut [u8]) {
@@ -33,6 +33,6 @@ pub(super) fn pool<V: Vector, R: Reduction<i8>>(v: V, job: PoolJob<'_>) -> Resul
             #[inline(always)]
             || pool_in_blocks::<i8, R, 8>(job),
         ),
-        _ => crate::pool::pool::<i8, R>(job),
+        _ => crate::ops::pool::pool::<i8, R>(job),
     }
 }

@@ -16,9 +16,9 @@ use self::packed::Plan;
 use self::vector::Isa;
 use crate::forward::forward;
 use crate::ops::binary::Pairing;
-use crate::pool::{Average, Max};
+use crate::ops::pool::{Average, Max};
 use crate::{AddJob, Backend, Budget, Constants, ConvJob, DenseJob, Fault, FloatProduct, Gemm};
-use crate::{Layer, Needs, PoolJob, Product, portable};
+use crate::{Layer, Needs, PoolJob, Product, Shortcut, portable};
 
 const REVISION: u16 = 1;
 
@@ -88,7 +88,6 @@ macro_rules! backend {
 
             /// The backend with its instructions emulated, slowly, in plain Rust. It needs the same
             /// memory and derives the same bytes, so any host can audit or prepare a model for it.
-            #[doc(hidden)]
             pub const fn emulated() -> Self {
                 Self { unit: None }
             }
@@ -113,6 +112,10 @@ macro_rules! backend {
         impl Backend for $name {
             fn name(&self) -> &'static str {
                 $label
+            }
+
+            fn allows(&self, _: Shortcut) -> bool {
+                true
             }
 
             fn revision(&self) -> u16 {

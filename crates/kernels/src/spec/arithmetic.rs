@@ -24,8 +24,11 @@ impl Precision {
     /// The size of one input or output value.
     #[inline]
     pub fn value_bytes(self) -> usize {
-        // A digit for each variant, from the right: a `match` becomes a table in flash.
-        0x2_2411 >> (4 * self as usize) & 0xf
+        match self {
+            Self::Int8 | Self::Int8Weights4 => 1,
+            Self::Int16 | Self::Int16Bias32 => 2,
+            Self::Float32 => 4,
+        }
     }
 
     #[inline]
@@ -47,10 +50,8 @@ impl Precision {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Clamp {
-    #[doc(hidden)]
-    pub min: i16,
-    #[doc(hidden)]
-    pub max: i16,
+    pub(crate) min: i16,
+    pub(crate) max: i16,
 }
 
 impl Clamp {
@@ -72,7 +73,6 @@ impl Clamp {
     }
 
     /// Adds `zero_point` to `value` and limits the sum.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn integer(self, value: i32, zero_point: i32) -> i32 {
         let bound = |end: i16| i32::from(end).wrapping_sub(zero_point);
@@ -87,7 +87,6 @@ impl Clamp {
     }
 
     /// Limits `value`. A NaN passes.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn float(self, value: f32) -> f32 {
         let (min, max) = self.float_bounds();
@@ -111,19 +110,13 @@ impl Clamp {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Arithmetic {
-    #[doc(hidden)]
-    pub input_scale: f32,
-    #[doc(hidden)]
-    pub output_scale: f32,
-    #[doc(hidden)]
-    pub input_zero_point: i8,
-    #[doc(hidden)]
-    pub weight_zero_point: i8,
-    #[doc(hidden)]
-    pub output_zero_point: i8,
+    pub(crate) input_scale: f32,
+    pub(crate) output_scale: f32,
+    pub(crate) input_zero_point: i8,
+    pub(crate) weight_zero_point: i8,
+    pub(crate) output_zero_point: i8,
     format: u8,
-    #[doc(hidden)]
-    pub clamp: Clamp,
+    pub(crate) clamp: Clamp,
 }
 
 impl Arithmetic {

@@ -23,18 +23,12 @@ use crate::fault::{Fault, require};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Axis {
-    #[doc(hidden)]
-    pub input: u32,
-    #[doc(hidden)]
-    pub output: u32,
-    #[doc(hidden)]
-    pub filter: u16,
-    #[doc(hidden)]
-    pub stride: u16,
-    #[doc(hidden)]
-    pub dilation: u16,
-    #[doc(hidden)]
-    pub padding: u16,
+    pub(crate) input: u32,
+    pub(crate) output: u32,
+    pub(crate) filter: u16,
+    pub(crate) stride: u16,
+    pub(crate) dilation: u16,
+    pub(crate) padding: u16,
 }
 
 impl Axis {
@@ -53,12 +47,23 @@ impl Axis {
         padding: usize,
     }
 
+    /// An undilated window, with no padding before the first input.
+    pub const fn new(input: u32, output: u32, filter: u16, stride: u16) -> Self {
+        Self { input, output, filter, stride, dilation: 1, padding: 0 }
+    }
+
     /// An undilated window with the padding that TensorFlow calls `SAME`.
     pub fn same(input: u32, filter: u16, stride: u16) -> Self {
         let output = input.div_ceil(stride.max(1).into());
         let reach = u64::from(output.saturating_sub(1)) * u64::from(stride) + u64::from(filter);
         let padding = (reach.saturating_sub(input.into()) / 2) as u16;
         Self { input, output, filter, stride, dilation: 1, padding }
+    }
+
+    /// Sets the extent of the input.
+    #[must_use]
+    pub const fn with_input(self, input: u32) -> Self {
+        Self { input, ..self }
     }
 
     /// Sets the extent of the output.

@@ -13,19 +13,13 @@ use super::{Arithmetic, Axis, Clamp, accessors};
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct ConvSpec {
-    #[doc(hidden)]
-    pub y: Axis,
-    #[doc(hidden)]
-    pub x: Axis,
-    #[doc(hidden)]
-    pub input_channels: u16,
-    #[doc(hidden)]
-    pub output_channels: u16,
-    #[doc(hidden)]
-    pub groups: u16,
+    pub(crate) y: Axis,
+    pub(crate) x: Axis,
+    pub(crate) input_channels: u16,
+    pub(crate) output_channels: u16,
+    pub(crate) groups: u16,
     reserved: u16,
-    #[doc(hidden)]
-    pub arithmetic: Arithmetic,
+    pub(crate) arithmetic: Arithmetic,
 }
 
 impl ConvSpec {
@@ -48,6 +42,12 @@ impl ConvSpec {
     pub fn new(y: Axis, x: Axis, channels: [u16; 2], arithmetic: Arithmetic) -> Self {
         let [input_channels, output_channels] = channels;
         Self { y, x, input_channels, output_channels, groups: 1, reserved: 0, arithmetic }
+    }
+
+    /// The same convolution with other windows.
+    #[must_use]
+    pub const fn with_axes(self, y: Axis, x: Axis) -> Self {
+        Self { y, x, ..self }
     }
 
     /// The same convolution in `groups` groups.
@@ -84,14 +84,10 @@ impl ConvSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct DenseSpec {
-    #[doc(hidden)]
-    pub rows: u32,
-    #[doc(hidden)]
-    pub depth: u32,
-    #[doc(hidden)]
-    pub units: u32,
-    #[doc(hidden)]
-    pub arithmetic: Arithmetic,
+    pub(crate) rows: u32,
+    pub(crate) depth: u32,
+    pub(crate) units: u32,
+    pub(crate) arithmetic: Arithmetic,
 }
 
 impl DenseSpec {
@@ -116,14 +112,10 @@ impl DenseSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct PoolSpec {
-    #[doc(hidden)]
-    pub y: Axis,
-    #[doc(hidden)]
-    pub x: Axis,
-    #[doc(hidden)]
-    pub channels: u32,
-    #[doc(hidden)]
-    pub clamp: Clamp,
+    pub(crate) y: Axis,
+    pub(crate) x: Axis,
+    pub(crate) channels: u32,
+    pub(crate) clamp: Clamp,
 }
 
 impl PoolSpec {

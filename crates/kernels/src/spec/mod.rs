@@ -1,6 +1,6 @@
 //! Descriptions of layers: plain data with the same bytes on every target.
 //!
-//! Prepared programs store these bytes. The fields are hidden and narrow; what is promised is their
+//! Prepared programs store these bytes. The fields are private and narrow; what is promised is their
 //! accessors, which are wide enough to outlast a change of format.
 
 mod arithmetic;

@@ -37,7 +37,7 @@ pub(crate) fn axis(rng: &mut Rng, widest: u32) -> Axis {
     let mut axis = Axis::same(rng.u32(1..=widest), filter, [1, 1, 1, 2, 2, 3][rng.usize(..6)]);
     if rng.u8(..3) == 0 {
         axis = axis.with_dilation(rng.u16(1..4)).with_padding(rng.u16(..5));
-        axis = axis.with_output(rng.u32(1..=axis.output + 2));
+        axis = axis.with_output(rng.u32(1..=axis.output() as u32 + 2));
     }
     axis
 }
@@ -137,16 +137,16 @@ impl Stage {
 
 /// The input rows that some output rows of a batch read.
 pub(crate) fn rows_read(y: &Axis, band: Range<usize>, transposed: bool) -> Range<usize> {
-    let (height, mut read) = (y.output as usize, Vec::new());
-    let forward = Axis { input: y.output, ..*y };
+    let (height, mut read) = (y.output(), Vec::new());
+    let forward = y.with_input(y.output() as u32);
     for row in band {
-        for input in 0..y.input as usize {
+        for input in 0..y.input() {
             let reads = |tap| match transposed {
                 true => forward.source(input, tap) == Some(row % height),
                 false => y.source(row % height, tap) == Some(input),
             };
-            if (0..y.filter.into()).any(reads) {
-                read.push(row / height * y.input as usize + input);
+            if (0..y.filter()).any(reads) {
+                read.push(row / height * y.input() + input);
             }
         }
     }

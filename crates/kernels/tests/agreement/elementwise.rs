@@ -2,7 +2,7 @@
 
 use arenite_kernels::ops::binary::{Pairing, Product, SquaredDifference};
 use arenite_kernels::ops::number::Affine;
-use arenite_kernels::pool::{self, Average, Max};
+use arenite_kernels::ops::pool::{self, Average, Max};
 use arenite_kernels::{
     AddJob, AddSpec, Axis, Backend, PoolJob, PoolSpec, Reference, Rows, RowsMut,
 };
@@ -21,14 +21,15 @@ fn pools() {
     let rng = &mut Rng::with_seed(7);
     for round in 0..900 {
         let [y, x] = [9, 25].map(|widest| {
-            let axis = Axis { dilation: 1, ..draw::axis(rng, widest) };
-            let global = Axis { output: 1, filter: axis.input as u16, padding: 0, ..axis };
+            let axis = draw::axis(rng, widest).with_dilation(1);
+            let global =
+                Axis::new(axis.input() as u32, 1, axis.input() as u16, axis.stride() as u16);
             if round % 4 == 0 { global } else { axis }
         });
         let (channels, greatest) = (usize::from(draw::channels(rng)), rng.bool());
         let spec = &PoolSpec::new(y, x, channels as u32, draw::clamp(rng, 1));
-        let (input_row, output_row) = (x.input as usize * channels, x.output as usize * channels);
-        let (input_rows, output_rows) = (2 * y.input as usize, 2 * y.output as usize);
+        let (input_row, output_row) = (x.input() * channels, x.output() * channels);
+        let (input_rows, output_rows) = (2 * y.input(), 2 * y.output());
         let input = draw::values(rng, input_rows * input_row, 1);
         let mut want = vec![0; output_rows * output_row];
         let (from, to) = (Rows::whole(&input, input_rows), RowsMut::whole(&mut want, output_rows));
@@ -59,13 +60,12 @@ fn pools() {
 }
 
 fn row_by_row<R: pool::Reduction<i8>>(spec: &PoolSpec, image: &[u8]) -> Vec<u8> {
-    let channels = spec.channels as usize;
-    let (mut carry, mut output) = (vec![9; channels * size_of::<R::State>()], vec![0; channels]);
-    pool::start::<i8, R>(&mut carry);
-    for row in image.chunks(spec.x.input as usize * channels) {
-        pool::accumulate::<i8, R>(&mut carry, row).unwrap();
+    let channels = spec.channels();
+    let (mut states, mut output) = (vec![R::START; channels], vec![0; channels]);
+    for row in image.chunks(spec.x().input() * channels) {
+        pool::accumulate::<i8, R>(&mut states, row).unwrap();
     }
-    pool::finish::<i8, R>(&carry, image.len() / channels, spec.clamp, &mut output).unwrap();
+    pool::finish::<i8, R>(&states, image.len() / channels, spec.clamp(), &mut output).unwrap();
     output
 }
 

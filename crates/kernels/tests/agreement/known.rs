@@ -8,8 +8,8 @@ use bytemuck::cast_slice;
 
 #[test]
 fn padding_stands_for_the_zero_point() {
-    let mut arithmetic = Arithmetic::new(Precision::Int8, false);
-    (arithmetic.input_zero_point, arithmetic.output_zero_point) = (10, -1);
+    let arithmetic =
+        Arithmetic::new(Precision::Int8, false).with_input(1.0, 10).with_output(1.0, -1);
     let spec = ConvSpec::new(Axis::same(1, 1, 1), Axis::same(3, 3, 1), [1, 1], arithmetic);
     let constants = Constants::new(&[1, 2, 3], cast_slice(&[4]), cast_slice(&[0.5f32]));
     let mut output = [0; 3];
@@ -21,7 +21,7 @@ fn padding_stands_for_the_zero_point() {
 
 #[test]
 fn a_transposed_convolution_overlaps_its_taps() {
-    let x = Axis { input: 2, output: 5, filter: 3, stride: 2, dilation: 1, padding: 0 };
+    let x = Axis::new(2, 5, 3, 2);
     let spec =
         ConvSpec::new(Axis::same(1, 1, 1), x, [1, 1], Arithmetic::new(Precision::Int8, false));
     let (constants, mut output) = (Constants::new(&[1, 2, 3], &[], cast_slice(&[1f32])), [0; 5]);
@@ -32,9 +32,8 @@ fn a_transposed_convolution_overlaps_its_taps() {
 
 #[test]
 fn nibbles_are_signed_and_start_low() {
-    let mut arithmetic = Arithmetic::new(Precision::Int8Weights4, false);
-    arithmetic.weight_zero_point = 1;
-    let spec = DenseSpec { rows: 1, depth: 3, units: 1, arithmetic };
+    let arithmetic = Arithmetic::new(Precision::Int8Weights4, false).with_weight_zero_point(1);
+    let spec = DenseSpec::new(1, 3, 1, arithmetic);
     let (constants, mut output) = (Constants::new(&[0xf7, 0x08], &[], cast_slice(&[1f32])), [0]);
     Reference
         .dense_int8(DenseJob::new(&spec, constants, &[], &[10, 2, 1], &mut output, &mut []))
@@ -44,12 +43,7 @@ fn nibbles_are_signed_and_start_low() {
 
 #[test]
 fn means_skip_padding_and_round_away_from_zero() {
-    let spec = PoolSpec {
-        y: Axis::same(1, 1, 1),
-        x: Axis::same(5, 2, 2),
-        channels: 1,
-        clamp: Clamp::INT8,
-    };
+    let spec = PoolSpec::new(Axis::same(1, 1, 1), Axis::same(5, 2, 2), 1, Clamp::INT8);
     let mut output = [0; 3];
     let (from, to) =
         (Rows::whole(cast_slice(&[1i8, 2, -1, -2, 7]), 1), RowsMut::whole(&mut output, 1));

@@ -1,8 +1,9 @@
 //! Layers with weights.
 
-use arenite_kernels::accumulate;
 use arenite_kernels::{Arithmetic, Axis, Backend, Budget, Constants, ConvJob, ConvSpec, DenseJob};
-use arenite_kernels::{DenseSpec, Fault, Layer, Portable, Precision, Reference, Rows, RowsMut};
+use arenite_kernels::{
+    DensePart, DenseSpec, Fault, Layer, Portable, Precision, Reference, Rows, RowsMut,
+};
 use fastrand::Rng;
 
 use crate::backends;
@@ -23,7 +24,7 @@ fn convolve(backend: &dyn Backend, layer: Layer<'_>, job: ConvJob<'_>) -> Result
 }
 
 fn dense(backend: &dyn Backend, job: DenseJob<'_>) -> Result<(), Fault> {
-    match job.spec.arithmetic.precision().value_bytes() {
+    match job.spec.arithmetic().precision().value_bytes() {
         1 => backend.dense_int8(job),
         2 => backend.dense_int16(job),
         _ => backend.dense_float(job),
@@ -58,13 +59,13 @@ fn prepare(
 }
 
 fn check_convolution(rng: &mut Rng, layer: Layer<'_>, spec: &ConvSpec) {
-    let precision = spec.arithmetic.precision();
+    let precision = spec.arithmetic().precision();
     let (value_bytes, batch) = (precision.value_bytes(), 1 + rng.usize(..4) / 3);
     let stored = Stored::new(rng, precision, layer.channels(), layer.depth());
     let constants = stored.constants();
-    let (input_rows, output_rows) = (batch * spec.y.input as usize, batch * spec.y.output as usize);
-    let input_row = spec.x.input as usize * usize::from(spec.input_channels);
-    let output_row = spec.x.output as usize * layer.channels() * value_bytes;
+    let (input_rows, output_rows) = (batch * spec.y().input(), batch * spec.y().output());
+    let input_row = spec.x().input() * spec.input_channels();
+    let output_row = spec.x().output() * layer.channels() * value_bytes;
     let input = draw::values(rng, input_rows * input_row, value_bytes);
     let mut want = vec![0; output_rows * output_row];
     let (from, to) = (Rows::whole(&input, input_rows), RowsMut::whole(&mut want, output_rows));
@@ -76,7 +77,7 @@ fn check_convolution(rng: &mut Rng, layer: Layer<'_>, spec: &ConvSpec) {
             for first in (0..output_rows).step_by(height) {
                 let band = first..output_rows.min(first + height);
                 let transposed = matches!(layer, Layer::TransposedConv(_));
-                let read = draw::rows_read(&spec.y, band.clone(), transposed);
+                let read = draw::rows_read(&spec.y(), band.clone(), transposed);
                 let from = Stage::holding(rng, read, input_row * value_bytes, &input);
                 let mut to = Stage::new(rng, band, output_row);
                 scratch.fill(rng.u8(..));
@@ -95,8 +96,18 @@ fn check_convolution(rng: &mut Rng, layer: Layer<'_>, spec: &ConvSpec) {
 fn draw_convolution(rng: &mut Rng, channels: [u16; 2]) -> ConvSpec {
     let (mut y, mut x) = (draw::axis(rng, 7), draw::axis(rng, 21));
     match rng.u8(..5) {
-        0 => (y, x) = (Axis::same(y.input, 1, y.stride), Axis::same(x.input, 1, x.stride)),
-        1 => (y, x) = (Axis::same(y.input, 3, x.stride), Axis::same(x.input, 3, x.stride)),
+        0 => {
+            (y, x) = (
+                Axis::same(y.input() as u32, 1, y.stride() as u16),
+                Axis::same(x.input() as u32, 1, x.stride() as u16),
+            )
+        }
+        1 => {
+            (y, x) = (
+                Axis::same(y.input() as u32, 3, x.stride() as u16),
+                Axis::same(x.input() as u32, 3, x.stride() as u16),
+            )
+        }
         _ => {}
     }
     ConvSpec::new(y, x, channels, draw::arithmetic(rng))
@@ -129,10 +140,11 @@ fn transposed_convolutions() {
     let rng = &mut Rng::with_seed(3);
     for _ in 0..300 {
         let channels = [(); 2].map(|()| draw::channels(rng));
-        let mut spec = draw_convolution(rng, channels);
-        for axis in [&mut spec.y, &mut spec.x] {
-            *axis = Axis { input: axis.output, output: axis.input, dilation: 1, ..*axis };
-        }
+        let forward = draw_convolution(rng, channels);
+        let [y, x] = [forward.y(), forward.x()].map(|axis| {
+            axis.with_input(axis.output() as u32).with_output(axis.input() as u32).with_dilation(1)
+        });
+        let spec = forward.with_axes(y, x);
         check_convolution(rng, Layer::TransposedConv(&spec), &spec);
     }
 }
@@ -147,14 +159,9 @@ fn dense_layers() {
         let (precision, value_bytes) =
             (arithmetic.precision(), arithmetic.precision().value_bytes());
         if value_bytes == 1 && rng.u8(..4) == 0 {
-            arithmetic.weight_zero_point = rng.i8(..);
+            arithmetic = arithmetic.with_weight_zero_point(rng.i8(..));
         }
-        let spec = &DenseSpec {
-            rows: rng.u32(1..4),
-            depth: depth as u32,
-            units: units as u32,
-            arithmetic,
-        };
+        let spec = &DenseSpec::new(rng.u32(1..4), depth as u32, units as u32, arithmetic);
         let stored = Stored::new(rng, precision, units, depth);
         let (constants, rows) = (stored.constants(), [1, 1, 2, 7, 37][rng.usize(..5)]);
         let input = draw::values(rng, rows * depth, value_bytes);
@@ -195,20 +202,20 @@ fn in_parts(
     constants: Constants<'_>,
     input: &[u8],
 ) -> Vec<u8> {
-    let value_bytes = spec.arithmetic.precision().value_bytes();
+    let value_bytes = spec.arithmetic().precision().value_bytes();
     let derived = &mut vec![0; Portable.needs(Layer::Dense(spec), Budget::FRUGAL).derived];
     Portable.derive(Layer::Dense(spec), constants, derived).unwrap();
-    let mut carry = vec![u64::MAX; accumulate::carry_bytes(spec).div_ceil(8)];
-    let mut output = vec![0; spec.units as usize * value_bytes];
-    let length = rng.usize(1..=spec.depth as usize);
+    let mut carry = vec![u64::MAX; DensePart::carry_bytes(spec).div_ceil(8)];
+    let mut output = vec![0; spec.units() * value_bytes];
+    let length = rng.usize(1..=spec.depth());
     for (index, input) in input.chunks(length * value_bytes).enumerate() {
         let (carry, output) = (bytemuck::cast_slice_mut(&mut carry), &mut output[..]);
         let position = index * length;
-        let part = accumulate::Part { spec, constants, derived, position, input, carry, output };
+        let part = DensePart::new(spec, constants, derived, position, input, carry, output);
         match value_bytes {
-            1 => accumulate::int8(backend, part).unwrap(),
-            2 => accumulate::int16(backend, part).unwrap(),
-            _ => accumulate::float(backend, part).unwrap(),
+            1 => backend.dense_part_int8(part).unwrap(),
+            2 => backend.dense_part_int16(part).unwrap(),
+            _ => backend.dense_part_float(part).unwrap(),
         }
     }
     output
@@ -239,16 +246,20 @@ fn damaged_layers_and_short_slices_never_panic() {
     for round in 0..9000 {
         let channels = draw::channels(rng).min(17);
         let mut spec = draw_convolution(rng, [channels; 2]).grouped([1, channels, 1][round % 3]);
-        for axis in [&mut spec.y, &mut spec.x] {
-            axis.filter = axis.filter.min(3);
-        }
+        let [y, x] = [spec.y(), spec.x()].map(|axis| {
+            let (filter, stride) = (axis.filter().min(3) as u16, axis.stride() as u16);
+            Axis::new(axis.input() as u32, axis.output() as u32, filter, stride)
+                .with_dilation(axis.dilation() as u16)
+                .with_padding(axis.padding() as u16)
+        });
+        spec = spec.with_axes(y, x);
         let kind = [|s| Layer::Conv(s), |s| Layer::Depthwise(s), |s| Layer::TransposedConv(s)];
-        let (precision, sound) = (spec.arithmetic.precision(), spec);
+        let (precision, sound) = (spec.arithmetic().precision(), spec);
         let stored = Stored::new(rng, precision, channels.into(), spec.patch_len());
-        let row = |width| width as usize * usize::from(channels) * precision.value_bytes();
-        let (input_rows, output_rows) = (spec.y.input as usize, spec.y.output as usize);
-        let input = vec![1; input_rows * row(spec.x.input)];
-        let mut output = vec![0; output_rows * row(spec.x.output)];
+        let row = |width| width * usize::from(channels) * precision.value_bytes();
+        let (input_rows, output_rows) = (spec.y().input(), spec.y().output());
+        let input = vec![1; input_rows * row(spec.x().input())];
+        let mut output = vec![0; output_rows * row(spec.x().output())];
         for _ in 0..rng.usize(..3) {
             let words = bytemuck::cast_slice_mut::<_, u16>(std::slice::from_mut(&mut spec));
             words[rng.usize(..words.len())] =
@@ -271,7 +282,7 @@ fn damaged_layers_and_short_slices_never_panic() {
             let job = ConvJob::new(&spec, constants, &derived, from, to, &mut scratch);
             outcomes[usize::from(convolve(&*backend, layer, job).is_ok())] += 1;
             let (depth, units) = (cut(channels.into()) as u32, cut(channels.into()) as u32);
-            let flat = DenseSpec { rows: 1, depth, units, arithmetic: spec.arithmetic };
+            let flat = DenseSpec::new(1, depth, units, spec.arithmetic());
             let _ = backend.derive(Layer::Dense(&flat), constants, &mut derived);
             let (from, to) = (&input[..cut(row(1))], &mut output[..cut(row(1))]);
             let _ =

@@ -15,6 +15,7 @@ mod variables;
 
 use core::ops::RangeInclusive;
 
+use arenite_kernels::Shortcut;
 use arenite_model::{Operator, Options, Subgraph};
 use bytemuck::Zeroable;
 
@@ -56,6 +57,11 @@ pub(crate) struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     pub(crate) fn options(&self) -> Options<'a> {
         self.operator.options()
+    }
+
+    /// Whether the backend lets a layer take `shortcut`, instead of the layer's own method.
+    pub(crate) fn allows(&self, shortcut: Shortcut) -> bool {
+        self.job.catalog.allows(shortcut)
     }
 
     pub(crate) fn input_count(&self) -> usize {

@@ -1,4 +1,4 @@
-//! Products of two matrices of `i16`. Not a promised interface.
+//! Products of two matrices of `i16`.
 
 use crate::fault::require;
 use crate::number::{Int16, Number};

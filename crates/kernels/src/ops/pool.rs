@@ -1,4 +1,4 @@
-//! Pooling of every type, and global pooling row by row. Not a promised interface.
+//! Pooling of every type, and global pooling row by row.
 
 use bytemuck::Pod;
 
@@ -148,17 +148,14 @@ fn step_all<T: Pod, R: Reduction<T>, const BLOCK: usize>(
     }
 }
 
-/// Starts a global pool, whose `carry` has one [`Reduction::State`] for each channel.
-pub fn start<T, R: Reduction<T>>(carry: &mut [u8]) {
-    Unaligned::slice_mut(carry).fill(Unaligned::new(R::START));
-}
-
-/// Takes whole pixels into a global pool.
+/// Takes whole pixels into a global pool, which has a state for each channel.
 ///
 /// # Errors
-/// [`Fault::Shape`] if `carry` is misaligned, or `pixels` ends inside a pixel.
-pub fn accumulate<T: Pod, R: Reduction<T>>(carry: &mut [u8], pixels: &[u8]) -> Result<(), Fault> {
-    let states: &mut [R::State] = bytemuck::try_cast_slice_mut(carry).map_err(|_| Fault::Shape)?;
+/// [`Fault::Shape`] if `pixels` ends inside a pixel.
+pub fn accumulate<T: Pod, R: Reduction<T>>(
+    states: &mut [R::State],
+    pixels: &[u8],
+) -> Result<(), Fault> {
     require(!states.is_empty())?;
     let mut pixels = Unaligned::<T>::slice(pixels).chunks_exact(states.len());
     for pixel in &mut pixels {
@@ -175,15 +172,15 @@ pub fn accumulate<T: Pod, R: Reduction<T>>(carry: &mut [u8], pixels: &[u8]) -> R
 /// [`Fault::Shape`] if `output` is not one pixel.
 #[inline(never)]
 pub fn finish<T: Pod, R: Reduction<T>>(
-    carry: &[u8],
+    states: &[R::State],
     count: usize,
     clamp: Clamp,
     output: &mut [u8],
 ) -> Result<(), Fault> {
-    let (states, output) = (Unaligned::<R::State>::slice(carry), Unaligned::<T>::slice_mut(output));
+    let output = Unaligned::<T>::slice_mut(output);
     require(states.len() == output.len())?;
     for (value, state) in output.iter_mut().zip(states) {
-        value.set(R::finish(state.get(), count.max(1), clamp));
+        value.set(R::finish(*state, count.max(1), clamp));
     }
     Ok(())
 }
