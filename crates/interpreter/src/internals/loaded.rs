@@ -3,10 +3,14 @@
 use core::ops::Range;
 
 use arenite_arena::Tier;
+use arenite_kernels::Backend;
+use arenite_model::Model;
 
-use crate::Interpreter;
 use crate::audit::Audit;
+use crate::execute::Kernels;
+use crate::options::Options;
 use crate::program::Table;
+use crate::{Error, Interpreter};
 
 /// A program's header and tables, byte for byte as a prepared file would store them.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +40,22 @@ pub fn tables<'a, B>(interpreter: &'a Interpreter<'_, '_, B>) -> Tables<'a> {
         tensors: image.table(Table::Tensors),
         derived: image.table(Table::Derived),
     }
+}
+
+/// Gives an interpreter of a prepared model the program of another, without verifying it. Tests
+/// learn from this what a program that the verifier refuses would have answered.
+///
+/// # Errors
+/// If the program's seal is wrong.
+pub fn swap_unverified<'model, B: Backend>(
+    interpreter: &mut Interpreter<'model, '_, B>,
+    prepared: Model<'model>,
+) -> Result<(), Error> {
+    let image = &mut interpreter.parts.image;
+    (image.model, image.has_transfers) = (prepared, true);
+    image.open(&Options::DEFAULT, interpreter.code.backend())?;
+    interpreter.reset();
+    Ok(())
 }
 
 /// What the compiler minimises, given the cost that each memory states and the model's.
