@@ -1,0 +1,6 @@
+//! Scaling and decoding, against values worked out by hand and against plain implementations.
+
+mod decoding;
+mod framing;
+mod plain;
+mod scaling;
