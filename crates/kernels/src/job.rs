@@ -6,8 +6,8 @@ use bytemuck::Pod;
 
 use crate::fault::require;
 use crate::multiplier::Multiplier;
-use crate::{Arithmetic, ConvSpec, DenseSpec, Fault, PoolSpec, Precision};
-use crate::{Rows, RowsMut, Unaligned};
+use crate::{Arithmetic, ConvSpec, DenseSpec, Fault, Layer, PoolSpec, Precision};
+use crate::{FilterBlock, Rows, RowsMut, Unaligned};
 
 /// The constants of a layer, as the model stores them, at any alignment.
 #[derive(Clone, Copy, Debug, Default)]
@@ -81,6 +81,8 @@ pub struct ConvJob<'a> {
     pub output: RowsMut<'a>,
     /// Working space, which holds junk.
     pub scratch: &'a mut [u8],
+    /// How many filters to run at once. A backend may ignore it.
+    pub block: FilterBlock,
 }
 
 impl<'a> ConvJob<'a> {
@@ -94,7 +96,7 @@ impl<'a> ConvJob<'a> {
         output: RowsMut<'a>,
         scratch: &'a mut [u8],
     ) -> Self {
-        Self { spec, constants, derived, input, output, scratch }
+        Self { spec, constants, derived, input, output, scratch, block: FilterBlock::DEFAULT }
     }
 
     /// Checks that the layer is sound, has values of `value_bytes`, and fits its rows and constants.
@@ -137,6 +139,8 @@ pub struct DenseJob<'a> {
     pub output: &'a mut [u8],
     /// Working space, which holds junk.
     pub scratch: &'a mut [u8],
+    /// How many filters to run at once. A backend may ignore it.
+    pub block: FilterBlock,
 }
 
 impl<'a> DenseJob<'a> {
@@ -150,7 +154,8 @@ impl<'a> DenseJob<'a> {
         output: &'a mut [u8],
         scratch: &'a mut [u8],
     ) -> Self {
-        Self { spec, constants, derived, units: 0..spec.units as usize, input, output, scratch }
+        let (units, block) = (0..spec.units(), FilterBlock::DEFAULT);
+        Self { spec, constants, derived, units, input, output, scratch, block }
     }
 
     /// Checks that the layer has values of `value_bytes` and fits its operands, and counts the rows.
@@ -168,6 +173,12 @@ impl<'a> DenseJob<'a> {
         let output_bytes = (rows * value_bytes).checked_mul(self.units.len());
         require(rows > 0 && rows * row_bytes == self.input.len())?;
         require(output_bytes == Some(self.output.len())).map(|()| rows)
+    }
+
+    /// The most filters in a pass over its `rows`. One row reads each weight once in any case.
+    #[inline(always)]
+    pub(crate) fn filters_at_once(&self, rows: usize) -> usize {
+        if rows > 1 { self.block.filters(Layer::Dense(self.spec)) } else { usize::MAX }
     }
 }
 

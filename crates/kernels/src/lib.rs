@@ -7,6 +7,7 @@ extern crate std;
 mod add;
 mod array;
 mod backend;
+mod block;
 #[cfg(not(target_os = "none"))]
 mod choice;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp", feature = "cortex-m-mve"))]
@@ -35,6 +36,7 @@ mod with_gemm;
 
 pub use add::{AddJob, AddSpec};
 pub use backend::{Backend, Portable};
+pub use block::FilterBlock;
 #[cfg(not(target_os = "none"))]
 pub use choice::AnyBackend;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp"))]

@@ -118,7 +118,7 @@ fn convolution(
     let row = |width: usize, channels: u16| width * usize::from(channels) * bytes;
     let [from, to] =
         Image::pair(store, &y, [row(x.input(), channels[0]), row(x.output(), channels[1])]);
-    let input = store.bytes(from.bytes)?;
+    let (input, block) = (store.bytes(from.bytes)?, draw::block(store.rng, layer.depth()));
     compare_weighted(
         backend,
         store,
@@ -126,7 +126,8 @@ fn convolution(
         &mut |backend, constants, derived, output, scratch| {
             let (input, output) =
                 (Rows::new(input, from.ring.clone())?, RowsMut::new(output, to.ring.clone())?);
-            let job = ConvJob::new(spec, constants, derived, input, output, scratch);
+            let mut job = ConvJob::new(spec, constants, derived, input, output, scratch);
+            job.block = block;
             match (depthwise, bytes) {
                 (false, 1) => backend.conv_int8(job),
                 (false, _) => backend.conv_int16(job),
@@ -145,6 +146,7 @@ fn dense(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
     let (rows, first) =
         (rng.usize(..8).saturating_sub(2).max(1), rng.usize(..units) * rng.usize(..2));
     let spec = &DenseSpec::new(rows as u32, depth as u32, units as u32, arithmetic);
+    let block = draw::block(rng, depth);
     let (input, len) = (store.bytes(rows * depth * bytes)?, rows * (units - first) * bytes);
     compare_weighted(
         backend,
@@ -152,7 +154,7 @@ fn dense(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
         (Layer::Dense(spec), len),
         &mut |backend, constants, derived, output, scratch| {
             let mut job = DenseJob::new(spec, constants, derived, input, output, scratch);
-            job.units.start = first;
+            (job.units.start, job.block) = (first, block);
             if bytes == 1 { backend.dense_int8(job) } else { backend.dense_int16(job) }
         },
     )

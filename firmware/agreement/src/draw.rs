@@ -1,6 +1,6 @@
 //! Random layers and data, without a heap.
 
-use arenite_kernels::{Arithmetic, Axis, Clamp, Constants, Precision};
+use arenite_kernels::{Arithmetic, Axis, Clamp, Constants, FilterBlock, Precision};
 use fastrand::Rng;
 
 /// Hands out bytes at odd addresses, with junk between them.
@@ -66,6 +66,10 @@ pub(crate) fn channels(rng: &mut Rng) -> u16 {
     } else {
         [4, 8, 16, 24, 32, 40, MOST_CHANNELS as u16][rng.usize(..7)]
     }
+}
+
+pub(crate) fn block(rng: &mut Rng, depth: usize) -> FilterBlock {
+    FilterBlock::of_bytes(rng.usize(..64 * depth))
 }
 
 pub(crate) fn axis(rng: &mut Rng, widest: u32, dilates: bool) -> Axis {

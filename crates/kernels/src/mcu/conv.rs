@@ -38,7 +38,7 @@ pub(super) fn grouped<C: Core>(job: &mut ConvJob<'_>, is_depthwise: bool) -> Res
     clamp_band::<C>(job)
 }
 
-/// One pass over the band, with the filters of a group or with as many of them as are staged.
+/// One pass over the band, with a block of filters or with as many as are staged.
 struct Pass<'a, 'job> {
     projector: Projector<'a>,
     patches: Patches<'a>,
@@ -79,7 +79,8 @@ impl<'a, 'job> Pass<'a, 'job> {
         };
 
         let (group, left) = (first / group_outputs, group_outputs - first % group_outputs);
-        let units = first..first + if staged > 0 { staged.min(left) } else { left };
+        let units =
+            first..first + left.min(if staged > 0 { staged } else { job.block.holding(depth) });
         let spacing = if is_depthwise { spec.output_channels } else { 0 };
         let rows = constants.weights.get(first * depth..).filter(|_| !stages);
         let mut filters =

@@ -27,13 +27,18 @@ fn filters<'a>(
 #[inline(always)]
 pub(crate) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
     let (rows, units) = (job.check(1)?, job.units.len());
-    let copies = &mut [Copied::uninit(); _];
-    let projector = &mut Projector::new(filters(job.spec, &job.constants, job.units), units);
-    projector.scale::<C>(job.spec.units(), job.derived, copies)?;
-    projector.write_to(job.output, rows)?;
-    projector.read_from(Strided { bytes: job.input, step: job.spec.depth() })?;
-    // SAFETY: it has just been scaled and aimed.
-    unsafe { projector.run::<C, false>(words(job.scratch)) }?;
+    let (most, mut first) = (job.filters_at_once(rows), job.units.start);
+    while first < job.units.end {
+        let (copies, end) = (&mut [Copied::uninit(); _], first + most.min(job.units.end - first));
+        let projector = &mut Projector::new(filters(job.spec, &job.constants, first..end), units);
+        projector.scale::<C>(job.spec.units(), job.derived, copies)?;
+        projector
+            .write_to(job.output.get_mut(first - job.units.start..).unwrap_or_default(), rows)?;
+        projector.read_from(Strided { bytes: job.input, step: job.spec.depth() })?;
+        // SAFETY: it has just been scaled and aimed.
+        unsafe { projector.run::<C, false>(words(job.scratch)) }?;
+        first = end;
+    }
     if !C::PROFILE.clamps {
         limit::<i8>(job.output, job.spec.arithmetic.clamp);
     }

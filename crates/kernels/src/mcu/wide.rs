@@ -5,6 +5,7 @@ use core::ops::Range;
 use super::Core;
 use super::operands::Dots;
 use super::patches::Patches;
+use crate::block::blocks;
 use crate::number::{Int16, Number};
 use crate::portable::{conv::patch_bytes, derived::Channels};
 use crate::{ConvJob, DenseJob, Fault, Layer, Unaligned};
@@ -25,9 +26,9 @@ pub(crate) fn conv<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     let (depth, outputs) = (spec.patch_len(), spec.group_channels().1);
     let (row, patch) = (job.output.range().start, patch_bytes(spec));
     let limit = job.scratch.len().checked_div(patch).unwrap_or(usize::MAX);
-    for group in 0..spec.groups() {
-        let filters =
-            Filters { channels, units: group * outputs..(group + 1) * outputs, depth, weights };
+    for units in blocks(0..spec.output_channels(), outputs, job.block.holding(depth)) {
+        let (group, filters) =
+            (units.start / outputs.max(1), Filters { channels, units, depth, weights });
         let mut patches = Patches::new::<i16>(spec, &job.input, (row, group), patch, limit);
         while patches.row() < job.output.range().end {
             let (output, pixels) = patches.peek::<i16>(&mut job.output)?;
@@ -43,12 +44,18 @@ pub(crate) fn conv<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
 }
 
 pub(crate) fn dense<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
-    job.check(2)?;
+    let rows = job.check(2)?;
     let channels = &Channels::new::<Int16>(Layer::Dense(job.spec), &job.constants, job.derived)?;
     let (depth, weights) = (job.spec.depth(), job.constants.weights);
-    let mut rows = job.input.chunks(2 * depth).zip(job.output.chunks_mut(2 * job.units.len()));
-    let filters = Filters { channels, units: job.units, depth, weights };
-    rows.try_for_each(|(input, output)| filters.row::<C>(input, output))
+    for units in blocks(job.units.clone(), usize::MAX, job.filters_at_once(rows)) {
+        let skipped = 2 * (units.start - job.units.start);
+        let filters = Filters { channels, units, depth, weights };
+        let outputs = job.output.chunks_mut(2 * job.units.len());
+        for (input, output) in job.input.chunks(2 * depth).zip(outputs) {
+            filters.row::<C>(input, output.get_mut(skipped..).unwrap_or_default())?;
+        }
+    }
+    Ok(())
 }
 
 impl Filters<'_> {

@@ -3,6 +3,7 @@
 use super::derived::Channels;
 use super::im2col::Windows;
 use super::project::{Inputs, Multiply, Outputs, Projection};
+use crate::block::blocks;
 use crate::fault::require;
 use crate::{Budget, ConvJob, ConvSpec, Fault, Gemm, Layer};
 
@@ -48,21 +49,23 @@ pub(crate) fn conv<N: Multiply, G: Gemm + ?Sized>(
     };
     let (patches, spare) = job.scratch.split_at_mut(patch.saturating_mul(chunk));
 
-    let (mut row, end) = (job.output.range().start, job.output.range().end);
-    while row < end {
-        // Rows that follow each other in memory make one matrix.
-        let (mut in_place, mut rows) = (&[][..], end - row);
-        if patch == 0 {
-            let (image, y) = spec.y.locate(row);
-            let first = image.wrapping_add(spec.y.origin(y));
-            let unstrided = spec.x.input == spec.x.output && spec.y.input == spec.y.output;
-            (in_place, rows) =
-                job.input.run(first..first.wrapping_add(if unstrided { rows } else { 1 }))?;
-        }
-        let (output, rows) = job.output.run(row..row + rows)?;
-        for pixel in (0..rows * width).step_by(chunk) {
-            let count = chunk.min(rows * width - pixel);
-            for group in 0..usize::from(spec.groups) {
+    let most = layer.filters_at_once(job.block.filters(Layer::Conv(spec)));
+    for units in blocks(0..outputs, group_outputs, most) {
+        let group = units.start / group_outputs.max(1);
+        let (mut row, end) = (job.output.range().start, job.output.range().end);
+        while row < end {
+            // Rows that follow each other in memory make one matrix.
+            let (mut in_place, mut rows) = (&[][..], end - row);
+            if patch == 0 {
+                let (image, y) = spec.y.locate(row);
+                let first = image.wrapping_add(spec.y.origin(y));
+                let unstrided = spec.x.input == spec.x.output && spec.y.input == spec.y.output;
+                (in_place, rows) =
+                    job.input.run(first..first.wrapping_add(if unstrided { rows } else { 1 }))?;
+            }
+            let (output, rows) = job.output.run(row..row + rows)?;
+            for pixel in (0..rows * width).step_by(chunk) {
+                let count = chunk.min(rows * width - pixel);
                 let inputs = if patch == 0 {
                     let step = if width == 1 { 1 } else { usize::from(spec.x.stride) };
                     let bytes = &in_place[group * group_inputs * N::BYTES..];
@@ -80,12 +83,17 @@ pub(crate) fn conv<N: Multiply, G: Gemm + ?Sized>(
                     windows.gather((row + pixel / width, pixel % width), bytes, patch)?;
                     Inputs { bytes, rows: count, depth, stride: depth }
                 };
-                let units = group * group_outputs..(group + 1) * group_outputs;
                 let bytes = &mut output[(pixel * outputs + units.start) * N::BYTES..];
-                N::project(&layer, inputs, units, Outputs { bytes, stride: outputs }, spare)?;
+                N::project(
+                    &layer,
+                    inputs,
+                    units.clone(),
+                    Outputs { bytes, stride: outputs },
+                    spare,
+                )?;
             }
+            row += rows;
         }
-        row += rows;
     }
     Ok(())
 }

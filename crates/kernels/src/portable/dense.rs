@@ -2,6 +2,7 @@
 
 use super::derived::Channels;
 use super::project::{Inputs, Multiply, Outputs, Projection};
+use crate::block::blocks;
 use crate::{Constants, DenseJob, DenseSpec, Fault, Gemm, Layer};
 
 #[inline(always)]
@@ -23,6 +24,10 @@ pub(crate) fn dense<N: Multiply, G: Gemm + ?Sized>(
     let rows = job.check(N::BYTES)?;
     let layer = projection::<N, G>(gemm, job.spec, &job.constants, job.derived)?;
     let inputs = Inputs { bytes: job.input, rows, depth: layer.depth, stride: layer.depth };
-    let output = Outputs { bytes: job.output, stride: job.units.len() };
-    N::project(&layer, inputs, job.units, output, job.scratch)
+    let most = layer.filters_at_once(job.filters_at_once(rows));
+    for units in blocks(job.units.clone(), usize::MAX, most) {
+        let bytes = &mut job.output[(units.start - job.units.start) * N::BYTES..];
+        N::project(&layer, inputs, units, Outputs { bytes, stride: job.units.len() }, job.scratch)?;
+    }
+    Ok(())
 }

@@ -87,6 +87,12 @@ pub(crate) struct Projection<'a, G: ?Sized> {
 }
 
 impl<G: Gemm + ?Sized> Projection<'_, G> {
+    /// The most filters in a pass: those of a `block`, unless the `Gemm` does its own blocking.
+    #[inline(always)]
+    pub(crate) fn filters_at_once(&self, block: usize) -> usize {
+        if self.gemm.preferred_scratch() > 0 { usize::MAX } else { block }
+    }
+
     /// The weights of `units`, from position `skip` of each.
     #[inline(always)]
     pub(crate) fn filters(&self, units: &Range<usize>, skip: usize) -> Filters<'_> {

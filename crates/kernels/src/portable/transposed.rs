@@ -7,6 +7,7 @@ use bytemuck::Zeroable;
 
 use super::derived::Channels;
 use super::project::{Inputs, Multiply, Projection, TILE};
+use crate::block::blocks;
 use crate::fault::require;
 use crate::{Axis, ConvJob, ConvSpec, Fault, Gemm, Layer, Unaligned};
 
@@ -42,13 +43,17 @@ pub(crate) fn transposed_conv<N: Multiply, G: Gemm + ?Sized>(
     let (depth, outputs) = spec.group_channels();
     let (width, stride) = (spec.x.output as usize, usize::from(spec.x.stride));
     let mut tile = [N::Sum::zeroed(); TILE];
-    for row in job.output.range() {
+    let most = layer.filters_at_once(job.block.filters(Layer::TransposedConv(spec)));
+    let rows = job.output.range();
+    for (block, row) in blocks(0..outputs, outputs, most)
+        .flat_map(|block| rows.clone().map(move |row| (block.clone(), row)))
+    {
         let (image, y) = spec.y.locate(row);
         let values = Unaligned::<N::Value>::slice_mut(job.output.row(row)?);
         for x in (0..stride).flat_map(|phase| (phase..width).step_by(stride * PIXELS)) {
             let count = (width - x).div_ceil(stride).min(PIXELS);
-            for first in (0..outputs).step_by(UNITS) {
-                let units = first..outputs.min(first + UNITS);
+            for first in block.clone().step_by(UNITS) {
+                let units = first..block.end.min(first + UNITS);
                 let sums = &mut tile[..count * units.len()];
                 layer.start::<N>(&units, sums);
                 for (tap_y, input_y) in taps(&spec.y, y) {

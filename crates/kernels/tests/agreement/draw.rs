@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use arenite_kernels::{Arithmetic, Axis, Clamp, Constants, Precision, Ring};
+use arenite_kernels::{Arithmetic, Axis, Clamp, Constants, FilterBlock, Precision, Ring};
 use fastrand::Rng;
 
 pub(crate) const PRECISIONS: [Precision; 8] = {
@@ -30,6 +30,15 @@ pub(crate) fn values(rng: &mut Rng, count: usize, value_bytes: usize) -> Vec<u8>
 
 pub(crate) fn channels(rng: &mut Rng) -> u16 {
     if rng.bool() { rng.u16(1..20) } else { [1, 3, 4, 8, 16, 24, 32, 40, 65][rng.usize(..9)] }
+}
+
+/// Mostly a block that cuts a layer's filters, which have `depth` weights.
+pub(crate) fn block(rng: &mut Rng, depth: usize) -> FilterBlock {
+    if rng.u8(..3) == 0 {
+        FilterBlock::WHOLE
+    } else {
+        FilterBlock::of_bytes(rng.usize(..24 * depth))
+    }
 }
 
 pub(crate) fn axis(rng: &mut Rng, widest: u32) -> Axis {

@@ -82,7 +82,9 @@ fn check_convolution(rng: &mut Rng, layer: Layer<'_>, spec: &ConvSpec) {
                 let mut to = Stage::new(rng, band, output_row);
                 scratch.fill(rng.u8(..));
                 let (from, rows) = (from.rows(), to.rows_mut());
-                let job = ConvJob::new(spec, constants, &derived[1..], from, rows, &mut scratch);
+                let mut job =
+                    ConvJob::new(spec, constants, &derived[1..], from, rows, &mut scratch);
+                job.block = draw::block(rng, layer.depth());
                 assert_eq!(convolve(&*backend, layer, job), Ok(()), "{} {layer:?}", backend.name());
                 got.extend(to.contents());
             }
@@ -182,7 +184,7 @@ fn dense_layers() {
                         &mut got,
                         &mut scratch,
                     );
-                    job.units = part.clone();
+                    (job.units, job.block) = (part.clone(), draw::block(rng, depth));
                     dense(&*backend, job).unwrap();
                     let bytes = part.start * value_bytes..part.end * value_bytes;
                     let want = want.chunks(units * value_bytes).flat_map(|row| &row[bytes.clone()]);

@@ -1,6 +1,7 @@
 //! Every backend that runs here against `Reference`: random shapes, extreme values, bands of every
 //! height, rings that wrap, every budget, and constants at odd addresses.
 
+mod blocks;
 mod draw;
 mod elementwise;
 mod known;
