@@ -21,6 +21,9 @@ const FREED: usize = 1;
 /// order, and their bytes go back to the arena once every newer allocation has been freed too. A
 /// `Vec` that grows therefore keeps its earlier buffers until it is dropped: reserve its capacity.
 ///
+/// An allocator's users write any type, so it gets nothing from memory that
+/// [must stay initialized](Block::must_stay_initialized), such as a borrowed `[u8; N]`.
+///
 /// ```
 /// use allocator_api2::vec::Vec;
 /// use arenite_allocators::AsAllocator;
@@ -83,6 +86,10 @@ unsafe impl<'buf, A: Arena<'buf>> Allocator for AsAllocator<'buf, A> {
         let request = Request::persistent(whole).with_category(self.category);
         let mut arena = self.arena.try_borrow_mut().map_err(|_| AllocError)?;
         let block = arena.checked(request).map_err(|_| AllocError)?;
+        if block.must_stay_initialized() {
+            let _refused = arena.release(block);
+            return Err(AllocError);
+        }
         // SAFETY: the block fits `whole`. `offset` is at least a header's size, and a multiple of
         // its alignment, so a header that ends there is aligned and inside the block.
         unsafe {

@@ -26,6 +26,7 @@ pub struct Chunk<A: Allocator> {
 
 /// An allocator could not give a [`Chunk`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[error("the allocator has no room for {size} bytes; ask for less")]
 pub struct ChunkError {
     size: usize,

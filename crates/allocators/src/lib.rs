@@ -2,6 +2,8 @@
 #![no_std]
 #![allow(unsafe_code, reason = "every allocator's interface is raw pointers")]
 
+#[cfg(feature = "allocator-api2-02")]
+mod api_02;
 #[cfg(feature = "allocator-api2")]
 mod as_allocator;
 #[cfg(feature = "bumpalo")]
@@ -13,6 +15,8 @@ mod heap;
 #[cfg(any(feature = "bumpalo", feature = "linked_list_allocator"))]
 mod ledger;
 
+#[cfg(feature = "allocator-api2-02")]
+pub use api_02::Api02;
 #[cfg(feature = "allocator-api2")]
 pub use as_allocator::AsAllocator;
 #[cfg(feature = "bumpalo")]

@@ -171,3 +171,11 @@ fn a_limited_bump_refuses() {
     bump.set_allocation_limit(Some(1000));
     assert_eq!(BumpArena::new(&bump).allocate(bytes(5000)).unwrap_err().cause(), Cause::Full);
 }
+
+#[test]
+fn an_allocator_gets_nothing_from_borrowed_bytes() {
+    let mut array = [0u8; 256];
+    let allocator = AsAllocator::new(Single::new(&mut array));
+    assert!(allocator_api2::boxed::Box::try_new_in((0u8, 0u32), &allocator).is_err());
+    assert_eq!(allocator.into_inner().info().used(), 0);
+}

@@ -19,6 +19,9 @@ pub enum Cause {
     BadBlock,
     /// The arena cannot keep track of another block.
     TooManyBlocks,
+    /// The memory [must stay initialized](crate::Block::must_stay_initialized), and the values are
+    /// no primitive numbers.
+    NumbersOnly,
 }
 
 /// A refused request.
@@ -109,6 +112,11 @@ impl fmt::Display for OutOfMemory {
                 f,
                 "memory {memory} gave a short or misaligned block for {size} bytes aligned to \
                  {align}; correct that arena's `allocate`"
+            ),
+            Cause::NumbersOnly => write!(
+                f,
+                "memory {memory} is borrowed bytes, which hold only numbers; make it of a `Buffer` \
+                 or a `&'static mut [u8]`, or with `lend`"
             ),
             Cause::TooManyBlocks => {
                 write!(f, "memory {memory} cannot track another block; raise its limit of blocks")

@@ -16,7 +16,7 @@ pub trait ArenaExt<'buf>: Arena<'buf> {
     fn checked(&mut self, request: Request) -> Result<Block<'buf>, OutOfMemory> {
         let block = self.allocate(request)?;
         if block.len() < request.size() || block.address() & (request.align() - 1) != 0 {
-            return Err(reject(self, request, block));
+            return Err(reject(self, Cause::BadBlock, request, block));
         }
         Ok(block)
     }
@@ -27,7 +27,8 @@ pub trait ArenaExt<'buf>: Arena<'buf> {
     /// The arena refused, or gave a bad block.
     fn bytes(&mut self, request: Request) -> Result<Slice<'buf, u8>, OutOfMemory> {
         let block = self.checked(request)?;
-        Slice::new(block, request.size(), |_| 0).map_err(|block| reject(self, request, block))
+        Slice::new(block, request.size(), |_| 0)
+            .map_err(|block| reject(self, Cause::BadBlock, request, block))
     }
 
     /// `len` persistent values, each made by `fill` from its index.
@@ -35,7 +36,7 @@ pub trait ArenaExt<'buf>: Arena<'buf> {
     /// For another span or a placement, give [`Slice::new`] a [`checked`](Self::checked) block.
     ///
     /// # Errors
-    /// The arena refused, or gave a bad block.
+    /// The arena refused, gave a bad block, or holds only numbers.
     fn slice<T>(
         &mut self,
         category: Category,
@@ -47,7 +48,8 @@ pub trait ArenaExt<'buf>: Arena<'buf> {
             OutOfMemory::because(Cause::TooLarge, request_for(Layout::new::<T>()), Tier::FASTEST)
         })?;
         let block = self.allocate(request)?;
-        Slice::new(block, len, fill).map_err(|block| reject(self, request, block))
+        let cause = if block.may_hold::<T>() { Cause::BadBlock } else { Cause::NumbersOnly };
+        Slice::new(block, len, fill).map_err(|block| reject(self, cause, request, block))
     }
 
     /// Lends one block to `f` as an arena of its own, and releases it whole afterwards.
@@ -64,7 +66,7 @@ pub trait ArenaExt<'buf>: Arena<'buf> {
         f: impl FnOnce(&mut Single<'_>, &mut Self) -> R,
     ) -> Result<R, OutOfMemory> {
         let mut block = self.checked(request)?;
-        let result = f(&mut Single::new(block.bytes()), self);
+        let result = f(&mut Single::new(block.reborrow()), self);
         let _buried = self.release(block);
         Ok(result)
     }
@@ -78,12 +80,12 @@ pub trait ArenaExt<'buf>: Arena<'buf> {
 impl<'buf, A: Arena<'buf> + ?Sized> ArenaExt<'buf> for A {}
 
 #[cold]
-fn reject<'buf, A>(arena: &mut A, request: Request, block: Block<'buf>) -> OutOfMemory
+fn reject<'buf, A>(arena: &mut A, cause: Cause, request: Request, block: Block<'buf>) -> OutOfMemory
 where
     A: Arena<'buf> + ?Sized,
 {
     let tier = block.tier();
     // An arena that refuses its own newest block can only be left short of it.
     let _refused = arena.release(block);
-    OutOfMemory::because(Cause::BadBlock, request, tier)
+    OutOfMemory::because(cause, request, tier)
 }

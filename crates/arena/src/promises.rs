@@ -149,6 +149,17 @@ promise!(initialised_bytes_are_only_lent, "E0597", {
     Single::new(&mut frame[..]).info();
 });
 
+promise!(a_scope_is_not_reset_under_its_values, "E0499", {
+    let mut arena = Single::new(&mut buffer);
+    let first = arena.scope().slice(Category::Other, 1, |_| 0u8).unwrap();
+} keeps {
+    assert_eq!(first[0], 0);
+    arena.scope();
+} breaks {
+    arena.scope();
+    assert_eq!(first[0], 0);
+});
+
 promise!(lent_bytes_do_not_escape, "", {
     let mut frame = [0u8; 64];
 } keeps {

@@ -23,9 +23,48 @@ pub struct Single<'buf> {
 
 impl<'buf> Single<'buf> {
     /// An arena over a [`Buffer`](crate::Buffer), uninitialised bytes, `&'static mut [u8]`, or a
-    /// block of another arena.
+    /// block of another arena. An array of bytes is taken as by [`from_bytes`](Self::from_bytes).
     pub fn new(memory: impl Into<Block<'buf>>) -> Self {
         Self { region: Region::new(memory.into()), cost: None }
+    }
+
+    /// An arena over any borrowed bytes. It holds models, and slices of primitive numbers.
+    ///
+    /// Other types could leave bytes behind that the owner must not read, and are refused: see
+    /// [`Block::must_stay_initialized`].
+    ///
+    /// ```
+    /// use arenite_arena::{ArenaExt, Category, Cause, Single};
+    ///
+    /// let mut frame = vec![0u8; 256];
+    /// let mut arena = Single::from_bytes(&mut frame[..100]);
+    /// assert_eq!(*arena.slice(Category::Other, 3, |i| i as f32)?, [0.0, 1.0, 2.0]);
+    /// let padded = arena.slice(Category::Other, 3, |_| (0u8, 0u32));
+    /// assert_eq!(padded.unwrap_err().cause(), Cause::NumbersOnly);
+    /// # Ok::<(), arenite_arena::OutOfMemory>(())
+    /// ```
+    pub fn from_bytes(bytes: &'buf mut [u8]) -> Self {
+        Self::new(Block::of_initialized(bytes))
+    }
+
+    /// An arena over the free bytes. Everything in it is released at once, as by a reset, when
+    /// nothing borrows it any more: also what was dropped or leaked.
+    ///
+    /// ```
+    /// use arenite_arena::{ArenaExt, Buffer, Category, Single};
+    ///
+    /// let mut buffer = Buffer::<256>::new();
+    /// let mut arena = Single::new(&mut buffer);
+    /// let weights = arena.slice(Category::Other, 16, |i| i as u32)?;
+    /// for frame in 0..1000 {
+    ///     let sums = arena.scope().slice(Category::Other, 16, |i| weights[i] * frame)?;
+    ///     assert_eq!(sums[2], 2 * frame);
+    /// }
+    /// assert_eq!(arena.info().used(), 64);
+    /// # Ok::<(), arenite_arena::OutOfMemory>(())
+    /// ```
+    pub fn scope(&mut self) -> Single<'_> {
+        Single { region: Region::new(self.region.lend_middle()), cost: self.cost }
     }
 
     /// Sets what moving a byte of this memory costs, relative to other memories.

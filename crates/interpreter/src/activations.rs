@@ -56,6 +56,13 @@ impl<'buf> Activations<'buf> {
     }
 }
 
+/// For `release(..)?`. What the arena refused stays in use.
+impl From<Activations<'_>> for Error {
+    fn from(_refused: Activations<'_>) -> Self {
+        Self::NotReleased
+    }
+}
+
 impl core::fmt::Debug for Activations<'_> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         f.debug_list()

@@ -1,4 +1,6 @@
-use arenite_arena::OutOfMemory;
+use core::fmt;
+
+use arenite_arena::{Block, OutOfMemory};
 use arenite_kernels::Fault;
 use arenite_model::TensorType;
 
@@ -6,6 +8,7 @@ use crate::Problem;
 
 /// Why a model did not load or run. Memories are numbered as the arena numbers them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant and fields")]
 pub enum Error {
@@ -16,13 +19,14 @@ pub enum Error {
     #[non_exhaustive]
     Unsupported { first: Problem, count: u32 },
     #[error(
-        "memory {memory} has {available} usable bytes, and the model needs {needed}; enlarge it"
+        "memory {memory} has {available} usable bytes, and the model needs {needed}; enlarge it. \
+         {DROPPED}"
     )]
     #[non_exhaustive]
     TooSmall { memory: usize, needed: u64, available: u64 },
     #[error(
         "memory {memory} has {available} usable bytes, and the model needs at least {needed} to \
-         load; enlarge it, lend a planning arena, or prepare the model"
+         load; enlarge it, lend a planning arena, or prepare the model. {DROPPED}"
     )]
     #[non_exhaustive]
     TooSmallToLoad { memory: usize, needed: u64, available: u64 },
@@ -49,7 +53,7 @@ pub enum Error {
     Feedback { index: usize },
     #[error("the model is not prepared; run `arenite prepare` on it")]
     NotPrepared,
-    #[error("the prepared program is stale: {0}; prepare the model again")]
+    #[error(fmt = write_stale)]
     Stale(Stale),
     #[error("the prepared program is damaged: {0}; copy or prepare the model again")]
     Damaged(&'static str),
@@ -79,7 +83,7 @@ pub enum Error {
     #[error("input {input} has not been set since the last inference overwrote it; set it")]
     #[non_exhaustive]
     InputNotSet { input: usize },
-    #[error("no inference has finished since an input was last set; run one")]
+    #[error("no inference has finished since inputs or activations were last set; run one")]
     NoResult,
     #[error("no inference is in progress; start one")]
     NotRunning,
@@ -107,10 +111,40 @@ pub enum Error {
     LoopLimit { limit: u32 },
     #[error("arenite's own check failed: {0}; please report this, with the model")]
     Internal(&'static str),
+    #[error("the arena did not take the memory back; release what is newer first")]
+    NotReleased,
+    #[error("the slot holds no model; load one")]
+    EmptySlot,
+    #[error("tensor {tensor} has no single scale; use its values as they are")]
+    #[non_exhaustive]
+    NotQuantized { tensor: usize },
+}
+
+/// Why an arena that was large enough no longer is. The arena cannot tell whose bytes it holds.
+const DROPPED: &str = "A model that was dropped or overwritten without `release` keeps its bytes";
+
+/// A checksum cannot tell a changed model from a damaged one, and preparing again cures only one.
+fn write_stale(cause: &Stale, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    match cause {
+        Stale::Model => write!(
+            f,
+            "the prepared file is damaged or edited: {cause}; copy it again, or prepare the \
+             original model"
+        ),
+        _ => write!(f, "the prepared program is stale: {cause}; prepare the model again"),
+    }
+}
+
+/// For `arena.release(block)?`. The block's bytes stay in use.
+impl From<Block<'_>> for Error {
+    fn from(_refused: Block<'_>) -> Self {
+        Self::NotReleased
+    }
 }
 
 /// Why a [`Hint`](crate::Hint) cannot be kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum HintFault {
@@ -128,6 +162,7 @@ pub enum HintFault {
 
 /// Why a prepared program does not belong with this model or this firmware.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Stale {
@@ -135,7 +170,7 @@ pub enum Stale {
     Release,
     #[error("it is for another backend, or another revision of this one")]
     Backend,
-    #[error("the model has changed since it was made")]
+    #[error("the model's bytes are not those that were prepared")]
     Model,
     #[error("a custom operator's needs have changed")]
     CustomOperator,

@@ -63,6 +63,7 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
 /// An inference in progress, with the caller's buffers.
 ///
 /// Dropping it leaves the inference paused, for [`Interpreter::resume`] or [`Interpreter::cancel`].
+/// It takes any observer, so it is not `Send`: [`Interpreter::start_send`] gives one that is.
 #[must_use = "an inference does nothing until it is stepped or finished"]
 pub struct Inference<'i, 'o, 'model, 'buf, B> {
     pub(crate) interpreter: &'i mut Interpreter<'model, 'buf, B>,

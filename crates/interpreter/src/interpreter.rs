@@ -134,6 +134,17 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
 
     /// Gives every byte back to the arena that it was built in.
     ///
+    /// ```
+    /// # use arenite_arena::{Buffer, Single};
+    /// # use arenite_interpreter::{Error, Interpreter};
+    /// # let model = arenite_model::Model::new(arenite_model::include_model!("../shapes.tflite"))?;
+    /// let mut buffer = Buffer::<16_384>::new();
+    /// let mut arena = Single::new(&mut buffer);
+    /// Interpreter::builder(model).build(&mut arena)?.release(&mut arena)?;
+    /// assert_eq!(arena.info().used(), 0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
     /// # Errors
     /// Returns the interpreter, which can then only be released again, if the arena cannot take a
     /// block yet: release newer models first.
@@ -178,6 +189,13 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
             Some((memory, needed)) => Err(Error::NoActivations { memory, needed }),
             None => Ok(()),
         }
+    }
+}
+
+/// For `release(..)?`. What the arena refused stays in use.
+impl<B> From<Interpreter<'_, '_, B>> for Error {
+    fn from(_refused: Interpreter<'_, '_, B>) -> Self {
+        Self::NotReleased
     }
 }
 

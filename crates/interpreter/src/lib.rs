@@ -29,6 +29,7 @@ mod ports;
 mod problem;
 mod program;
 mod quantizer;
+mod send;
 
 pub use activations::Activations;
 pub use arenite_model::{Builtin, TensorType};
@@ -44,7 +45,8 @@ pub use operators::{AllOperators, OperatorSet};
 pub use options::{Feedback, Goal, Hint, Io};
 pub use ports::TensorInfo;
 pub use problem::{Problem, ProblemKind};
-pub use quantizer::Quantizer;
+pub use quantizer::{Quantizer, TypedQuantizer};
+pub use send::SendInference;
 
 // What `operator_set!` expands to names it here.
 #[doc(hidden)]

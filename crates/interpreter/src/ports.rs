@@ -1,12 +1,12 @@
 //! A loaded model's inputs, outputs and kept tensors.
 
-use arenite_model::{Tensor, TensorType};
+use arenite_model::{Tensor, TensorType, Vector};
 
 use crate::blocks::bytes_of;
 use crate::interpreter::Phase;
 use crate::kernel::copy;
 use crate::program::{Port, Region};
-use crate::{Element, Error, Input, Interpreter, Output, Quantizer};
+use crate::{Element, Error, Input, Interpreter, Output, Quantizer, TypedQuantizer};
 
 /// An input, an output or a kept tensor.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,16 @@ impl<'model> TensorInfo<'model> {
     /// Its name, type, shape and quantization.
     pub fn tensor(&self) -> Tensor<'model> {
         self.tensor
+    }
+
+    /// Its dimensions, outermost first.
+    pub fn shape(&self) -> Vector<'model, u32> {
+        self.tensor.shape()
+    }
+
+    /// The type of its values.
+    pub fn element_type(&self) -> TensorType {
+        self.tensor.element_type()
     }
 
     /// Its length in bytes.
@@ -44,6 +54,16 @@ impl<'model> TensorInfo<'model> {
     /// The map between its integers and real numbers, if it has exactly one.
     pub fn quantizer(&self) -> Option<Quantizer> {
         Quantizer::of(&self.tensor)
+    }
+
+    /// The same map, which gives and takes values of the tensor's type.
+    ///
+    /// # Errors
+    /// If the tensor has another type than `T`, or not exactly one map.
+    pub fn quantizer_of<T: Element>(&self) -> Result<TypedQuantizer<T>, Error> {
+        self.check(Some(T::TYPE), 0, 0)?;
+        let quantizer = self.quantizer().ok_or(Error::NotQuantized { tensor: self.index() })?;
+        Ok(TypedQuantizer::new(quantizer))
     }
 
     pub(crate) fn check(
@@ -127,8 +147,8 @@ impl<'model, B> Interpreter<'model, '_, B> {
     /// An output of the last inference, in the arena.
     ///
     /// # Errors
-    /// If there is no such output, it has another type or is not in the arena, or no inference has
-    /// finished since an input was set.
+    /// If there is no such output, it has another type or is not in the arena, no activations are
+    /// attached, or no inference has finished since an input was set.
     pub fn output<T: Element>(&self, index: usize) -> Result<&[T], Error> {
         self.typed(&self.output_info(index)?)
     }
@@ -157,7 +177,11 @@ impl<'model, B> Interpreter<'model, '_, B> {
         self.result(&self.kept_info(tensor)?)
     }
 
-    fn kept_info(&self, tensor: usize) -> Result<TensorInfo<'model>, Error> {
+    /// Describes such a tensor.
+    ///
+    /// # Errors
+    /// If it is not kept.
+    pub fn kept_info(&self, tensor: usize) -> Result<TensorInfo<'model>, Error> {
         self.info(
             self.parts.image.program().kept().iter().find(|port| port.tensor as usize == tensor),
             tensor,
@@ -180,10 +204,16 @@ impl<'model, B> Interpreter<'model, '_, B> {
     }
 
     fn result(&self, info: &TensorInfo<'_>) -> Result<&[u8], Error> {
+        let bytes = self.place_of(info)?;
+        if let Phase::Finished = self.phase { Ok(bytes) } else { Err(Error::NoResult) }
+    }
+
+    /// The bytes in which an inference leaves an output or a kept tensor.
+    pub(crate) fn place_of(&self, info: &TensorInfo<'_>) -> Result<&[u8], Error> {
         if info.port.is_callers() {
             return Err(Error::NotInArena { tensor: info.index() });
         }
-        let Phase::Finished = self.phase else { return Err(Error::NoResult) };
+        self.require_memory()?;
         let region =
             info.port.region.as_memory().map(|memory| self.parts.activations.bytes(memory));
         Ok(region.and_then(|region| region.get(info.port.range())).unwrap_or_default())

@@ -8,6 +8,7 @@ use crate::program::{NO_TENSOR, Origin};
 
 /// The kind of a [`Problem`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ProblemKind {
     /// There is no such operator.
@@ -85,6 +86,22 @@ pub struct Problem {
     pub(crate) refusal: Refusal,
     pub(crate) origin: Origin,
     pub(crate) builtin: Builtin,
+}
+
+#[cfg(feature = "defmt")]
+impl defmt::Format for Problem {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(
+            f,
+            "Problem {{ kind: {}, subgraph: {}, operator: {}, builtin: {}, tensor: {}, detail: {} }}",
+            self.kind(),
+            self.subgraph(),
+            self.operator(),
+            self.builtin.code(),
+            self.tensor(),
+            self.refusal.detail,
+        );
+    }
 }
 
 impl Problem {

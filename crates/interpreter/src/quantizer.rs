@@ -1,3 +1,5 @@
+use core::marker::PhantomData;
+
 use arenite_model::{Tensor, TensorType};
 
 /// The map `real = scale * (stored - zero_point)` of an integer tensor.
@@ -45,5 +47,48 @@ impl Quantizer {
     /// The real number that an integer stands for.
     pub fn dequantize(&self, stored: impl Into<i32>) -> f32 {
         self.scale * stored.into().saturating_sub(self.zero_point) as f32
+    }
+}
+
+/// A [`Quantizer`] of a tensor that is known to hold `T`.
+///
+/// ```
+/// # use arenite_arena::Single;
+/// # use arenite_interpreter::{Error, Interpreter};
+/// # let model = arenite_model::Model::new(arenite_model::include_model!("../shapes.tflite"))?;
+/// let mut bytes = [0u8; 16_384];
+/// let mut model = Interpreter::builder(model).build(&mut Single::new(&mut bytes))?;
+/// let info = model.input_info(0)?;
+/// assert!(info.shape().iter().eq([1, 48, 48, 1]));
+/// assert!(info.quantizer_of::<u8>().is_err());
+///
+/// let pixel = info.quantizer_of::<i8>()?;
+/// model.input_mut(0)?.fill(pixel.quantize(0.5));
+/// assert_eq!(pixel.quantize(1e9), i8::MAX);
+/// assert!((pixel.dequantize(pixel.quantize(0.5)) - 0.5).abs() < 0.01);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TypedQuantizer<T> {
+    quantizer: Quantizer,
+    element: PhantomData<T>,
+}
+
+impl<T> TypedQuantizer<T> {
+    /// The quantizer's range is that of `T`.
+    pub(crate) fn new(quantizer: Quantizer) -> Self {
+        Self { quantizer, element: PhantomData }
+    }
+}
+
+impl<T: TryFrom<i32> + Into<i32> + Default> TypedQuantizer<T> {
+    /// As [`Quantizer::quantize`].
+    pub fn quantize(&self, real: f32) -> T {
+        self.quantizer.quantize(real).try_into().unwrap_or_default()
+    }
+
+    /// As [`Quantizer::dequantize`].
+    pub fn dequantize(&self, stored: T) -> f32 {
+        self.quantizer.dequantize(stored)
     }
 }

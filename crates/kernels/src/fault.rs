@@ -1,5 +1,6 @@
 /// Why a kernel did not run to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Fault {
     /// A buffer is shorter than the shapes require, or a row is not in its view.

@@ -2,6 +2,7 @@ use core::fmt;
 
 /// Why a file is not a model that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant and fields")]
 pub enum Error {
@@ -61,6 +62,7 @@ pub enum Error {
 
 /// What an [`Error`] counts or refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the names are the schema's")]
 pub enum Item {

@@ -11,6 +11,7 @@ macro_rules! tensor_types {
         /// assert_eq!(TensorType::Int4.bits(), 4);
         /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
         #[non_exhaustive]
         #[repr(u8)]
         pub enum TensorType {$(

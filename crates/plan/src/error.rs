@@ -1,5 +1,6 @@
 /// Why buffers could not be planned, or why a layout is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Error {
     /// The scratch is shorter than its size function says.

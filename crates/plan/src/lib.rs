@@ -25,7 +25,7 @@ pub use error::Error;
 pub use greedy::Greedy;
 pub use linear::Linear;
 pub use planner::Planner;
-pub use pool::{Backed, Plan, Pool, PoolError, Token};
+pub use pool::{Backed, Plan, Pool, PoolError, SliceToken, SliceTokens, Token};
 pub use search::{Outcome, Search};
 #[doc(hidden)]
 pub use sort::order_by;

@@ -30,6 +30,8 @@ pub struct Block<'buf> {
     pub(super) padding: usize,
     /// The length of the reference that `start` was made from. See [`Source`](super::Source).
     pub(super) origin: usize,
+    /// See [`must_stay_initialized`](Self::must_stay_initialized).
+    pub(super) initialized: bool,
     pub(super) span: Span,
     pub(crate) category: Category,
     tier: Tier,
@@ -48,7 +50,25 @@ impl<'buf> Block<'buf> {
     #[inline]
     pub(super) const unsafe fn new(start: NonNull<u8>, len: usize, origin: usize) -> Self {
         let (span, category, tier) = (Span::Persistent, Category::Other, Tier::FASTEST);
-        Self { start, len, padding: 0, origin, span, category, tier, buffer: PhantomData }
+        let (padding, initialized) = (0, false);
+        Self { start, len, padding, origin, initialized, span, category, tier, buffer: PhantomData }
+    }
+
+    /// A block of bytes that their owner may read again once `'buf` has ended.
+    #[inline]
+    pub(crate) fn of_initialized(bytes: &'buf mut [u8]) -> Self {
+        let len = bytes.len();
+        // SAFETY: the reference is exclusive for `'buf`, and is consumed. The flag keeps the bytes
+        // valid as `u8`.
+        Self { initialized: true, ..unsafe { Self::new(NonNull::from(bytes).cast(), len, len) } }
+    }
+
+    /// The same bytes as a buffer of their own, for as long as this block is borrowed.
+    #[inline]
+    pub(crate) const fn reborrow(&mut self) -> Block<'_> {
+        // SAFETY: the block owns the bytes, and stays borrowed while they are.
+        let block = unsafe { Block::new(self.start, self.len, self.len) };
+        Block { initialized: self.initialized, ..block }
     }
 
     /// A block of no bytes at a multiple of `layout`'s alignment.
@@ -79,7 +99,17 @@ impl<'buf> Block<'buf> {
         self.start.addr().get()
     }
 
-    /// A pointer to its first byte, which stays valid when the block is moved.
+    /// Whether it is part of a borrowed `[u8]`, which its owner will read as bytes again.
+    ///
+    /// Padding or a `MaybeUninit` would leave bytes there that are undefined to read. So such a
+    /// block holds only a [`Slice`](crate::Slice) of primitive numbers, and [`bytes`](Self::bytes)
+    /// and [`leak`](Self::leak) give none of it.
+    pub const fn must_stay_initialized(&self) -> bool {
+        self.initialized
+    }
+
+    /// A pointer to its first byte, which stays valid when the block is moved. Whoever writes
+    /// through it has to heed [`must_stay_initialized`](Self::must_stay_initialized).
     pub const fn as_ptr(&self) -> NonNull<u8> {
         self.start
     }
@@ -94,15 +124,21 @@ impl<'buf> Block<'buf> {
         Self { tier, ..self }
     }
 
-    /// Its bytes.
+    /// Its bytes, or none if they [must stay initialized](Self::must_stay_initialized).
     pub const fn bytes(&mut self) -> &mut [MaybeUninit<u8>] {
+        if self.initialized {
+            return &mut [];
+        }
         // SAFETY: the block owns the bytes, and stays borrowed while they are.
         unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len) }
     }
 
-    /// Keeps its bytes for all of `'buf`. A block made from them again is not the arena's own, so
-    /// the arena may refuse it.
+    /// Keeps its [`bytes`](Self::bytes) for all of `'buf`. A block made from them again is not the
+    /// arena's own, so the arena may refuse it.
     pub const fn leak(self) -> &'buf mut [MaybeUninit<u8>] {
+        if self.initialized {
+            return &mut [];
+        }
         // SAFETY: the block owns the bytes for `'buf`, and is consumed.
         unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len) }
     }
@@ -129,7 +165,16 @@ impl<'buf, const N: usize> From<&'buf mut Buffer<N>> for Block<'buf> {
     }
 }
 
-/// For a shorter borrow of initialised bytes, see [`lend`](crate::lend).
+/// The block [must stay initialized](Block::must_stay_initialized). For one that holds any type,
+/// pass a `'static` array as a slice.
+impl<'buf, const N: usize> From<&'buf mut [u8; N]> for Block<'buf> {
+    fn from(bytes: &'buf mut [u8; N]) -> Self {
+        Self::of_initialized(bytes)
+    }
+}
+
+/// For a shorter borrow, see [`Single::from_bytes`](crate::Single::from_bytes) and
+/// [`lend`](crate::lend).
 impl From<&'static mut [u8]> for Block<'_> {
     fn from(bytes: &'static mut [u8]) -> Self {
         let len = bytes.len();

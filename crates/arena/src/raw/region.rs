@@ -97,6 +97,13 @@ impl<'buf> Region<'buf> {
         Ok(())
     }
 
+    /// The free middle, for as long as the region is borrowed.
+    #[inline]
+    pub(crate) fn lend_middle(&mut self) -> Block<'_> {
+        // SAFETY: the free middle lies within the source, and is in no block.
+        unsafe { self.source.lend(self.head, self.tail - self.head) }
+    }
+
     /// The block that the region was made of, once every byte is back.
     pub(crate) fn into_block(self) -> Result<Block<'buf>, Self> {
         if self.tail - self.head != self.capacity() {

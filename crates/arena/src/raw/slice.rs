@@ -1,3 +1,4 @@
+use core::any::TypeId;
 use core::fmt;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut};
@@ -30,7 +31,8 @@ impl<'buf, T> Slice<'buf, T> {
     /// No destructor ever runs, so a `T` that has one does not compile.
     ///
     /// # Errors
-    /// Returns the block if it is too short or misaligned.
+    /// Returns the block if it is too short or misaligned, or if it
+    /// [must stay initialized](Block::must_stay_initialized) and `T` is no primitive number.
     #[inline]
     pub fn new(
         block: Block<'buf>,
@@ -40,7 +42,7 @@ impl<'buf, T> Slice<'buf, T> {
         const { assert!(!core::mem::needs_drop::<T>(), "an arena never runs destructors") };
         let start = block.start.cast::<T>();
         let fits = len.checked_mul(size_of::<T>()).is_some_and(|size| size <= block.len);
-        if !fits || !start.is_aligned() {
+        if !fits || !start.is_aligned() || !block.may_hold::<T>() {
             return Err(block);
         }
         for index in 0..len {
@@ -64,6 +66,17 @@ impl<'buf, T> Slice<'buf, T> {
     pub fn leak(self) -> &'buf mut [T] {
         // SAFETY: `new` initialised `len` values in bytes that are owned for `'buf`.
         unsafe { core::slice::from_raw_parts_mut(self.block.start.cast().as_ptr(), self.len) }
+    }
+}
+
+impl Block<'_> {
+    /// Whether every value of `T` leaves its bytes as their owner needs them.
+    #[inline]
+    pub(crate) fn may_hold<T>(&self) -> bool {
+        macro_rules! is_one_of {
+            ($($number:ty)*) => { $(typeid::of::<T>() == TypeId::of::<$number>())||* };
+        }
+        !self.initialized || is_one_of!(u8 i8 u16 i16 u32 i32 u64 i64 u128 i128 usize isize f32 f64)
     }
 }
 

@@ -50,13 +50,27 @@ impl<'buf> Source<'buf> {
             self.0.origin = LENT_WHOLE;
         }
         // SAFETY: the caller gives up bytes within the source, which are not at address 0.
-        unsafe {
-            Block::new(
-                NonNull::new_unchecked(self.0.start.as_ptr().with_addr(address)),
-                len,
-                origin,
-            )
-        }
+        let mut block = unsafe {
+            let start = NonNull::new_unchecked(self.0.start.as_ptr().with_addr(address));
+            Block::new(start, len, origin)
+        };
+        block.initialized = self.0.initialized;
+        block
+    }
+
+    /// A buffer of its own of `len` bytes at `address`, for as long as the source is borrowed.
+    ///
+    /// # Safety
+    /// They lie within the source, and no block that was cut holds any of them.
+    #[inline]
+    pub(super) unsafe fn lend(&mut self, address: usize, len: usize) -> Block<'_> {
+        // SAFETY: the bytes are the source's own, and it cuts nothing while it is borrowed.
+        let mut block = unsafe {
+            let start = NonNull::new_unchecked(self.0.start.as_ptr().with_addr(address));
+            Block::new(start, len, len)
+        };
+        block.initialized = self.0.initialized;
+        block
     }
 
     /// Whether a block, if it has bytes within the source, has a copy of the source's pointer.
@@ -75,6 +89,7 @@ impl<'buf> Source<'buf> {
             return Err(block);
         }
         (self.0.start, self.0.origin) = (block.start, block.origin);
+        self.0.initialized |= block.initialized;
         Ok(())
     }
 

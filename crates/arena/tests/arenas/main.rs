@@ -1,5 +1,6 @@
 //! The arenas, through their public interface.
 
+mod borrowed;
 mod custom;
 mod origin;
 mod policy;

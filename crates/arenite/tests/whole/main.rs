@@ -5,5 +5,6 @@ mod interface;
 mod loading;
 mod placement;
 mod prepared;
+mod replacing;
 mod schedules;
 mod support;

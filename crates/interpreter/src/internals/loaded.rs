@@ -58,6 +58,17 @@ pub fn swap_unverified<'model, B: Backend>(
     Ok(())
 }
 
+/// Where every inference leaves an output, whatever lies there now.
+///
+/// # Errors
+/// If there is no such output, or it is not in the arena.
+pub fn output_place<'a, B>(
+    interpreter: &'a Interpreter<'_, '_, B>,
+    index: usize,
+) -> Result<&'a [u8], Error> {
+    interpreter.place_of(&interpreter.output_info(index)?)
+}
+
 /// What the compiler minimises, given the cost that each memory states and the model's.
 pub fn cost(audit: Audit<'_>, memories: &[Option<u32>], model: Option<u32>) -> u64 {
     audit.cost(memories, model)

@@ -6,7 +6,9 @@ mod compiling;
 mod loaded;
 
 pub use self::compiling::{dataflow, derive, write_program};
-pub use self::loaded::{Tables, cost, placed_inputs, placed_results, swap_unverified, tables};
+pub use self::loaded::{
+    Tables, cost, output_place, placed_inputs, placed_results, swap_unverified, tables,
+};
 pub use crate::dataflow::{
     Access, Input, Item, Node, Operation, Source, Summary, Terminal, TerminalKind, Value, Window,
 };

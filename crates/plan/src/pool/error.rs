@@ -1,9 +1,10 @@
-use arenite_arena::OutOfMemory;
+use arenite_arena::{Block, OutOfMemory};
 
 use crate::Error;
 
 /// Why a [`Pool`](crate::Pool), its plan or its memory refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum PoolError {
     /// The pool has no room for another request.
@@ -32,10 +33,20 @@ pub enum PoolError {
     /// Buffers that were asked for together share bytes.
     #[error("the buffers share bytes; use them in turn, or give them a step in common")]
     Shared,
+    /// The arena did not take the memory back, and `?` has dropped it.
+    #[error("the arena did not take the memory back; release what is newer first")]
+    NotReleased,
     /// Planning failed, or the layout is wrong.
     #[error(transparent)]
     Plan(#[from] Error),
     /// The arena refused.
     #[error(transparent)]
     Arena(#[from] OutOfMemory),
+}
+
+/// For `release(..)?`. The block's bytes stay in use.
+impl From<Block<'_>> for PoolError {
+    fn from(_refused: Block<'_>) -> Self {
+        Self::NotReleased
+    }
 }

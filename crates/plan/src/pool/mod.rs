@@ -4,6 +4,7 @@ mod backed;
 mod error;
 mod plan;
 mod token;
+mod typed;
 
 use core::alloc::Layout;
 use core::ops::{Bound, RangeBounds};
@@ -15,6 +16,7 @@ pub use self::error::PoolError;
 pub use self::plan::Plan;
 pub use self::token::Token;
 use self::token::new_identity;
+pub use self::typed::{SliceToken, SliceTokens};
 use crate::scratch::require;
 use crate::{Buffer, Planner, check_scratch_bytes};
 
