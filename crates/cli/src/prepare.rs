@@ -12,7 +12,7 @@ use arenite_host::{ModelFile, Purpose, Setup};
 /// Stores a model's compiled program in its file, so that it runs from flash
 #[derive(Debug, clap::Args)]
 pub(crate) struct Prepare {
-    /// The file to write. Other runtimes still run it
+    /// The file to write: a .tflite file, which other runtimes still run, or a .h or .rs file that holds one
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
@@ -23,16 +23,33 @@ pub(crate) struct Prepare {
 impl Prepare {
     pub(crate) fn run(self) -> Result<()> {
         let file = ModelFile::open(&self.load.model)?;
-        if file.is_source() {
+        let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
+        let (is_c, is_rust) = (extension == "h" || extension == "hpp", extension == "rs");
+        if file.is_source() || is_c || is_rust {
             // A .tflite file may be replaced, since the prepared one holds all of it.
             files::require_apart([&self.output], [&self.load.model])?;
         }
-        files::require_format(&self.output, "tflite")?;
+        if !(is_c || is_rust) {
+            files::require_format(&self.output, "tflite")?;
+        }
         let setup = Setup::new(file, &self.load.options(), Purpose::Prepare)?;
         let prepared = setup.prepare()?;
+        if prepared.model_had_changed() {
+            eprintln!(
+                "warning: the model has changed since it was prepared; unless you edited it, it is \
+                 damaged, so prepare the original"
+            );
+        }
 
         let mut output = OutputFile::create(&self.output)?;
-        output.write_all(prepared.bytes())?;
+        if is_c {
+            let name = self.output.file_stem().unwrap_or_default().to_string_lossy();
+            output.write_all(prepared.c_header(&name).as_bytes())?;
+        } else if is_rust {
+            output.write_all(prepared.rust_source().as_bytes())?;
+        } else {
+            output.write_all(prepared.bytes())?;
+        }
         output.commit()?;
         let mut out = io::stdout().lock();
         writeln!(

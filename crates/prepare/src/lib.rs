@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 
+mod archive;
 mod error;
+mod header;
 mod memory;
 mod preparation;
 mod settings;

@@ -8,7 +8,7 @@ use arenite::{
 use crate::error::{Error, explained};
 use crate::memory::{Heap, HostMemory};
 use crate::settings::{self, Memory, Placement, Settings, Target};
-use crate::{source, stored};
+use crate::{archive, header, source, stored};
 
 /// The choices for preparing one model. They are those of [`arenite::Builder`].
 ///
@@ -134,8 +134,9 @@ impl<'a> Preparation<'a> {
     /// # Errors
     /// If the model is unsupported or does not fit, or a choice cannot be kept.
     pub fn prepare(self) -> Result<Prepared, Error> {
-        let (stored, original) = Settings::stored_in(Model::new(self.file)?)?
-            .unwrap_or((Settings::default(), self.file));
+        let stored = Settings::stored_in(Model::new(self.file)?)?;
+        let had_changed = stored.as_ref().is_some_and(|(_, found)| found.len() == self.file.len());
+        let (stored, original) = stored.unwrap_or((Settings::default(), self.file));
         let settings =
             Settings { backend: Some(self.backend.name().into()), ..self.settings }.or(stored);
         if settings.memories.len() > limits::MEMORIES {
@@ -167,9 +168,10 @@ impl<'a> Preparation<'a> {
         let mut bytes = vec![0; model.write_front(&entries, &mut [])?];
         model.write_front(&entries, &mut bytes)?;
         bytes.extend_from_slice(original);
+        bytes.extend(archive::corrected_directory(&bytes).unwrap_or_default());
         let mut operators = source::operator_set_source(model, "Operators");
         operators.extend(source::exact_set_source(Model::new(&bytes)?, "ExactOperators"));
-        Ok(Prepared { bytes, needs, operators })
+        Ok(Prepared { bytes, needs, operators, backend: self.backend.name(), had_changed })
     }
 }
 
@@ -191,6 +193,8 @@ pub struct Prepared {
     bytes: Vec<u8>,
     needs: Needs,
     operators: String,
+    backend: &'static str,
+    had_changed: bool,
 }
 
 impl Prepared {
@@ -202,6 +206,31 @@ impl Prepared {
     /// What it needs of the device's memories.
     pub fn needs(&self) -> Needs {
         self.needs
+    }
+
+    /// Whether it was made from a prepared file whose model had changed since. Unless a tool made
+    /// that change on purpose, this file holds a damaged model, with checksums that now fit it.
+    pub fn model_had_changed(&self) -> bool {
+        self.had_changed
+    }
+
+    /// Rust source that holds the file itself. It defines what [`write_module`](Self::write_module)
+    /// does.
+    pub fn rust_source(&self) -> String {
+        source::module(&source::array(&self.bytes), &self.needs, &self.operators)
+    }
+
+    /// A header for C and C++ that holds the file as an aligned array, with its sizes and exactly
+    /// what it has to link. Its names start with `name`, made an identifier.
+    ///
+    /// ```
+    /// let prepared = arenite_prepare::Preparation::new(&std::fs::read("shapes.tflite")?).prepare()?;
+    /// let header = prepared.c_header("shapes v2");
+    /// assert!(header.contains("shapes_v2_file[SHAPES_V2_FILE_BYTES]"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn c_header(&self, name: &str) -> String {
+        header::write(name, &self.bytes, &self.needs, self.backend)
     }
 
     /// Writes Rust source for `include!` at `path`, and the file beside it with the extension `tflite`.
@@ -221,8 +250,8 @@ impl Prepared {
             let cause = io::Error::other("the model goes there; name the module with .rs");
             return Err(failure(path, cause));
         }
-        let source = source::module(&file, &self.needs, &self.operators)
-            .map_err(|error| failure(&file, error))?;
+        let model = source::include(&file).map_err(|error| failure(&file, error))?;
+        let source = source::module(&model, &self.needs, &self.operators);
         fs::write(&file, &self.bytes).map_err(|error| failure(&file, error))?;
         fs::write(path, source).map_err(|error| failure(path, error))
     }
@@ -240,6 +269,18 @@ impl fmt::Debug for Prepared {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_changed_weight_does_not_pass_in_silence() {
+        let once = Preparation::new(include_bytes!("../shapes.tflite")).prepare().unwrap();
+        let twice = Preparation::new(once.bytes()).prepare().unwrap();
+        assert!(!once.model_had_changed() && !twice.model_had_changed());
+        let mut tensors = Model::new(once.bytes()).unwrap().main().tensors();
+        let weights = tensors.find_map(|tensor| tensor.data().filter(|data| data.len() > 100));
+        let mut flipped = once.bytes().to_vec();
+        flipped[weights.unwrap().range().start] ^= 1;
+        assert!(Preparation::new(&flipped).prepare().unwrap().model_had_changed());
+    }
 
     #[test]
     fn each_kind_of_hint_moves_bytes_and_outlasts_preparing_again() {

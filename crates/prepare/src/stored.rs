@@ -7,8 +7,8 @@ use arenite::Model;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash32;
 
-use crate::Error;
 use crate::settings::Settings;
+use crate::{Error, archive};
 
 /// The name of the metadata entry.
 pub(crate) const METADATA: &str = "arenite.options";
@@ -21,6 +21,12 @@ struct Record {
     original_bytes: usize,
     original_checksum: u32,
     options: Settings,
+}
+
+/// Where preparing put the original.
+fn after_program(model: Model<'_>) -> Option<&[u8]> {
+    let program = model.metadata(arenite::internals::PROGRAM_METADATA)?;
+    model.bytes().get(program.range().end..)
 }
 
 /// The one key that every version has.
@@ -46,14 +52,12 @@ impl Settings {
         if record.options.memories.len() > arenite::limits::MEMORIES {
             return Err(Error::StoredOptions("they have too many memories".into()));
         }
-        let rest = model
-            .metadata(arenite::internals::PROGRAM_METADATA)
-            .map(|program| &model.bytes()[program.range().end..]);
-        let is_original = |rest: &&[u8]| {
-            rest.get(..record.original_bytes)
-                .is_some_and(|bytes| XxHash32::oneshot(0, bytes) == record.original_checksum)
-        };
-        Ok(Some((record.options, rest.filter(is_original).unwrap_or(model.bytes()))))
+        let original = after_program(model).and_then(|rest| {
+            let (original, appended) = rest.split_at_checked(record.original_bytes)?;
+            let is_intact = XxHash32::oneshot(0, original) == record.original_checksum;
+            is_intact.then_some(if archive::is_directory(appended) { original } else { rest })
+        });
+        Ok(Some((record.options, original.unwrap_or(model.bytes()))))
     }
 
     /// The metadata entry for a file that is prepared from `original`.

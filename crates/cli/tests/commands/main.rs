@@ -6,3 +6,4 @@ mod inputs;
 mod pack;
 mod promises;
 mod running;
+mod sources;
