@@ -3,9 +3,10 @@
     pip install --pre tensorflow-cpu tflite-micro
     python train.py train     # writes model.tflite and the pictures
     python train.py record    # writes input0.npy, output0.npy and labels.txt; prints the accuracy
+    python train.py pictures FOLDER    # writes the held-out images, in a folder for each class
 
-The two steps can run in separate environments: the first needs only TensorFlow, the second only
-tflite-micro.
+The steps can run in separate environments: they need only TensorFlow, tflite-micro and Pillow, in
+that order.
 """
 
 import argparse
@@ -19,6 +20,7 @@ FOLDER = Path(__file__).parent
 LABELS = ["circle", "square", "triangle", "cross", "ring"]
 SIDE = 48
 TRAINING_SEED, HELD_OUT_SEED = 1, 2
+HELD_OUT = 2000
 
 Pixels = NDArray[np.uint8]
 
@@ -103,7 +105,7 @@ def record() -> None:
 
     interpreter = runtime.Interpreter.from_file(str(FOLDER / "model.tflite"))
     quantization = interpreter.get_input_details(0)["quantization_parameters"]
-    pixels, classes = dataset(HELD_OUT_SEED, 2000)
+    pixels, classes = dataset(HELD_OUT_SEED, HELD_OUT)
     levels = np.round(pixels / 255 / quantization["scales"][0]) + quantization["zero_points"][0]
     inputs = np.clip(levels, -128, 127).astype(np.int8)[:, None]
 
@@ -120,7 +122,21 @@ def record() -> None:
     print(f"{right} of {len(classes)} held-out images are classified correctly")
 
 
+def pictures(folder: Path) -> None:
+    from PIL import Image
+
+    for index, (pixels, number) in enumerate(zip(*dataset(HELD_OUT_SEED, HELD_OUT), strict=True)):
+        place = folder / LABELS[number]
+        place.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels[..., 0]).save(place / f"{index}.png")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Train the shapes classifier.")
-    parser.add_argument("step", choices=["train", "record"])
-    {"train": train, "record": record}[parser.parse_args().step]()
+    parser.add_argument("step", choices=["train", "record", "pictures"])
+    parser.add_argument("folder", nargs="?", type=Path, default=Path("held-out"))
+    arguments = parser.parse_args()
+    if arguments.step == "pictures":
+        pictures(arguments.folder)
+    else:
+        {"train": train, "record": record}[arguments.step]()

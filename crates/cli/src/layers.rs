@@ -10,7 +10,7 @@ use arenite::model::Tensor;
 use arenite_flags::{InputFlags, LoadFlags};
 use arenite_host::files::{self, npy, npy::NpyReader};
 use arenite_host::values::{self, shape_of};
-use arenite_host::{Frame, LoadedModel, Purpose, Setup, backends};
+use arenite_host::{Frame, Interface, LoadedModel, Purpose, Setup, backends};
 
 /// Writes every operator's outputs for the first input, as INDEX.npy
 #[derive(Debug, clap::Args)]
@@ -67,8 +67,16 @@ impl Layer<'_> {
     }
 }
 
-/// Runs the first inference with every tensor kept, and so with nothing fused.
-fn layers<'a>(setup: &'a Setup, inputs: &InputFlags) -> Result<Vec<Layer<'a>>> {
+/// The inputs of the first inference. They are read once, since they may come through a pipe.
+fn first_frame(setup: &Setup, inputs: &InputFlags) -> Result<Frame> {
+    let interface = Interface::of_model(setup.model());
+    let mut frame = Frame::new(&interface)?;
+    inputs.open(setup.model())?.read(&mut frame, &interface)?;
+    Ok(frame)
+}
+
+/// Runs an inference with every tensor kept, and so with nothing fused.
+fn layers<'a>(setup: &'a Setup, frame: &Frame) -> Result<Vec<Layer<'a>>> {
     let (main, mut layers) = (setup.model().main(), Vec::new());
     for (operator, outputs) in main.operators().map(|operator| operator.outputs()).enumerate() {
         let tensors =
@@ -83,9 +91,7 @@ fn layers<'a>(setup: &'a Setup, inputs: &InputFlags) -> Result<Vec<Layer<'a>>> {
     }
     let kept = layers.iter().map(|layer| layer.index).collect();
     let mut model = LoadedModel::new(&setup.keeping(kept)?)?;
-    let mut frame = Frame::new(model.interface())?;
-    inputs.open(setup.model())?.read(&mut frame, model.interface())?;
-    model.run(&mut frame)?;
+    model.run(&mut frame.clone())?;
     for layer in &mut layers {
         layer.bytes = model.kept(layer.index)?.into();
     }
@@ -95,7 +101,7 @@ fn layers<'a>(setup: &'a Setup, inputs: &InputFlags) -> Result<Vec<Layer<'a>>> {
 impl Dump {
     pub(crate) fn run(self) -> Result<()> {
         let setup = self.load.setup(Purpose::Run)?;
-        let layers = layers(&setup, &self.inputs)?;
+        let layers = layers(&setup, &first_frame(&setup, &self.inputs)?)?;
         let paths: Vec<_> = layers.iter().map(|layer| layer.path_in(&self.output)).collect();
         files::require_apart(&paths, self.inputs.files())?;
         fs::create_dir_all(&self.output)
@@ -112,7 +118,8 @@ impl Dump {
 impl Compare {
     pub(crate) fn run(self) -> Result<()> {
         let setup = self.load.setup(Purpose::Run)?;
-        let own = layers(&setup, &self.inputs)?;
+        let frame = first_frame(&setup, &self.inputs)?;
+        let own = layers(&setup, &frame)?;
         let others: Vec<_> = match (&self.with, &self.with_dump) {
             (Some(backend), _) => {
                 let other = backends::native(backend)?;
@@ -122,7 +129,7 @@ impl Compare {
                     other.name()
                 );
                 let setup = setup.clone().with_backend(other);
-                layers(&setup, &self.inputs)?.into_iter().map(|layer| Some(layer.bytes)).collect()
+                layers(&setup, &frame)?.into_iter().map(|layer| Some(layer.bytes)).collect()
             }
             (None, Some(folder)) => {
                 folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))?;

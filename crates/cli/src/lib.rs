@@ -3,11 +3,14 @@
 
 mod audit;
 mod bench;
+mod diff;
+mod eval;
 mod inspect;
 mod layers;
 mod pack;
 mod prepare;
 mod run;
+mod streams;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -25,7 +28,9 @@ struct Arguments {
 #[derive(Debug, Subcommand)]
 enum Command {
     Run(run::Run),
+    Eval(eval::Eval),
     Audit(audit::Audit),
+    Diff(diff::Diff),
     Bench(bench::Bench),
     Prepare(prepare::Prepare),
     Inspect(inspect::Inspect),
@@ -42,6 +47,8 @@ impl Command {
     fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Run(run) => run.run(),
+            Self::Eval(eval) => eval.run(),
+            Self::Diff(diff) => diff.run(),
             Self::Audit(audit) => audit.run(),
             Self::Bench(bench) => bench.run(),
             Self::Inspect(inspect) => inspect.run(),
@@ -71,7 +78,7 @@ pub fn main() -> ExitCode {
         // Whoever reads the output, such as `head`, has seen enough.
         Ok(Err(error)) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Ok(Err(error)) => {
-            let _ = writeln!(io::stderr(), "error: {error:#}");
+            arenite_flags::notify(&format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }

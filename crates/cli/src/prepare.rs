@@ -1,6 +1,6 @@
 //! `arenite prepare`.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,6 +8,8 @@ use arenite::Tier;
 use arenite_flags::LoadFlags;
 use arenite_host::files::{self, OutputFile};
 use arenite_host::{ModelFile, Purpose, Setup};
+
+use crate::streams;
 
 /// Stores a model's compiled program in its file, so that it runs from flash
 #[derive(Debug, clap::Args)]
@@ -41,6 +43,7 @@ impl Prepare {
             );
         }
 
+        let mut out = streams::beside([&self.output]);
         let mut output = OutputFile::create(&self.output)?;
         if is_c {
             let name = self.output.file_stem().unwrap_or_default().to_string_lossy();
@@ -51,7 +54,6 @@ impl Prepare {
             output.write_all(prepared.bytes())?;
         }
         output.commit()?;
-        let mut out = io::stdout().lock();
         writeln!(
             out,
             "{}: {} bytes, for backend {}",

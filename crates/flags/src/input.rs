@@ -4,37 +4,71 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use arenite::Model;
-use arenite_host::Error;
-use arenite_host::files::{Conversion, InputFiles, Pixels};
+use arenite_host::files::{Conversion, Fit, Format, Header, InputFiles, Pixels};
+use arenite_host::{Error, markup};
+
+use crate::load::choice;
+
+const PIXELS: &[(&str, Pixels)] = &[
+    ("stored", Pixels::Stored),
+    ("0..1", Pixels::Unit),
+    ("-1..1", Pixels::Signed),
+    ("0..255", Pixels::Byte),
+];
+const FITS: &[(&str, Fit)] =
+    &[("stretch", Fit::Stretch), ("letterbox", Fit::Letterbox), ("crop", Fit::Crop)];
+const HEADERS: &[(&str, Header)] = &[("yes", Header::Present), ("no", Header::Absent)];
+const FORMATS: &[(&str, Format)] = &[
+    ("npy", Format::Npy),
+    ("picture", Format::Picture),
+    ("table", Format::Table),
+    ("raw", Format::Raw),
+];
 
 /// The input files, and how to read them.
 #[derive(Debug, clap::Args)]
 pub struct InputFlags {
-    /// One for each of the model's inputs: .npy, .png, .jpg, .csv, or raw bytes in .bin or .raw. An
-    /// array with one more leading axis is a sequence, as are several rows or frames [default:
-    /// seeded noise]
+    /// One for each of the model's inputs, or several such sets: .npy, a picture, .csv, raw bytes in
+    /// .bin or .raw, or - for standard input. An array with a leading axis of inputs is a sequence, as
+    /// are several rows or frames [default: seeded noise]
     #[arg(short, long, value_name = "FILE")]
     input: Vec<PathBuf>,
 
+    #[command(flatten)]
+    conversion: ConversionFlags,
+}
+
+/// How to read files of inputs.
+#[derive(Debug, clap::Args)]
+pub struct ConversionFlags {
     /// The numbers in .csv files and the floats in .npy files are real values: quantize them for the input
     #[arg(long)]
     quantize: bool,
 
-    /// What a picture's black and white stand for [default for 8-bit inputs: stored]
-    #[arg(long, value_name = "RANGE", allow_hyphen_values = true)]
-    pixels: Option<PixelRange>,
+    /// What black and white stand for, in pictures and in arrays of uint8. Stored is the whole range
+    /// of the input's 8 bits [default for pictures and 8-bit inputs: stored]
+    #[arg(long, value_name = "RANGE", value_parser = choice(PIXELS), allow_hyphen_values = true)]
+    pixels: Option<Pixels>,
+
+    /// How a picture gets the input's size [default: stretch, or letterbox for boxes]
+    #[arg(long, value_parser = choice(FITS))]
+    fit: Option<Fit>,
+
+    /// Whether a table has a header, for one whose names are numbers
+    #[arg(long, value_name = "ANSWER", value_parser = choice(HEADERS))]
+    header: Option<Header>,
+
+    /// What the inputs hold [default: what their names say, or else their first bytes]
+    #[arg(long, value_parser = choice(FORMATS))]
+    format: Option<Format>,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum PixelRange {
-    /// The whole range of the input's 8 bits
-    Stored,
-    #[value(name = "0..1")]
-    Unit,
-    #[value(name = "-1..1")]
-    Signed,
-    #[value(name = "0..255")]
-    Byte,
+impl ConversionFlags {
+    /// What they choose. Notes on how files are read go to standard error.
+    pub fn conversion(&self) -> Conversion {
+        let Self { quantize, pixels, fit, header, format } = *self;
+        Conversion { quantize, pixels, fit, header, format, ..Conversion::new(notify) }
+    }
 }
 
 impl InputFlags {
@@ -43,19 +77,22 @@ impl InputFlags {
         &self.input
     }
 
-    /// Opens the files. Notes on how they are read go to standard error.
+    /// How to read them.
+    pub fn conversion(&self) -> Conversion {
+        self.conversion.conversion()
+    }
+
+    /// Opens the files.
     ///
     /// # Errors
     /// As [`InputFiles::open`].
     pub fn open(&self, model: Model<'_>) -> Result<InputFiles, Error> {
-        let pixels = self.pixels.map(|range| match range {
-            PixelRange::Stored => Pixels::Stored,
-            PixelRange::Unit => Pixels::Unit,
-            PixelRange::Signed => Pixels::Signed,
-            PixelRange::Byte => Pixels::Byte,
-        });
-        // A closed standard error is no reason to stop.
-        let notify = |note: &str| _ = writeln!(io::stderr(), "{note}");
-        InputFiles::open(&self.input, model, Conversion { quantize: self.quantize, pixels, notify })
+        InputFiles::open(&self.input, model, self.conversion())
     }
+}
+
+/// Prints a note to standard error.
+pub fn notify(note: &str) {
+    // A closed standard error is no reason to stop.
+    _ = writeln!(io::stderr(), "{}", markup::for_terminal(note));
 }

@@ -4,5 +4,5 @@
 mod input;
 mod load;
 
-pub use input::InputFlags;
+pub use input::{ConversionFlags, InputFlags, notify};
 pub use load::LoadFlags;

@@ -86,7 +86,9 @@ impl LoadFlags {
     }
 }
 
-fn choice<T: Copy + Send + Sync>(all: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
+pub(crate) fn choice<T: Copy + Send + Sync>(
+    all: &'static [(&str, T)],
+) -> impl TypedValueParser<Value = T> {
     let find = |name: String| {
         all.iter()
             .find(|(known, _)| *known == name)

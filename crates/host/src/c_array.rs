@@ -14,6 +14,8 @@ enum Fault {
     SecondModel,
     #[error("the array has no closing brace; copy the whole file again")]
     Unclosed,
+    #[error("the bytes depend on the preprocessor; keep only those of the model that you want")]
+    Conditional,
     #[error("a comma is missing before {0:.20?}")]
     NoComma(String),
     #[error("{0:.20?} is not a byte")]
@@ -24,15 +26,15 @@ enum Fault {
 ///
 /// # Errors
 /// If that array is unfinished or holds something other than bytes, or if there are several.
-pub(crate) fn model_in(source: &[u8]) -> Result<Option<Vec<u8>>, Error> {
-    let (text, _, _) = encoding_rs::UTF_8.decode(source);
-    let mut tokens = Tokens { text: &text, at: 0 };
+pub(crate) fn model_in(source: &str) -> Result<Option<Vec<u8>>, Error> {
+    let mut tokens = Tokens { text: source, at: 0 };
     let mut model = None;
     // The start of the file counts as a brace: `xxd -i < FILE` writes the elements alone.
     loop {
         let start = tokens.at;
         if let Some(bytes) = tokens.model(start == 0)? {
-            if model.replace(bytes).is_some() {
+            // The branches of an `#if` may each have the same array.
+            if model.replace(bytes).is_some_and(|earlier| Some(earlier) != model) {
                 return Err(Error { line: tokens.line_of(start), fault: Fault::SecondModel });
             }
         } else {
@@ -44,7 +46,7 @@ pub(crate) fn model_in(source: &[u8]) -> Result<Option<Vec<u8>>, Error> {
     }
 }
 
-/// Words, strings and punctuation, without comments.
+/// Words, strings, punctuation and lines such as `#endif`, without comments.
 struct Tokens<'a> {
     text: &'a str,
     at: usize,
@@ -62,12 +64,18 @@ impl Tokens<'_> {
     }
 
     fn elements(&mut self, bytes: &mut Vec<u8>, bare: bool) -> Result<(), Fault> {
-        let mut after_value = false;
+        let (mut after_value, mut has_directive) = (false, false);
         loop {
             match self.next() {
                 Some("}") => return Ok(()),
                 None if bare => return Ok(()),
                 None => return Err(Fault::Unclosed),
+                Some(line) if line.strip_prefix('#').is_some_and(is_conditional) => {
+                    // A declaration in `#if` and `#else` ends before the first byte.
+                    has_directive |= !bytes.is_empty();
+                    continue;
+                }
+                Some(_) if has_directive => return Err(Fault::Conditional),
                 Some(",") if after_value => {}
                 Some(token) if after_value => return Err(Fault::NoComma(token.into())),
                 Some(token) => {
@@ -99,6 +107,7 @@ impl<'a> Iterator for Tokens<'a> {
             let len = match rest.as_bytes() {
                 [b'/', b'/', ..] => rest.find(['\n', '\r']),
                 [b'/', b'*', ..] => rest[2..].find("*/").map(|end| end + 4),
+                [b'#', ..] if is_conditional(&rest[1..]) => rest.find(['\n', '\r']),
                 [b'"', ..] => string_len(rest),
                 _ if in_word(first) => rest.find(|c| !in_word(c)),
                 _ => Some(first.len_utf8()),
@@ -110,6 +119,10 @@ impl<'a> Iterator for Tokens<'a> {
             }
         }
     }
+}
+
+fn is_conditional(directive: &str) -> bool {
+    ["if", "el", "endif"].iter().any(|start| directive.trim_start().starts_with(start))
 }
 
 /// The length of the string literal that starts `text`. An unfinished one ends with its line.
@@ -149,13 +162,15 @@ mod tests {
             extern \"C\" { alignas(8) const signed char g[] PROGMEM {\r\n\
             28u, 0, /* 9, */ 010, -1, // 7,\r\n 84, 0X46, 0b1001100, 51, }; }\r\nvoid loop() {}";
         let xxd = format!("unsigned char m[] = {{\n  {ELEMENTS}\n}};\nunsigned int m_len = 8;\n");
-        let utf16 = "\u{feff}".encode_utf16().chain(xxd.encode_utf16()).flat_map(u16::to_le_bytes);
-        for source in
-            [sketch.into(), xxd.clone().into(), ELEMENTS.into(), utf16.collect::<Vec<_>>()]
-        {
-            assert_eq!(model_in(&source).unwrap().as_deref(), Some(MODEL));
+        let branches = format!(
+            "#if defined(A)\nALIGNED char m[] = {{\n#elif B // {{\nchar m[] = {{\n#  else\n\
+             char m[] = {{\n#endif\n{ELEMENTS}\n#ifdef A\n}} PACKED;\n#else\n}};\n#endif"
+        );
+        let twice = format!("#ifdef A\n{xxd}#else\n{xxd}#endif");
+        for source in [sketch, &xxd, ELEMENTS, &branches, &twice] {
+            assert_eq!(model_in(source).unwrap().as_deref(), Some(MODEL), "{source}");
         }
-        assert_eq!(model_in(b"int a[] = {1, 2, 3}; {{{").unwrap(), None);
+        assert_eq!(model_in("int a[] = {1, 2, 3}; {{{").unwrap(), None);
     }
 
     #[test]
@@ -164,9 +179,10 @@ mod tests {
             (",\n256}", "line 2: \"256\" is not a byte"),
             ("\n\n7}", "line 3: a comma is missing before \"7\""),
             (",", "line 1: the array has no closing brace"),
-            (&format!("}};\nb = {{{ELEMENTS}}}"), "line 2: a second model"),
+            (&format!("}};\nb = {{{ELEMENTS}, 1}}"), "line 2: a second model"),
+            (",\n#if A\n1\n#else\n2\n#endif\n}", "line 3: the bytes depend on the preprocessor"),
         ] {
-            let error = model_in(format!("a = {{{ELEMENTS}{tail}").as_bytes()).unwrap_err();
+            let error = model_in(&format!("a = {{{ELEMENTS}{tail}")).unwrap_err();
             assert!(error.to_string().starts_with(message), "{error}");
         }
     }

@@ -95,6 +95,18 @@ fn tensors(graph: &Subgraph<'_>, indices: Vector<'_, i32>) -> Vec<Tensor> {
     tensors.map(describe).collect()
 }
 
+pub(crate) fn operators(model: Model<'_>) -> Vec<Operators> {
+    let mut counts = BTreeMap::new();
+    for graph in model.subgraphs() {
+        for operator in graph.operators() {
+            *counts
+                .entry((names::of(&operator), graph.operator_type(&operator).1.name()))
+                .or_default() += 1;
+        }
+    }
+    counts.into_iter().map(|((name, r#type), count)| Operators { name, r#type, count }).collect()
+}
+
 fn problems(model: Model<'_>, prepared: Option<&Settings>) -> Vec<Problem> {
     let name = prepared.and_then(|settings| settings.backend.as_deref());
     let backend = name.and_then(|name| backends::named(name).ok());
@@ -131,14 +143,6 @@ fn problems(model: Model<'_>, prepared: Option<&Settings>) -> Vec<Problem> {
 impl Description {
     /// Describes any model, also one that cannot load.
     pub fn new(model: Model<'_>) -> Self {
-        let mut counts = BTreeMap::new();
-        for graph in model.subgraphs() {
-            for operator in graph.operators() {
-                *counts
-                    .entry((names::of(&operator), graph.operator_type(&operator).1.name()))
-                    .or_default() += 1;
-            }
-        }
         let (main, prepared) =
             (model.main(), Settings::stored_in(model).ok().flatten().map(|(settings, _)| settings));
         Self {
@@ -147,10 +151,7 @@ impl Description {
             subgraphs: model.subgraph_count(),
             inputs: tensors(&main, main.inputs()),
             outputs: tensors(&main, main.outputs()),
-            operators: counts
-                .into_iter()
-                .map(|((name, r#type), count)| Operators { name, r#type, count })
-                .collect(),
+            operators: operators(model),
             unsupported: problems(model, prepared.as_ref()),
             prepared,
             operator_set: arenite_prepare::operator_set_source(model, "Operators"),

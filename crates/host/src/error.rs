@@ -58,11 +58,17 @@ pub enum Error {
     #[error("cannot start a thread; ask for fewer with --threads: {cause}")]
     NoThread { cause: io::Error },
 
-    #[error("the model has {expected} inputs, and {given} were given; pass one -i for each")]
+    #[error(
+        "the model has {expected} inputs, and {given} were given; pass one -i for each, or several such sets"
+    )]
     InputCount { expected: usize, given: usize },
     #[error("cannot use {} as input {position}: {cause}", path.display())]
     Input { path: PathBuf, position: usize, cause: FileError },
-    #[error("--pixels scales only .png and .jpg files, and no input is one; leave it out")]
+    #[error("cannot use {} as labels: {cause}", path.display())]
+    Labels { path: PathBuf, cause: FileError },
+    #[error("standard input can be read once; pass the other inputs as files")]
+    StandardInputTwice,
+    #[error("--pixels scales only pictures and arrays of uint8, and no input is one; leave it out")]
     NoPicture,
     #[error(
         "{} and {} are sequences of different lengths; make them equal",
@@ -70,6 +76,31 @@ pub enum Error {
         other.display()
     )]
     UnequalSequences { first: PathBuf, other: PathBuf },
+
+    #[error(
+        "the model maps {inputs:?} to {outputs:?}, and boxes come from one picture and one output: \
+         YOLOv5's [1, anchors, 5 + classes], YOLOv8's [1, 4 + classes, anchors] or FOMO's [1, height, \
+         width, 1 + classes]; if it has one of those with unusual anchors, name it with --detector"
+    )]
+    NoDetector { inputs: Vec<Vec<u64>>, outputs: Vec<Vec<u64>> },
+    #[error(
+        "boxes come from float32 or from 8 or 16 quantized bits, not {element}; convert the model again"
+    )]
+    DetectorType { element: TensorType },
+    #[error(
+        "read as that of {family}, the output has the score {score}, which is far from 0 to \
+         {full_score}; export the model with its last sigmoid or softmax, or pass --full-score"
+    )]
+    NoProbabilities { family: String, score: f32, full_score: f32 },
+    #[error("cannot decode the output: {0}")]
+    Decode(#[from] arenite_vision::Error),
+
+    #[error("the model is no classifier to evaluate: {cause}")]
+    NoClassifier { cause: String },
+    #[error("cannot use {} as a dataset: {cause}", path.display())]
+    Dataset { path: PathBuf, cause: FileError },
+    #[error("the models cannot take the same inputs: {cause}; run each alone")]
+    UnlikeInputs { cause: String },
 
     #[error("the model has {expected} outputs, and {given} were given; pass one -o for each")]
     OutputCount { expected: usize, given: usize },

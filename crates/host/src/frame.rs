@@ -1,6 +1,7 @@
 //! The inputs and outputs of one inference.
 
-use arenite::{Backend, Interpreter, Quantizer, TensorInfo, TensorType};
+use arenite::model::{Tensor, Vector};
+use arenite::{Backend, Interpreter, Model, Quantizer, TensorInfo, TensorType};
 
 use crate::error::{Error, Result};
 use crate::values;
@@ -27,15 +28,34 @@ pub struct Port {
 
 impl Port {
     fn of(info: TensorInfo<'_>) -> Self {
+        let (bytes, row_bytes, streams) = (info.bytes(), info.row_bytes(), info.streams());
+        Self { bytes, row_bytes, streams, ..Self::of_tensor(info.tensor()) }
+    }
+
+    fn of_tensor(tensor: Tensor<'_>) -> Self {
         Self {
-            name: info.tensor().name().to_string(),
-            element_type: info.tensor().element_type(),
-            shape: values::shape_of(info.tensor()),
-            bytes: info.bytes(),
-            quantizer: info.quantizer(),
-            row_bytes: info.row_bytes(),
-            streams: info.streams(),
+            name: tensor.name().to_string(),
+            element_type: tensor.element_type(),
+            shape: values::shape_of(tensor),
+            bytes: tensor.byte_count(),
+            quantizer: Quantizer::of(&tensor),
+            row_bytes: None,
+            streams: false,
         }
+    }
+
+    /// The number of its elements.
+    pub fn elements(&self) -> usize {
+        self.shape.iter().fold(1, |count, &size| count.saturating_mul(size as usize))
+    }
+
+    /// The real values that its bytes stand for.
+    pub fn reals(&self, bytes: &[u8]) -> Vec<f64> {
+        let mut numbers = values::decode(self.element_type, bytes);
+        if let Some(map) = self.quantizer {
+            numbers.iter_mut().for_each(|number| *number = map.dequantize(*number as i32).into());
+        }
+        numbers
     }
 }
 
@@ -50,6 +70,19 @@ pub struct Interface {
 }
 
 impl Interface {
+    /// That of a model which is not loaded yet, and so takes no input by rows.
+    pub fn of_model(model: Model<'_>) -> Self {
+        let main = model.main();
+        let ports = |indices: Vector<'_, i32>| {
+            indices
+                .iter()
+                .filter_map(|index| main.tensor(index as usize))
+                .map(Port::of_tensor)
+                .collect()
+        };
+        Self { inputs: ports(main.inputs()), outputs: ports(main.outputs()) }
+    }
+
     pub(crate) fn of<B: Backend>(model: &Interpreter<'_, '_, B>) -> Self {
         let inputs = (0..).map_while(|index| model.input_info(index).ok());
         let outputs = (0..).map_while(|index| model.output_info(index).ok());

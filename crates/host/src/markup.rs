@@ -1,4 +1,4 @@
-//! Text inside SVG and HTML.
+//! Text inside SVG, HTML and terminals.
 
 /// Text that stays text between tags.
 pub fn escaped(text: &str) -> String {
@@ -12,4 +12,32 @@ pub(crate) fn count(number: impl TryInto<u64>) -> String {
     let digits = number.try_into().unwrap_or(u64::MAX).to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     Vec::from_iter(groups).join(",")
+}
+
+/// Text that a terminal shows as it is. Control characters, and the marks that reverse the direction
+/// of what follows, are spelled out like `\u{202e}`. Line feeds stay.
+pub fn for_terminal(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if (c.is_control() && c != '\n') || sets_direction(c) {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Unicode's property `Bidi_Control`.
+fn sets_direction(c: char) -> bool {
+    matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn nothing_steers_a_terminal() {
+        let shown = super::for_terminal("é\u{202E}b\x1B[2J\r\nשלום");
+        assert_eq!(shown, "é\\u{202e}b\\u{1b}[2J\\u{d}\nשלום");
+    }
 }

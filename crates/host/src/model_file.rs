@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use arenite::model::{self, Model};
 
+use crate::c_array;
 use crate::error::{Error, FileError, Result, refuse};
-use crate::{c_array, table};
 
 self_cell::self_cell! {
     struct Checked {
@@ -88,9 +88,10 @@ fn contents(path: &Path) -> Result<Vec<u8>, FileError> {
 }
 
 fn array_in(source: &[u8]) -> Result<Vec<u8>, FileError> {
-    match c_array::model_in(source).map_err(FileError::contents)? {
+    let (text, _, is_binary) = encoding_rs::UTF_8.decode(source);
+    match c_array::model_in(&text).map_err(FileError::contents)? {
         Some(bytes) => Ok(bytes),
-        None if table::decode(source).is_err() => Err(model::Error::Identifier.into()),
+        None if is_binary => Err(model::Error::Identifier.into()),
         None => refuse!(
             "this is text, not a .tflite model, and it has no C array whose first bytes are a \
              model's; pass the .tflite file, or the source file that defines its array"

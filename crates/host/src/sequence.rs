@@ -1,10 +1,13 @@
 //! Runs any number of inferences in constant memory, on several threads where they are independent.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::num::NonZeroUsize;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use crate::error::{Error, Result};
+use crate::files::{InputFiles, Origin};
 use crate::{Frame, LoadedModel, Setup};
 
 /// Each thread loads the model anew, which pays only for this many inferences.
@@ -14,7 +17,53 @@ const LEAST_FOR_A_THREAD: u64 = 4;
 const BATCH: u64 = 64;
 const BATCH_BYTES: usize = 1 << 18;
 
+/// When a model's state is put back as it was after loading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reset {
+    /// It is carried through all inferences.
+    Never,
+    /// Before the first inference of each file.
+    EachFile,
+    /// Before each inference.
+    EachInference,
+}
+
 impl LoadedModel {
+    /// Runs every inference that `inputs` has, as [`run_sequence`](Self::run_sequence) does.
+    ///
+    /// # Errors
+    /// The first of a file, `write` or an inference.
+    pub fn run_files<E: From<Error>>(
+        &mut self,
+        inputs: &mut InputFiles,
+        reset: Reset,
+        threads: Option<NonZeroUsize>,
+        mut write: impl FnMut(&Frame, Origin) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (interface, count) = (&self.interface().clone(), inputs.count());
+        if !self.has_state() {
+            let under_way = RefCell::new(VecDeque::new());
+            let read = |frame: &mut Frame| {
+                under_way.borrow_mut().push_back(inputs.read(frame, interface)?);
+                Ok(())
+            };
+            let write = |frame: &Frame| {
+                write(frame, under_way.borrow_mut().pop_front().unwrap_or_default())
+            };
+            return self.run_sequence(count, threads, read, write);
+        }
+        let mut frame = Frame::new(interface)?;
+        (0..count).try_for_each(|_| {
+            let origin = inputs.read(&mut frame, interface)?;
+            if reset == Reset::EachInference || (reset == Reset::EachFile && origin.index == 0) {
+                self.reset();
+            }
+            self.run(&mut frame)?;
+            write(&frame, origin)
+        })
+    }
+
     /// Runs `count` inferences. On this thread and in order, `read` fills the inputs of each, and
     /// `write` takes its outputs.
     ///

@@ -10,6 +10,15 @@ pub fn shape_of(tensor: Tensor<'_>) -> Vec<u64> {
     tensor.shape().iter().map(u64::from).collect()
 }
 
+/// Whether [`decode`] reads the type as numbers.
+pub(crate) fn is_plain(element: TensorType) -> bool {
+    use TensorType::*;
+    matches!(
+        element,
+        Bool | Int8 | Uint8 | Int16 | Uint16 | Int32 | Uint32 | Int64 | Float32 | Float64
+    )
+}
+
 /// The stored numbers. Types that have no plain reading come as their bytes.
 pub fn decode(element: TensorType, bytes: &[u8]) -> Vec<f64> {
     match element {
@@ -34,6 +43,7 @@ pub(crate) fn encode(
     let bits = element.bits() as i32;
     let range = match element {
         TensorType::Float32 => {
+            require!(!value.is_finite() || (value as f32).is_finite(), "{value:e} is no float32");
             bytes.extend((value as f32).to_le_bytes());
             return Ok(());
         }

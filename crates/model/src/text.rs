@@ -2,7 +2,8 @@ use core::fmt::{self, Write};
 
 /// A name from a file, which may hold any bytes.
 ///
-/// It displays invalid UTF-8 and control characters as U+FFFD, so it is safe on a terminal.
+/// It displays invalid UTF-8, control characters and marks of writing direction as U+FFFD, so it is
+/// safe on a terminal.
 ///
 /// ```
 /// # let file = arenite_model::include_model!("../shapes.tflite");
@@ -31,11 +32,17 @@ impl PartialEq<&str> for Text<'_> {
     }
 }
 
+/// The controls, and Unicode's `Bidi_Control`, which can make a terminal reverse the rest of a line.
+fn steers(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
+
 impl fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for chunk in self.0.utf8_chunks() {
             for c in chunk.valid().chars() {
-                f.write_char(if c.is_control() { char::REPLACEMENT_CHARACTER } else { c })?;
+                f.write_char(if steers(c) { char::REPLACEMENT_CHARACTER } else { c })?;
             }
             if !chunk.invalid().is_empty() {
                 f.write_char(char::REPLACEMENT_CHARACTER)?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use arenite::Tier;
 use arenite_flags::{InputFlags, LoadFlags};
-use arenite_host::files::OutputFiles;
+use arenite_host::files::{self, OutputFiles};
 use arenite_host::{
     Frame, Goal, Io, LoadedModel, ModelFile, Port, Purpose, Settings, Setup, names,
 };
@@ -81,10 +81,11 @@ impl Emulate {
 
     fn emulate(&self, model: &mut LoadedModel, choices: &Choices) -> Result<Value> {
         let interface = model.interface().clone();
+        files::require_apart(&self.output, self.input.files().iter().chain([&self.load.model]))?;
         let mut inputs = self.input.open(model.model())?;
-        let create = || OutputFiles::create(&self.output, &interface, inputs.sequence());
+        let create = || OutputFiles::create(&self.output, &interface, &inputs);
         let outputs = (!self.output.is_empty()).then(create).transpose()?;
-        let job = self.job(model, inputs.sequence().unwrap_or(1))?;
+        let job = self.job(model, inputs.count())?;
         let (folder, mut frame) = (tempfile::tempdir()?, Frame::new(&interface)?);
         let path = |name: &str| folder.path().join(name);
 

@@ -5,13 +5,14 @@ mod svg;
 mod table;
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use arenite_flags::notify;
 use arenite_host::files::{self, OutputFile};
-use arenite_host::size;
+use arenite_host::{markup, size};
 use arenite_plan::{Error, Greedy, Linear, Outcome, Planner, Search};
 use clap::{Args, ValueEnum};
 
@@ -105,11 +106,14 @@ impl Pack {
             file.write_all(&csv)?;
         }
         files::commit_all(svg_file.into_iter().chain(csv_file).collect())?;
-        if prints {
+        if prints && io::stdout().is_terminal() {
+            io::stdout()
+                .write_all(markup::for_terminal(&String::from_utf8_lossy(&csv)).as_bytes())?;
+        } else if prints {
             io::stdout().write_all(&csv)?;
         }
         let subject = if is_given { "the given layout is valid: " } else { "" };
-        say(format_args!("{subject}{count} buffers in {}", quality(height, bound)));
+        notify(&format!("{subject}{count} buffers in {}", quality(height, bound)));
         Ok(())
     }
 
@@ -137,11 +141,6 @@ impl Pack {
     }
 }
 
-fn say(message: std::fmt::Arguments<'_>) {
-    // A closed standard error is no reason to lose the layout.
-    let _ = writeln!(io::stderr(), "{message}");
-}
-
 fn reporter(effort: u64) -> impl FnMut(Outcome) {
     let mut last = Instant::now();
     move |outcome| {
@@ -149,7 +148,7 @@ fn reporter(effort: u64) -> impl FnMut(Outcome) {
             last = Instant::now();
             let spent = (100.0 * outcome.steps() as f64 / effort as f64).min(100.0);
             let best = quality(outcome.height(), outcome.lower_bound());
-            say(format_args!("{spent:3.0}% of the effort spent; best so far {best}"));
+            notify(&format!("{spent:3.0}% of the effort spent; best so far {best}"));
         }
     }
 }

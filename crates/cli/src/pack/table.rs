@@ -1,10 +1,11 @@
 //! A CSV table of buffers, as people save it.
 
 use std::collections::HashMap;
+use std::io::Cursor;
 use std::ops::Range;
 
 use anyhow::{Context, Error, Result, anyhow, bail, ensure};
-use arenite_host::table::{self, DELIMITERS};
+use arenite_host::table;
 use arenite_plan::Buffer;
 use csv::Writer;
 
@@ -65,45 +66,55 @@ impl Header {
     }
 }
 
-/// The rows that are not empty, each with its line.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, Vec<String>)> {
-    table::records(text, delimiter).map(|(line, cells)| {
-        (line, cells.iter().map(|text| cell::unguarded(text).into()).collect())
-    })
+fn cells_of(row: &table::Row) -> Vec<String> {
+    row.cells().map(|text| cell::unguarded(text).into()).collect()
 }
 
-/// The first row that names every required column, with its delimiter and line.
-fn find_header(text: &str) -> Result<(u8, usize, Header)> {
+/// Passes over rows up to the first that names every required column.
+fn find_header(rows: &mut table::Rows<'_>) -> Result<(usize, Header)> {
     let mut closest = (REQUIRED.to_vec(), 0);
-    for delimiter in DELIMITERS {
-        for (line, cells) in records(text, delimiter) {
-            let header = Header::new(&cells);
-            let missing = header.missing();
-            if missing.is_empty() {
-                return Ok((delimiter, line, header));
-            } else if missing.len() < closest.0.len() {
-                closest = (missing, line);
-            }
+    for row in rows {
+        let row = row?;
+        let header = Header::new(&cells_of(&row));
+        let missing = header.missing();
+        if missing.is_empty() {
+            // The names of other columns are written out again.
+            row.require_unicode()?;
+            return Ok((row.line(), header));
+        } else if missing.len() < closest.0.len() {
+            closest = (missing, row.line());
+        }
+        // A buffer has three numbers, and a title does not.
+        if row.cells().filter(|cell| table::integer(cell).is_ok()).count() >= 3 {
+            break;
         }
     }
     match closest {
-        (_, 0) => bail!("it has no header; start it with the row id,lower,upper,size"),
+        (_, 0) => {
+            bail!("it has no header above its buffers; start it with the row id,lower,upper,size")
+        }
         (missing, line) => bail!("line {line}: the header lacks {}; add it", missing.join(" and ")),
     }
 }
 
 impl Table {
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
-        let text = table::decode(bytes)?;
-        let (delimiter, header_line, header) = find_header(&text)?;
+        let mut file = table::Table::new(Cursor::new(bytes))?;
+        let mut records = file.rows()?;
+        let (header_line, header) = find_header(&mut records)?;
         for name in REQUIRED.into_iter().chain(OPTIONAL) {
             let count = header.0.iter().filter(|column| *column == name).count();
             ensure!(count <= 1, "line {header_line}: {count} columns are named {name}; keep one");
         }
 
         let (mut rows, mut shapes, mut lines) = (Vec::new(), Vec::new(), HashMap::new());
-        for (line, cells) in records(&text, delimiter).filter(|&(line, _)| line > header_line) {
-            let mut row = Row { line, lifetime: 0..0, cells };
+        let mut ends_with_summary = false;
+        for record in records.filter(|record| !record.as_ref().is_ok_and(table::Row::is_blank)) {
+            let record = record?;
+            record.require_unicode()?;
+            ends_with_summary = record.is_summary();
+            let line = record.line();
+            let mut row = Row { line, lifetime: 0..0, cells: cells_of(&record) };
             shapes.push(read_row(&header, &mut row)?);
             let id = header.cell(&row.cells, "id");
             ensure!(!id.is_empty(), "line {line}: the id is empty; name the buffer");
@@ -114,8 +125,7 @@ impl Table {
         }
 
         if let (Some(last), [others @ .., (total, _)]) = (rows.last(), &shapes[..]) {
-            let id = header.cell(&last.cells, "id").to_lowercase();
-            let is_total = ["total", "grand total", "sum"].contains(&id.trim_end_matches(':'))
+            let is_total = ends_with_summary
                 && others.iter().map(|&(size, _)| u128::from(size)).sum::<u128>()
                     == u128::from(*total);
             ensure!(

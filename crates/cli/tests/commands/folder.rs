@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use arenite_host::files::npy;
-use arenite_testkit::TensorType;
+use arenite_testkit::{Graph, Tensor, TensorType};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -24,13 +24,32 @@ impl Folder {
         folder
     }
 
+    /// One in which `echo.tflite` answers with its input.
+    pub(crate) fn echoing(tensor: Tensor) -> Self {
+        let folder = Self::new();
+        folder.write_echo("echo.tflite", tensor);
+        folder
+    }
+
+    pub(crate) fn write_echo(&self, name: &str, tensor: Tensor) {
+        let mut graph = Graph::new();
+        let input = graph.input(tensor);
+        graph.mark_output(input);
+        fs::write(self.path(name), graph.build()).unwrap();
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub(crate) fn call(&self, line: &str, status: i32) -> (String, String) {
+    pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_arenite"));
-        let output = command.args(line.split_whitespace()).current_dir(&self.0).output().unwrap();
+        command.args(line.split_whitespace()).current_dir(&self.0);
+        command
+    }
+
+    pub(crate) fn call(&self, line: &str, status: i32) -> (String, String) {
+        let output = self.command(line).output().unwrap();
         let [out, errors] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(status), "{line}: {errors}");

@@ -2,18 +2,9 @@
 
 use std::fs;
 
-use arenite_testkit::{Graph, Tensor, TensorType, bytes_of, values_of};
+use arenite_testkit::{Tensor, TensorType, bytes_of, values_of};
 
 use crate::folder::Folder;
-
-/// A folder in which `echo.tflite` answers with its input.
-fn echoing(tensor: Tensor) -> Folder {
-    let (folder, mut graph) = (Folder::new(), Graph::new());
-    let input = graph.input(tensor);
-    graph.mark_output(input);
-    fs::write(folder.path("echo.tflite"), graph.build()).unwrap();
-    folder
-}
 
 fn echo(folder: &Folder, arguments: &str, bytes: usize) -> Vec<u8> {
     folder.call(&format!("run echo.tflite -o echo.npy -i {arguments}"), 0);
@@ -31,13 +22,13 @@ fn a_picture_gets_its_label_and_its_scaling_is_stated() {
 #[test]
 fn pictures_are_resized_laid_out_and_scaled() {
     let picture = image::RgbImage::from_pixel(16, 8, image::Rgb([255, 0, 51]));
-    let folder = echoing(Tensor::new(TensorType::Float32, &[1, 3, 2, 2]));
+    let folder = Folder::echoing(Tensor::new(TensorType::Float32, &[1, 3, 2, 2]));
     picture.save(folder.path("red.png")).unwrap();
     let planes = [[1.0f32; 4], [-1.0; 4], [-0.6; 4]];
     assert_eq!(echo(&folder, "red.png --pixels -1..1", 48), bytes_of(planes.as_flattened()));
     assert!(folder.refusal("run echo.tflite -i red.png").contains("--pixels"));
 
-    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 1, 2, 3]).quantized(0.01, 0));
+    let folder = Folder::echoing(Tensor::new(TensorType::Int8, &[1, 1, 2, 3]).quantized(0.01, 0));
     picture.save(folder.path("red.png")).unwrap();
     picture.save(folder.path("red.JPG")).unwrap();
     assert_eq!(values_of::<i8>(&echo(&folder, "red.png", 6)), [127, -128, -77].repeat(2));
@@ -51,7 +42,7 @@ fn pictures_are_resized_laid_out_and_scaled() {
 
 #[test]
 fn tables_read_alike_however_they_are_saved() {
-    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 2, 2]).quantized(0.5, 1));
+    let folder = Folder::echoing(Tensor::new(TensorType::Int8, &[1, 2, 2]).quantized(0.5, 1));
     for text in [
         "0.5,-1\n2,1e2",
         "\u{feff}Run 7, bench\r\n\r\nx;y;\r\n0,5;-1;\r\n;;\r\n\"2\";100;\r\n",
@@ -75,7 +66,7 @@ fn tables_read_alike_however_they_are_saved() {
         ("0,1,2,3\n5,6,7,8\n", "may number the columns"),
         ("Title\n0,1,2,3\n5,6,7,8\n", "may number the columns"),
         ("1;2;3;1,234\n", "\"1,234\""),
-        ("1;2;3,5;1.234\n", "\"1.234\" could be for thousands"),
+        ("1;2;3,0;1.234\n", "\"1.234\" could be for thousands"),
         ("1,2,x,4\n", "line 1, column 3"),
         ("value\nn/a\n1\n2\n3\n4\n", "line 2, column 1"),
         ("1,2,3\n", "3 numbers"),
@@ -89,14 +80,14 @@ fn tables_read_alike_however_they_are_saved() {
 
 #[test]
 fn a_header_makes_a_first_row_that_counts_an_input() {
-    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 3]));
+    let folder = Folder::echoing(Tensor::new(TensorType::Int8, &[1, 3]));
     fs::write(folder.path("in.csv"), "x,y,z\n1,2,3\n4,5,6\n").unwrap();
     assert_eq!(echo(&folder, "in.csv", 6), [1, 2, 3, 4, 5, 6]);
 }
 
 #[test]
 fn raw_frames_and_real_arrays_are_taken() {
-    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 2]).quantized(0.5, 1));
+    let folder = Folder::echoing(Tensor::new(TensorType::Int8, &[1, 2]).quantized(0.5, 1));
     fs::write(folder.path("two.bin"), [1, 2, 3, 4]).unwrap();
     assert_eq!(echo(&folder, "two.bin", 4), [1, 2, 3, 4]);
     fs::write(folder.path("odd.raw"), [1, 2, 3]).unwrap();
@@ -116,7 +107,7 @@ fn raw_frames_and_real_arrays_are_taken() {
 
 #[test]
 fn colours_become_the_grey_of_bt_601() {
-    let folder = echoing(Tensor::new(TensorType::Uint8, &[1, 1, 5, 1]));
+    let folder = Folder::echoing(Tensor::new(TensorType::Uint8, &[1, 1, 5, 1]));
     let colours = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3], [77; 3]];
     let picture = image::RgbImage::from_raw(5, 1, colours.concat()).unwrap();
     picture.save(folder.path("colours.png")).unwrap();
@@ -144,7 +135,8 @@ fn a_picture_that_is_cut_short_is_refused() {
 
 #[test]
 fn clipping_is_reported_once_for_each_kind_of_file() {
-    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 1, 2, 1]).quantized(1.0 / 128.0, 0));
+    let folder =
+        Folder::echoing(Tensor::new(TensorType::Int8, &[1, 1, 2, 1]).quantized(1.0 / 128.0, 0));
     image::GrayImage::from_raw(2, 1, vec![0, 255]).unwrap().save(folder.path("in.png")).unwrap();
     fs::write(folder.path("in.csv"), "0,255\n7,-9\n").unwrap();
     let reals = bytes_of(&[0f32, 255.0, 7.0, -9.0]);
@@ -160,9 +152,72 @@ fn clipping_is_reported_once_for_each_kind_of_file() {
 
 #[test]
 fn a_scaling_that_would_be_ignored_is_refused() {
-    let folder = echoing(Tensor::new(TensorType::Int8, &[1, 2]).quantized(0.5, 1));
+    let folder = Folder::echoing(Tensor::new(TensorType::Int8, &[1, 2]).quantized(0.5, 1));
     fs::write(folder.path("floats.bin"), bytes_of(&[0.5f32, 2.0])).unwrap();
     fs::write(folder.path("in.csv"), "0,100").unwrap();
     assert!(folder.refusal("run echo.tflite -i floats.bin --quantize").contains("as .npy"));
     assert!(folder.refusal("run echo.tflite -i in.csv --pixels 0..1").contains("--pixels"));
+}
+
+#[test]
+fn every_lossless_format_gives_the_same_pixels() {
+    let folder = Folder::echoing(Tensor::new(TensorType::Uint8, &[1, 2, 1, 3]));
+    let picture = image::RgbImage::from_raw(1, 2, vec![1, 2, 3, 250, 251, 252]).unwrap();
+    for name in ["in.png", "in.bmp", "in.webp", "in.tif", "in.TIFF"] {
+        picture.save(folder.path(name)).unwrap();
+        assert_eq!(echo(&folder, name, 6), *picture.as_raw(), "{name}");
+    }
+}
+
+#[test]
+fn sixteen_bits_reach_a_float_input_and_are_rounded_for_bytes() {
+    let folder = Folder::echoing(Tensor::new(TensorType::Float32, &[1, 1, 3, 1]));
+    let samples = [1u16, 1000, 65_400];
+    let picture = image::ImageBuffer::<image::Luma<u16>, _>::from_raw(3, 1, samples.to_vec());
+    picture.unwrap().save(folder.path("deep.png")).unwrap();
+    let expected = samples.map(|sample| (f64::from(sample) / 65_535.0) as f32);
+    for fit in ["stretch", "letterbox"] {
+        assert_eq!(
+            values_of::<f32>(&echo(&folder, &format!("deep.png --pixels 0..1 --fit {fit}"), 12)),
+            expected
+        );
+    }
+    folder.write_echo("echo.tflite", Tensor::new(TensorType::Uint8, &[1, 1, 3, 1]));
+    assert_eq!(echo(&folder, "deep.png", 3), [0, 4, 254]);
+}
+
+#[test]
+fn a_picture_is_stretched_unless_another_fit_is_named() {
+    let folder = Folder::echoing(Tensor::new(TensorType::Uint8, &[1, 3, 3, 1]));
+    image::GrayImage::from_raw(3, 1, vec![10, 20, 30])
+        .unwrap()
+        .save(folder.path("in.png"))
+        .unwrap();
+    assert_eq!(echo(&folder, "in.png", 9), [10, 20, 30].repeat(3));
+    assert_eq!(
+        echo(&folder, "in.png --fit letterbox", 9),
+        [114, 114, 114, 10, 20, 30, 114, 114, 114]
+    );
+    assert_eq!(echo(&folder, "in.png --fit crop", 9), [20; 9]);
+}
+
+#[test]
+fn arrays_of_doubles_and_of_pixels_are_converted() {
+    let folder = Folder::echoing(Tensor::new(TensorType::Float32, &[1, 1, 2, 1]));
+    let write = |doubles: [f64; 2]| {
+        folder.write_array(
+            "doubles.npy",
+            TensorType::Float64,
+            &[1, 2],
+            &doubles.map(f64::to_le_bytes).concat(),
+        );
+    };
+    write([0.1, -3.0]);
+    assert_eq!(values_of::<f32>(&echo(&folder, "doubles.npy", 8)), [0.1, -3.0]);
+    write([0.0, 1e39]);
+    assert!(folder.refusal("run echo.tflite -i doubles.npy").contains("1e39 is no float32"));
+
+    folder.write_array("pixels.npy", TensorType::Uint8, &[1, 2], &[51, 255]);
+    assert_eq!(values_of::<f32>(&echo(&folder, "pixels.npy --pixels 0..1", 8)), [0.2, 1.0]);
+    assert!(folder.refusal("run echo.tflite -i pixels.npy").contains("--pixels"));
 }

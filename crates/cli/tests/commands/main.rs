@@ -1,9 +1,13 @@
 //! The command, as a user calls it.
 
+mod boxes;
+mod comparing;
 mod describing;
+mod evaluating;
 mod folder;
 mod inputs;
 mod pack;
 mod promises;
 mod running;
+mod sequences;
 mod sources;

@@ -80,6 +80,7 @@ fn names_the_line_and_the_cause() {
         }
     }
     assert_refused("", "", "it has no header");
+    assert_refused(format!("a,0,1,8\n{CHAIN}"), "", "it has no header above its buffers");
     assert_refused("title\nid;start;upper;size", "", "line 2: the header lacks lower");
     assert_refused("id,lower,upper,size,Size", "", "2 columns are named size");
     assert_refused(b"id,lower,upper,size\nZ\xFCrich,0,1,1", "", "line 2 is not UTF-8");

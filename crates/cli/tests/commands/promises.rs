@@ -9,6 +9,7 @@ use std::{env, fs};
 use arenite::{Model, internals::PROGRAM_METADATA};
 use serde_json::Value;
 
+use crate::boxes;
 use crate::folder::Folder;
 
 fn promised(name: &str) -> std::path::PathBuf {
@@ -76,10 +77,16 @@ fn collect_keys(path: &str, value: &Value, keys: &mut BTreeSet<String>) {
 fn the_json_keys_stay() {
     let (folder, mut keys) = (Folder::new(), BTreeSet::new());
     fs::copy(promised("version-1/two-memories.tflite"), folder.path("old.tflite")).unwrap();
+    boxes::write_detector(&folder, &[1, 63, 7], &boxes::yolo_v5(1.0));
     for line in [
         "audit model.tflite --memory a=4000 --memory b=1MB",
         "bench model.tflite --layers --seconds 0",
         "inspect old.tflite",
+        "run model.tflite --labels labels.txt",
+        "run detector.tflite --boxes",
+        "eval model.tflite input0.npy --truth labels.txt --labels labels.txt",
+        "diff model.tflite old.tflite",
+        "diff model.tflite detector.tflite",
     ] {
         collect_keys(line.split(' ').next().unwrap(), &folder.json(line), &mut keys);
     }

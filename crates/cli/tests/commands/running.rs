@@ -35,10 +35,10 @@ fn a_refusal_is_one_message_and_leaves_no_file() {
     folder.write_array("wide.npy", TensorType::Int32, &[1, 48, 48, 1], &[0; 4 * 2304]);
     folder.write_array("narrow.npy", TensorType::Int8, &[1, 48, 47, 1], &[0; 48 * 47]);
     folder.write_array("short.npy", TensorType::Int8, &[2, 1, 48, 48, 1], &[0; 3000]);
-    folder.write_array("batch.npy", TensorType::Int8, &[2, 48, 48, 1], &[0; 2 * 2304]);
+    folder.write_array("flat.npy", TensorType::Int8, &[2, 2304], &[0; 2 * 2304]);
     for (line, words) in [
         ("run labels.txt", "no C array"),
-        ("run model.tflite -i batch.npy", "reshape it to [2, 1, 48, 48, 1]"),
+        ("run model.tflite -i flat.npy", "reshape it to [2, 1, 48, 48, 1]"),
         ("run input0.npy", "not a .tflite model"),
         ("run custom.tflite", "\"Beamformer\" (int8 -> int8)"),
         ("run model.tflite -i wide.npy", "int32"),
@@ -162,6 +162,7 @@ fn no_output_replaces_another_kind_of_file() {
         ("prepare model.tflite -o model.cc", "written as .tflite"),
         ("audit model.cc --html model.tflite", "written as .html"),
         ("pack buffers.csv --svg layout.png", "written as .svg"),
+        ("run model.tflite -i input0.npy -o ./input0.npy", "named twice"),
         ("run model.tflite -o folder/", "cannot write"),
     ] {
         assert!(folder.call(line, 1).1.contains(words), "{line}");
@@ -176,15 +177,14 @@ fn no_output_replaces_another_kind_of_file() {
 #[test]
 fn a_run_that_is_killed_leaves_no_file() {
     use std::io::Read;
-    use std::process::{Command, Stdio};
+    use std::process::Stdio;
 
     let folder = Folder::new();
     fs::write(folder.path("long.bin"), vec![0; 2304 * 4000]).unwrap();
     let files = || fs::read_dir(folder.path("")).unwrap().count();
     let before = files();
-    let mut child = Command::new(env!("CARGO_BIN_EXE_arenite"))
-        .args("run model.tflite -i long.bin -o out.npy --labels labels.txt".split(' '))
-        .current_dir(folder.path(""))
+    let mut child = folder
+        .command("run model.tflite -i long.bin -o out.npy --labels labels.txt")
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
@@ -192,4 +192,40 @@ fn a_run_that_is_killed_leaves_no_file() {
     child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
     child.kill().unwrap();
     assert_eq!((child.wait().unwrap().code(), files()), (None, before));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_on_standard_output_is_not_mixed_with_text() {
+    let folder = Folder::new();
+    for line in ["prepare model.tflite", "run model.tflite -i input0.npy --labels labels.txt"] {
+        let text = folder.call(&format!("{line} -o file"), 0).0;
+        let expected = fs::read(folder.path("file")).unwrap();
+        let command = || folder.command(&format!("{line} -o /dev/stdout"));
+        let piped = command().output().unwrap();
+        assert!(piped.stdout == expected, "{line}");
+        assert!(
+            piped
+                .stderr
+                .ends_with(text.lines().last().map(|last| format!("{last}\n")).unwrap().as_bytes())
+        );
+
+        command().stdout(fs::File::create(folder.path("redirected")).unwrap()).output().unwrap();
+        assert!(fs::read(folder.path("redirected")).unwrap() == expected, "{line}");
+    }
+}
+
+#[test]
+fn no_name_steers_the_terminal() {
+    let folder = Folder::echoing(Tensor::new(TensorType::Int8, &[1, 2]).named("a\u{202E}b"));
+    fs::write(folder.path("labels.txt"), "c\u{2067}d\ne\n").unwrap();
+    fs::write(folder.path("f\u{202E}.csv"), "x\u{202E},y\n2,1\n").unwrap();
+    let (out, notes) =
+        folder.call("run echo.tflite f\u{202E}.csv f\u{202E}.csv --labels labels.txt", 0);
+    assert!(
+        out.starts_with(r"f\u{202e}.csv: step 0, output 0 (int8 [1, 2]): c\u{2067}d 2.000"),
+        "{out}"
+    );
+    assert!(notes.is_ascii(), "{notes}");
+    assert!(folder.call("inspect echo.tflite", 0).0.contains("\"a\u{FFFD}b\""));
 }

@@ -1,206 +1,177 @@
 //! The inputs of each inference, from files.
 
+use std::collections::VecDeque;
 use std::fmt;
-use std::fs::{self, File};
-use std::io::{BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use arenite::model::Tensor;
-use arenite::{Model, Quantizer, TensorType};
+use arenite::Model;
 
+use super::conversion::Conversion;
+use super::notes::Notes;
 use super::npy::NpyReader;
-use super::picture::{self, Pixels};
-use super::{csv, reals::Reals};
-use crate::error::{Error, FileError, Result, refuse, require};
-use crate::values::{self, shape_of};
-use crate::{Frame, Interface, table};
+use super::picture::Picture;
+use super::source::{Extent, Source};
+use crate::error::{Error, FileError, Result};
+use crate::{Frame, Interface, Port};
 
-const PICTURES: [&str; 3] = ["png", "jpg", "jpeg"];
-
-/// How the values in files become a tensor's.
-#[derive(Clone, Copy, Debug)]
-pub struct Conversion {
-    /// The numbers in tables and the floats in arrays are real values, and not the stored ones.
-    pub quantize: bool,
-    /// What a picture's black and white stand for. Only 8-bit inputs have a default.
-    pub pixels: Option<Pixels>,
-    /// Is told what a user should know, such as how a picture was scaled or that values are clipped.
-    pub notify: fn(&str),
+/// Where the inputs of an inference came from.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Origin {
+    /// Which set of files, where a set has one for each of the model's inputs.
+    pub set: usize,
+    /// Which inference of that set.
+    pub index: u64,
+    /// The file of the first input, unless the inputs are noise.
+    pub path: Option<PathBuf>,
+    /// That file, if it is a picture.
+    pub picture: Option<Picture>,
 }
 
-enum Source {
-    Array(NpyReader),
-    /// An array of real values, to be quantized.
-    Reals(NpyReader, Reals),
-    Bytes(Box<dyn Read>),
+/// One file for each input.
+struct Set {
+    files: Vec<(PathBuf, Option<Source>)>,
+    inferences: u64,
 }
 
-/// One open file for each input of a model, or none for seeded noise.
+/// The files for a model's inputs, or none for seeded noise.
 ///
-/// A file is an array (`.npy`), a picture (`.png`, `.jpg`), a table (`.csv`, `.tsv`, `.txt`) or the
-/// tensor's bytes (`.bin`, `.raw`). All but a picture may hold a sequence of inputs.
+/// A file has one of the [`Format`](super::Format)s, and all but a picture may hold a sequence. There
+/// is one for each input, or several such sets, which run one after another.
 pub struct InputFiles {
-    sources: Vec<(PathBuf, Source)>,
-    sequence: Option<u64>,
+    conversion: Conversion,
+    notes: Notes,
+    /// Those that are not finished.
+    sets: VecDeque<Set>,
+    extent: Extent,
+    /// The numbers of the next inference.
+    set: usize,
+    index: u64,
 }
 
 impl InputFiles {
-    /// Opens the files, and checks them against the model.
+    /// Opens the files, and checks them against the model. Pictures are decoded when they are read.
     ///
     /// # Errors
     /// If one cannot be read, is ambiguous, or does not fit its input.
     pub fn open(paths: &[PathBuf], model: Model<'_>, conversion: Conversion) -> Result<Self> {
-        let main = model.main();
-        let (expected, given) = (main.inputs().len(), paths.len());
-        if given != 0 && given != expected {
-            return Err(Error::InputCount { expected, given });
+        let ports = Interface::of_model(model).inputs;
+        if !paths.len().is_multiple_of(ports.len()) {
+            return Err(Error::InputCount { expected: ports.len(), given: paths.len() });
         }
-        let is_picture = |path: &PathBuf| PICTURES.contains(&extension(path).as_str());
-        if conversion.pixels.is_some() && !paths.iter().any(is_picture) {
-            return Err(Error::NoPicture);
+        if paths.iter().filter(|path| *path == Path::new("-")).count() > 1 {
+            return Err(Error::StandardInputTwice);
         }
-        let tensors = main.inputs().iter().filter_map(|index| main.tensor(index as usize));
-        let mut files = Self { sources: Vec::new(), sequence: None };
-        for (position, (path, tensor)) in paths.iter().cloned().zip(tensors).enumerate() {
-            let (source, length) = match conversion.source(&path, tensor) {
-                Ok(opened) => opened,
-                Err(cause) => return Err(Error::Input { path, position, cause }),
-            };
-            if position != 0 && length != files.sequence {
-                return Err(Error::UnequalSequences { first: paths[0].clone(), other: path });
+        let (mut files, mut has_pixels) = (Self::empty(conversion), false);
+        for paths in paths.chunks(ports.len().max(1)) {
+            let (mut set, mut extent) = (Vec::new(), None::<Extent>);
+            for (position, (path, port)) in paths.iter().zip(&ports).enumerate() {
+                let source = Source::open(path, port, conversion, &files.notes);
+                let source = source.map_err(|cause| refusal(path, position, cause))?;
+                if extent.get_or_insert(source.extent).sequence() != source.extent.sequence() {
+                    let (first, other) = (paths[0].clone(), path.clone());
+                    return Err(Error::UnequalSequences { first, other });
+                }
+                has_pixels |= source.has_pixels;
+                // A dataset has more files than may be open at once.
+                let stays_open = files.sets.is_empty() || !source.can_reopen;
+                set.push((path.clone(), stays_open.then_some(source)));
             }
-            files.sequence = length;
-            files.sources.push((path, source));
+            files.add(set, extent.unwrap_or(Extent::One));
+        }
+        if conversion.pixels.is_some() && !has_pixels {
+            return Err(Error::NoPicture);
         }
         Ok(files)
     }
 
+    /// Takes an array that is open already, for a model that has the one input `port`.
+    pub(crate) fn of_array(array: NpyReader, port: &Port, conversion: Conversion) -> Result<Self> {
+        let (mut files, path) = (Self::empty(conversion), array.path().to_owned());
+        let source = Source::array(array, port, conversion, &|note| files.notes.tell(&path, note));
+        let source = source.map_err(|cause| refusal(&path, 0, cause))?;
+        if conversion.pixels.is_some() && !source.has_pixels {
+            return Err(Error::NoPicture);
+        }
+        let extent = source.extent;
+        files.add(vec![(path, Some(source))], extent);
+        Ok(files)
+    }
+
+    fn empty(conversion: Conversion) -> Self {
+        let (notes, sets) = (Notes::new(conversion.notify), VecDeque::new());
+        Self { conversion, notes, sets, extent: Extent::One, set: 0, index: 0 }
+    }
+
+    fn add(&mut self, files: Vec<(PathBuf, Option<Source>)>, extent: Extent) {
+        let inferences = extent.sequence().unwrap_or(1);
+        let total = self.count().saturating_add(inferences);
+        self.extent = match (self.extent, extent) {
+            _ if self.sets.is_empty() => extent,
+            (Extent::Batch(_), Extent::Batch(_)) => Extent::Batch(total),
+            _ => Extent::Sequence(total),
+        };
+        self.sets.push_back(Set { files, inferences });
+    }
+
     /// The number of inferences, if the inputs are a sequence.
     pub fn sequence(&self) -> Option<u64> {
-        self.sequence
+        self.extent.sequence()
+    }
+
+    /// The number of inferences.
+    pub fn count(&self) -> u64 {
+        self.sequence().unwrap_or(1)
+    }
+
+    /// Whether the sequence's axis took the place of the input's leading 1.
+    pub(super) fn is_batch(&self) -> bool {
+        matches!(self.extent, Extent::Batch(_))
     }
 
     /// Fills the frame's inputs for the next inference.
     ///
     /// # Errors
-    /// If a file ends early, or holds a value that cannot be quantized.
-    pub fn read(&mut self, frame: &mut Frame, interface: &Interface) -> Result<()> {
-        if self.sources.is_empty() {
-            frame.fill_with_noise(interface);
+    /// If a file ends early, is a damaged picture, or holds a value that cannot be stored.
+    pub fn read(&mut self, frame: &mut Frame, interface: &Interface) -> Result<Origin> {
+        while self.sets.len() > 1 && self.index == self.sets[0].inferences {
+            self.sets.pop_front();
+            (self.set, self.index) = (self.set + 1, 0);
         }
+        let mut origin = Origin { set: self.set, index: self.index, ..Origin::default() };
+        self.index += 1;
+        let Some(Set { files, .. }) = self.sets.front_mut() else {
+            frame.fill_with_noise(interface);
+            return Ok(origin);
+        };
         let inputs = frame.inputs.iter_mut().zip(&interface.inputs);
-        for ((path, source), (bytes, port)) in self.sources.iter_mut().zip(inputs) {
-            match source {
-                Source::Array(file) => file.read(bytes)?,
-                Source::Bytes(frames) => {
-                    frames.read_exact(bytes).map_err(|cause| Error::read(path, cause))?;
-                }
-                Source::Reals(file, encoder) => {
-                    let count = port.shape.iter().product::<u64>() as usize;
-                    let mut reals = vec![0; count * file.element_type().bits() / 8];
-                    file.read(&mut reals)?;
-                    bytes.clear();
-                    for real in values::decode(file.element_type(), &reals) {
-                        encoder.encode(real, bytes).map_err(|cause| Error::read(path, cause))?;
+        for (position, ((path, source), (bytes, port))) in files.iter_mut().zip(inputs).enumerate()
+        {
+            let read = || {
+                let source = match source {
+                    Some(source) => source,
+                    closed => {
+                        closed.insert(Source::open(path, port, self.conversion, &self.notes)?)
                     }
-                }
+                };
+                source.read(port, bytes, self.set == 0, &|note| self.notes.tell(path, note))
+            };
+            let picture = read().map_err(|cause| refusal(path, position, cause))?;
+            if position == 0 {
+                (origin.path, origin.picture) = (Some(path.clone()), picture);
             }
         }
-        Ok(())
+        Ok(origin)
     }
+}
+
+fn refusal(path: &Path, position: usize, cause: FileError) -> Error {
+    Error::Input { path: path.into(), position, cause }
 }
 
 impl fmt::Debug for InputFiles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.sources.iter().map(|(path, _)| path)).finish()
+        let files = self.sets.iter().flat_map(|set| &set.files);
+        f.debug_list().entries(files.map(|(path, _)| path)).finish()
     }
-}
-
-impl Conversion {
-    /// The source, and its length if it is a sequence.
-    fn source(&self, path: &Path, tensor: Tensor<'_>) -> Result<(Source, Option<u64>), FileError> {
-        let extension = extension(path);
-        let (frames, length): (Box<dyn Read>, _) = match extension.as_str() {
-            name if PICTURES.contains(&name) => (
-                Box::new(Cursor::new(picture::read(path, tensor, self.pixels, self.notify)?)),
-                tensor.byte_count() as u64,
-            ),
-            "csv" | "tsv" | "txt" => {
-                let reals = self.quantize.then(|| Reals::new(path, tensor, self.notify));
-                let bytes =
-                    csv::read(&table::decode(&fs::read(path)?)?, tensor, reals, self.notify)?;
-                let length = bytes.len() as u64;
-                (Box::new(Cursor::new(bytes)), length)
-            }
-            "bin" | "raw" => {
-                require!(
-                    !self.quantize || Quantizer::of(&tensor).is_none(),
-                    "a raw file holds the stored {}, so --quantize cannot convert it; save real \
-                     values as .npy or .csv",
-                    tensor.element_type()
-                );
-                (Box::new(BufReader::new(File::open(path)?)), fs::metadata(path)?.len())
-            }
-            _ => return self.array(path, tensor, extension == "npy"),
-        };
-        let frame = tensor.byte_count() as u64;
-        require!(
-            length != 0 && length.is_multiple_of(frame),
-            "it has {length} bytes, and the input takes {frame}, or a multiple for a sequence"
-        );
-        Ok((Source::Bytes(frames), Some(length / frame).filter(|&frames| frames > 1)))
-    }
-
-    fn array(
-        &self,
-        path: &Path,
-        tensor: Tensor<'_>,
-        is_named_so: bool,
-    ) -> Result<(Source, Option<u64>), FileError> {
-        fs::metadata(path)?;
-        let file = match NpyReader::open(path) {
-            Ok(file) => file,
-            Err(error) if is_named_so => refuse!("{error}"),
-            Err(_) => refuse!(
-                "its kind is unknown; convert it to .npy, .png, .jpg or .csv, or name it .bin if \
-                 it holds only the tensor's bytes"
-            ),
-        };
-        let (shape, element) = (shape_of(tensor), tensor.element_type());
-        let length = match file.shape() {
-            given if given == shape => None,
-            [length, given @ ..] if given == shape => Some(*length),
-            given => {
-                let count = given.iter().fold(1, |count: u64, &size| count.saturating_mul(size));
-                let each = tensor.element_count() as u64;
-                let cure = match count.checked_div(each).filter(|_| count.is_multiple_of(each)) {
-                    Some(1) => format!("reshape it to {shape:?}"),
-                    Some(length @ 2..) => {
-                        format!("reshape it to {:?}", [&[length], &shape[..]].concat())
-                    }
-                    _ => "pass an array of that shape".into(),
-                };
-                refuse!(
-                    "it has the shape {given:?}, and the input takes {shape:?}, or that with one \
-                     more leading axis; {cure}"
-                )
-            }
-        };
-        match file.element_type() {
-            held if held == element => Ok((Source::Array(file), length)),
-            TensorType::Float32 | TensorType::Float64 if self.quantize => {
-                Ok((Source::Reals(file, Reals::new(path, tensor, self.notify)), length))
-            }
-            held @ (TensorType::Float32 | TensorType::Float64) => refuse!(
-                "it holds {held}, and the input takes {element}; pass --quantize to convert it"
-            ),
-            held => {
-                refuse!("it holds {held}, and the input takes {element}; convert it with astype")
-            }
-        }
-    }
-}
-
-fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }

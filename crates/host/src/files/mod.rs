@@ -1,14 +1,23 @@
 //! Files of tensors, and output files that appear whole or not at all.
 
-mod csv;
+mod conversion;
+mod encoder;
+mod format;
 mod inputs;
+mod notes;
 pub mod npy;
+mod numbers;
 mod output_file;
 mod outputs;
 mod picture;
-mod reals;
+mod source;
 
-pub use inputs::{Conversion, InputFiles};
-pub use output_file::{OutputFile, commit_all, require_apart, require_format};
+pub use conversion::{Conversion, Fit, Format, Pixels};
+pub(crate) use encoder::Encoder;
+pub(crate) use format::spooled;
+pub use inputs::{InputFiles, Origin};
+pub use numbers::Header;
+pub use output_file::{OutputFile, commit_all, is_standard_output, require_apart, require_format};
 pub use outputs::OutputFiles;
-pub use picture::Pixels;
+pub use picture::Picture;
+pub(crate) use picture::PictureShape;

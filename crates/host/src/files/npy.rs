@@ -1,12 +1,14 @@
 //! NumPy's `.npy` files, read and written a piece at a time.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Cursor, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use arenite::TensorType;
 use npyz::{DType, NpyHeader, Order, WriteOptions, WriterBuilder};
 
+use super::conversion::Format;
+use super::format::Stream;
 use super::output_file::OutputFile;
 use crate::error::{Error, FileError, Result, refuse, require};
 
@@ -43,12 +45,23 @@ impl NpyReader {
     /// # Errors
     /// If the file is not a `.npy` file of plain numbers.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::start(path).map_err(|cause| Error::read(path, cause))
+        let opened = Stream::open(path, Some(Format::Npy));
+        opened
+            .and_then(|(stream, _)| Self::from_stream(path, stream))
+            .map_err(|cause| Error::read(path, cause))
     }
 
-    fn start(path: &Path) -> Result<Self, FileError> {
-        let mut file = BufReader::new(File::open(path)?);
-        let header = NpyHeader::from_reader(&mut file).map_err(|error| match error.kind() {
+    /// `path` names it in messages.
+    pub(crate) fn from_file(path: &Path, file: File) -> Result<Self, FileError> {
+        Self::from_stream(path, Stream::File(file))
+    }
+
+    pub(super) fn from_stream(path: &Path, mut stream: Stream) -> Result<Self, FileError> {
+        let header = match &mut stream {
+            Stream::File(file) => read_header(file),
+            Stream::Pipe(pipe) => read_header(pipe),
+        };
+        let header = header.map_err(|error| match error.kind() {
             // The parser's own text is several lines about Python's syntax.
             ErrorKind::InvalidData | ErrorKind::UnexpectedEof => {
                 FileError::contents("it is not a .npy file; write it with numpy.save")
@@ -65,12 +78,20 @@ impl NpyReader {
         };
         let (shape, width) = (header.shape().to_vec(), element.bits() / 8);
         let bytes = shape.iter().fold(width as u64, |bytes, &size| bytes.saturating_mul(size));
-        require_one_array(&mut file, bytes)?;
+        let file = match stream {
+            Stream::File(file) => Box::new(require_one_array(file, bytes)?),
+            // It shows only when it is read whether it is cut short.
+            Stream::Pipe(pipe) => pipe,
+        };
         let data: Box<dyn Read> = match header.order() {
-            Order::C => Box::new(file),
+            Order::C => file,
             Order::Fortran => Box::new(Cursor::new(transposed(file, &shape, width, bytes)?)),
         };
         Ok(Self { path: path.into(), element, shape, big_endian: name.starts_with('>'), data })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
     }
 
     /// The type of the elements.
@@ -88,11 +109,14 @@ impl NpyReader {
     /// # Errors
     /// If the file ends first.
     pub fn read(&mut self, bytes: &mut [u8]) -> Result<()> {
-        let outcome = self.data.read_exact(bytes).map_err(|error| match error.kind() {
+        self.fill(bytes).map_err(|cause| Error::read(&self.path, cause))
+    }
+
+    pub(crate) fn fill(&mut self, bytes: &mut [u8]) -> Result<(), FileError> {
+        self.data.read_exact(bytes).map_err(|error| match error.kind() {
             ErrorKind::UnexpectedEof => FileError::contents(CUT_SHORT),
             _ => error.into(),
-        });
-        outcome.map_err(|cause| Error::read(&self.path, cause))?;
+        })?;
         if self.big_endian {
             bytes.chunks_mut(self.element.bits() / 8).for_each(<[u8]>::reverse);
         }
@@ -106,13 +130,25 @@ impl std::fmt::Debug for NpyReader {
     }
 }
 
-/// Refuses a file that ends within its `bytes` of data, or goes on with another array. A pipe
-/// shows the first only when it is read.
-fn require_one_array(file: &mut BufReader<File>, bytes: u64) -> Result<(), FileError> {
-    let metadata = file.get_ref().metadata()?;
-    if !metadata.is_file() {
-        return Ok(());
+/// Reads the header and no more. NumPy takes the byte order `=` for its own, which npyz does not.
+fn read_header(mut file: impl Read) -> io::Result<NpyHeader> {
+    const MOST_BYTES: u32 = 1 << 20;
+    // The signature and the version, and then the length of the rest: two bytes in version 1, or four.
+    let (mut start, mut length) = ([0; 8], [0; 4]);
+    file.read_exact(&mut start)?;
+    let width = if start[6] == 1 { 2 } else { 4 };
+    file.read_exact(&mut length[..width])?;
+    let mut text = Vec::new();
+    file.take(u32::from_le_bytes(length).min(MOST_BYTES).into()).read_to_end(&mut text)?;
+    if let Some(quote) = text.windows(2).position(|pair| matches!(pair, [b'\'' | b'"', b'='])) {
+        text[quote + 1] = b'<';
     }
+    NpyHeader::from_reader(&[&start, &length[..width], &text].concat()[..])
+}
+
+/// Refuses a file that ends within its `bytes` of data, or goes on with another array.
+fn require_one_array(file: File, bytes: u64) -> Result<BufReader<File>, FileError> {
+    let (metadata, mut file) = (file.metadata()?, BufReader::new(file));
     let start = file.stream_position()?;
     require!(bytes <= metadata.len().saturating_sub(start), "{CUT_SHORT}");
     file.seek(SeekFrom::Start(start + bytes))?;
@@ -121,7 +157,7 @@ fn require_one_array(file: &mut BufReader<File>, bytes: u64) -> Result<(), FileE
         "it holds several arrays; join them with numpy.stack, and save once"
     );
     file.seek(SeekFrom::Start(start))?;
-    Ok(())
+    Ok(file)
 }
 
 /// Reorders an array that is stored first axis fastest, as `numpy.save` stores `array.T`.
@@ -200,6 +236,15 @@ mod tests {
         let mut bytes = [0; 12];
         open(header, &[0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6]).unwrap().read(&mut bytes).unwrap();
         assert_eq!(bytes, [1, 0, 2, 0, 3, 0, 4, 0, 5, 0, 6, 0]);
+    }
+
+    #[test]
+    fn the_native_byte_order_is_little_endian() {
+        let mut array =
+            open("{'descr': '=f4', 'fortran_order': False, 'shape': (), }", &[1, 2, 3, 4]).unwrap();
+        let mut bytes = [0; 4];
+        array.read(&mut bytes).unwrap();
+        assert_eq!((array.element_type(), bytes), (TensorType::Float32, [1, 2, 3, 4]));
     }
 
     #[test]

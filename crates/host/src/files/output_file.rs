@@ -1,5 +1,6 @@
 //! Output files that appear whole or not at all.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -29,8 +30,10 @@ impl OutputFile {
 
     fn open(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            let writer = BufWriter::new(File::create(path)?);
+        let is_device = existing.as_ref().is_some_and(|existing| !existing.is_file());
+        // A shell may have put a file behind /dev/stdout, and may be appending to it.
+        if is_device || (path.starts_with("/dev") && is_standard_output(path)) {
+            let writer = BufWriter::new(File::options().write(true).append(!is_device).open(path)?);
             return Ok(Self { path: path.into(), writer, is_direct: true });
         }
         // Replace the file that a link points to, not the link.
@@ -99,6 +102,25 @@ fn resolved(path: &Path) -> io::Result<PathBuf> {
     })
 }
 
+/// Whether what is printed would land in this file. Printing to a terminal or to `/dev/null` spoils
+/// no file.
+#[cfg(unix)]
+pub fn is_standard_output(path: &Path) -> bool {
+    use std::os::unix::fs::{FileTypeExt, MetadataExt};
+
+    let identity = |path: &Path| {
+        let file = fs::metadata(path).ok().filter(|file| !file.file_type().is_char_device())?;
+        Some((file.dev(), file.ino()))
+    };
+    identity(path).is_some_and(|file| Some(file) == identity(Path::new("/dev/stdout")))
+}
+
+/// Whether what is printed would land in this file. Here no path names standard output.
+#[cfg(not(unix))]
+pub fn is_standard_output(_path: &Path) -> bool {
+    false
+}
+
 /// Commits several files, and none of them if the disk has no room for one.
 ///
 /// # Errors
@@ -139,14 +161,11 @@ pub fn require_apart<'a>(
     outputs: impl IntoIterator<Item = &'a PathBuf>,
     others: impl IntoIterator<Item = &'a PathBuf>,
 ) -> Result<()> {
-    let mut taken: Vec<_> = others.into_iter().filter_map(|path| resolved(path).ok()).collect();
+    let mut taken: HashSet<_> = others.into_iter().filter_map(|path| resolved(path).ok()).collect();
     for output in outputs {
         let is_device = fs::metadata(output).is_ok_and(|existing| !existing.is_file());
-        if let Some(path) = resolved(output).ok().filter(|_| !is_device) {
-            if taken.contains(&path) {
-                return Err(Error::NamedTwice { path: output.clone() });
-            }
-            taken.push(path);
+        if resolved(output).is_ok_and(|path| !is_device && !taken.insert(path)) {
+            return Err(Error::NamedTwice { path: output.clone() });
         }
     }
     Ok(())

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::inputs::InputFiles;
 use super::npy;
 use super::output_file::{self, OutputFile};
 use crate::error::{Error, Result};
@@ -12,12 +13,13 @@ use crate::{Frame, Interface};
 pub struct OutputFiles(Vec<OutputFile>);
 
 impl OutputFiles {
-    /// Starts the files. The arrays of a sequence have its length as one more leading axis.
+    /// Starts the files. The arrays of a sequence have its length as one more leading axis,
+    /// or in the place of a leading 1 if the `inputs` had it there.
     ///
     /// # Errors
     /// If there is not one path for each output, or one cannot be written, is named twice, or is
     /// named as another format than `.npy`.
-    pub fn create(paths: &[PathBuf], interface: &Interface, sequence: Option<u64>) -> Result<Self> {
+    pub fn create(paths: &[PathBuf], interface: &Interface, inputs: &InputFiles) -> Result<Self> {
         let (expected, given) = (interface.outputs.len(), paths.len());
         if given != expected {
             return Err(Error::OutputCount { expected, given });
@@ -25,7 +27,9 @@ impl OutputFiles {
         output_file::require_apart(paths, [])?;
         let files = paths.iter().zip(&interface.outputs).map(|(path, port)| {
             output_file::require_format(path, "npy")?;
-            npy::create(path, port.element_type, &[sequence.as_slice(), &port.shape].concat())
+            let each =
+                port.shape.strip_prefix(&[1]).filter(|_| inputs.is_batch()).unwrap_or(&port.shape);
+            npy::create(path, port.element_type, &[inputs.sequence().as_slice(), each].concat())
         });
         files.collect::<Result<_>>().map(Self)
     }

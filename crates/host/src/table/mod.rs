@@ -1,8 +1,13 @@
-//! Text files and tables, as editors and spreadsheets save them.
+//! Tables, as editors and spreadsheets save them. Inputs, labels and lists of buffers all come
+//! through here.
 
 mod number;
-mod records;
+mod reader;
+mod row;
+mod separator;
 
 pub use number::{NumberError, integer};
 pub(crate) use number::{has_decimal_comma, is_missing, lenient, real};
-pub use records::{DELIMITERS, decode, lines, records};
+pub use reader::Rows;
+pub use row::Row;
+pub use separator::Table;

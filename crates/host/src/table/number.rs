@@ -6,8 +6,10 @@ use crate::error::{FileError, refuse, require};
 const GROUP_MARKS: [char; 5] = [',', '.', '\'', '\u{A0}', '\u{202F}'];
 
 /// What spreadsheets and data tools write for a value that is missing.
-const MISSING: [&str; 10] =
-    ["n/a", "na", "null", "none", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"];
+const MISSING: [&str; 13] = [
+    "-", "?", "<na>", "n/a", "na", "null", "none", "#n/a", "#div/0!", "#value!", "#num!", "#ref!",
+    "#name?",
+];
 
 /// Why a cell is not a whole number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -130,6 +132,7 @@ pub(crate) fn has_decimal_comma(cell: &str) -> bool {
 
 /// The file's other numbers decide what the mark in `1,234` or `1.234` is.
 pub(crate) fn real(cell: &str, file_uses_commas: bool) -> Result<f64, FileError> {
+    require!(!cell.is_empty(), "{}", NumberError::Empty);
     let Some(number) = lenient(cell) else { refuse!("{cell:?} is not a number; correct it") };
     let other_mark = if file_uses_commas { '.' } else { ',' };
     let ambiguous_mark = || Numeral::parse(cell, &[])?.ambiguous_mark();

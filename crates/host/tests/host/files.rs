@@ -4,12 +4,11 @@ use std::fs;
 use std::sync::Mutex;
 
 use arenite_host::files::{Conversion, InputFiles, OutputFiles, npy::NpyReader};
-use arenite_host::{Error, FileError, Frame, Options};
+use arenite_host::{Error, FileError, Frame, Interface, Options, Reset};
 
 use crate::sample;
 
-const PLAIN: Conversion =
-    Conversion { quantize: false, pixels: None, notify: |note| panic!("{note}") };
+const PLAIN: Conversion = Conversion::new(|note| panic!("{note}"));
 
 #[test]
 fn a_sequence_goes_from_one_array_to_another_which_appears_at_the_end() {
@@ -17,9 +16,8 @@ fn a_sequence_goes_from_one_array_to_another_which_appears_at_the_end() {
         (tempfile::tempdir().unwrap(), sample::load(&Options::default()).unwrap());
     let (paths, interface) = ([folder.path().join("scores.npy")], model.interface().clone());
     let mut inputs = InputFiles::open(&[sample::path("input0.npy")], model.model(), PLAIN).unwrap();
-    let mut outputs = OutputFiles::create(&paths, &interface, inputs.sequence()).unwrap();
-    let read = |frame: &mut Frame| inputs.read(frame, &interface);
-    model.run_sequence(5, None, read, |frame| outputs.write(frame)).unwrap();
+    let mut outputs = OutputFiles::create(&paths, &interface, &inputs).unwrap();
+    model.run_files(&mut inputs, Reset::Never, None, |frame, _| outputs.write(frame)).unwrap();
     assert!(!paths[0].exists());
     outputs.commit().unwrap();
 
@@ -33,8 +31,18 @@ fn a_sequence_goes_from_one_array_to_another_which_appears_at_the_end() {
 fn the_caller_is_told_how_a_picture_was_read() {
     static NOTES: Mutex<String> = Mutex::new(String::new());
     let conversion = Conversion { notify: |note| NOTES.lock().unwrap().push_str(note), ..PLAIN };
-    InputFiles::open(&[sample::path("ring.png")], sample::file().model(), conversion).unwrap();
-    assert!(NOTES.lock().unwrap().contains("grey; black to white is stored -128 to 127"));
+    let (file, paths) = (sample::file(), ["ring.png", "cross.png"].map(sample::path));
+    let interface = Interface::of_model(file.model());
+    let mut inputs = InputFiles::open(&paths, file.model(), conversion).unwrap();
+    let mut frame = Frame::new(&interface).unwrap();
+    for (set, class) in [4, 3].into_iter().enumerate() {
+        let origin = inputs.read(&mut frame, &interface).unwrap();
+        assert_eq!((origin.set, &frame.inputs[0]), (set, &sample::input(class)));
+    }
+    assert_eq!(
+        NOTES.lock().unwrap().matches("grey; black to white is stored -128 to 127").count(),
+        1
+    );
 }
 
 #[test]
@@ -43,10 +51,7 @@ fn a_refusal_has_the_position_of_the_input_and_the_place_in_its_file() {
     let path = folder.path().join("input.csv");
     fs::write(&path, "1,2\n3,x\n").unwrap();
     let open = |paths: &[_]| InputFiles::open(paths, sample::file().model(), PLAIN).unwrap_err();
-    assert!(matches!(
-        open(&[path.clone(), path.clone()]),
-        Error::InputCount { expected: 1, given: 2 }
-    ));
+    assert!(matches!(open(&["-".into(), "-".into()]), Error::StandardInputTwice));
     assert!(matches!(
         open(&[path]),
         Error::Input { position: 0, cause: FileError::Contents(text), .. }

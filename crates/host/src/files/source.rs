@@ -1,0 +1,241 @@
+//! One open file, as a series of values for one input.
+
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Read, Seek, Write};
+use std::path::Path;
+
+use arenite::TensorType;
+
+use super::conversion::{Conversion, Fit, Format};
+use super::encoder::Encoder;
+use super::format::Stream;
+use super::notes::Notes;
+use super::npy::NpyReader;
+use super::numbers;
+use super::picture::{Picture, PictureFile, PictureShape};
+use crate::error::{FileError, refuse, require};
+use crate::{Port, values};
+
+/// How many inferences a file has inputs for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Extent {
+    One,
+    Sequence(u64),
+    /// A sequence whose axis takes the place of the input's leading 1.
+    Batch(u64),
+}
+
+impl Extent {
+    pub(super) fn sequence(self) -> Option<u64> {
+        match self {
+            Self::One => None,
+            Self::Sequence(length) | Self::Batch(length) => Some(length),
+        }
+    }
+
+    /// That of an array. Axes of length 1 change no order, so they may be missing or added.
+    fn of_array(given: &[u64], shape: &[u64]) -> Option<Self> {
+        let axes = |shape: &[u64]| Vec::from_iter(shape.iter().copied().filter(|&size| size != 1));
+        match given {
+            [length, each @ ..] if each == shape => Some(Self::Sequence(*length)),
+            _ if axes(given) == axes(shape) => Some(Self::One),
+            [length, each @ ..] if axes(each) == axes(shape) => Some(Self::Batch(*length)),
+            _ => None,
+        }
+    }
+}
+
+enum Values {
+    /// With an encoder if the array has another type or meaning than the input.
+    Array(NpyReader, Option<Encoder>),
+    Bytes(Box<dyn Read>),
+    /// It is decoded when its turn comes.
+    Picture(PictureFile, PictureShape, Fit, Encoder),
+}
+
+pub(super) struct Source {
+    values: Values,
+    pub(super) extent: Extent,
+    pub(super) has_pixels: bool,
+    /// Whether it may be closed now and opened when its turn comes.
+    pub(super) can_reopen: bool,
+}
+
+impl Source {
+    pub(super) fn open(
+        path: &Path,
+        port: &Port,
+        conversion: Conversion,
+        notes: &Notes,
+    ) -> Result<Self, FileError> {
+        let (stream, format) = Stream::open(path, conversion.format)?;
+        let (can_reopen, tell) =
+            (matches!(stream, Stream::File(_)), |note: &str| notes.tell(path, note));
+        let source = match format {
+            Format::Npy => {
+                Self::array(NpyReader::from_stream(path, stream)?, port, conversion, &tell)?
+            }
+            Format::Picture => {
+                let (shape, fit) =
+                    (PictureShape::of(port)?, conversion.fit.unwrap_or(Fit::Stretch));
+                let encoder = Encoder::pixels(port, conversion.pixels)?;
+                let values = Values::Picture(PictureFile::new(path, stream)?, shape, fit, encoder);
+                Self { values, extent: Extent::One, has_pixels: true, can_reopen }
+            }
+            Format::Table => Self::table(stream.into_file()?, port, conversion, &tell)?,
+            Format::Raw => {
+                require!(
+                    !conversion.quantize || port.quantizer.is_none(),
+                    "a raw file holds the stored {}, so --quantize cannot convert it; save real \
+                     values as .npy or .csv",
+                    port.element_type
+                );
+                let file = stream.into_file()?;
+                Self::bytes(file.metadata()?.len(), file, port)?
+            }
+        };
+        Ok(Self { can_reopen, ..source })
+    }
+
+    fn bytes(length: u64, bytes: impl Read + 'static, port: &Port) -> Result<Self, FileError> {
+        let frame = port.bytes as u64;
+        require!(
+            length != 0 && length.is_multiple_of(frame),
+            "it has {length} bytes, and the input takes {frame}, or a multiple for a sequence"
+        );
+        let extent = if length == frame { Extent::One } else { Extent::Sequence(length / frame) };
+        let values = Values::Bytes(Box::new(BufReader::new(bytes)));
+        Ok(Self { values, extent, has_pixels: false, can_reopen: false })
+    }
+
+    /// Converts all of it at once, so that no fault shows only after results have been printed.
+    fn table(
+        file: File,
+        port: &Port,
+        conversion: Conversion,
+        tell: &dyn Fn(&str),
+    ) -> Result<Self, FileError> {
+        const BYTES_IN_MEMORY: usize = 1 << 16;
+        let mut encoder =
+            if conversion.quantize { Encoder::real(port) } else { Encoder::stored(port) };
+        let (mut stored, mut number) =
+            (BufWriter::new(tempfile::spooled_tempfile(BYTES_IN_MEMORY)), Vec::new());
+        let mut put = |value| {
+            number.clear();
+            match encoder.encode(value, &mut number) {
+                Err(error) if port.quantizer.is_some() && !conversion.quantize => {
+                    refuse!("{error}; pass --quantize if these are real values")
+                }
+                outcome => outcome?,
+            }
+            Ok(stored.write_all(&number)?)
+        };
+        numbers::read(file, port.elements(), conversion.header, tell, &mut put)?;
+        encoder.take_warning().inspect(|warning| tell(warning));
+
+        let mut stored = stored.into_inner().map_err(|failure| failure.into_error())?;
+        let length = stored.stream_position()?;
+        stored.rewind()?;
+        Self::bytes(length, stored, port)
+    }
+
+    pub(super) fn array(
+        array: NpyReader,
+        port: &Port,
+        conversion: Conversion,
+        tell: &dyn Fn(&str),
+    ) -> Result<Self, FileError> {
+        let (given, shape) = (array.shape(), &port.shape);
+        let Some(extent) = Extent::of_array(given, shape) else {
+            let count = given.iter().fold(1, |count: u64, &size| count.saturating_mul(size));
+            let each = port.elements() as u64;
+            let cure = match count.checked_div(each).filter(|_| count.is_multiple_of(each)) {
+                Some(1) => format!("transpose or reshape it to {shape:?}"),
+                Some(length @ 2..) => {
+                    format!("transpose or reshape it to {:?}", [&[length], &shape[..]].concat())
+                }
+                _ => "pass an array of that shape".into(),
+            };
+            refuse!(
+                "it has the shape {given:?}, and the input takes {shape:?}, or a sequence of those \
+                 along a leading axis; {cure}"
+            )
+        };
+
+        let (held, element) = (array.element_type(), port.element_type);
+        let is_float = matches!(held, TensorType::Float32 | TensorType::Float64);
+        let could_be_pixels = held == TensorType::Uint8 && PictureShape::of(port).is_ok();
+        let has_pixels = could_be_pixels && (conversion.pixels.is_some() || conversion.is_dataset);
+        let takes_reals =
+            conversion.quantize || conversion.is_dataset || element == TensorType::Float32;
+        let encoder = match () {
+            () if has_pixels => Some(Encoder::pixels(port, conversion.pixels)?),
+            () if held == element => None,
+            () if is_float && takes_reals => Some(Encoder::real(port)),
+            () => {
+                let cure = match (is_float, could_be_pixels) {
+                    (true, _) => "pass --quantize to convert it",
+                    (_, true) => "pass --pixels if those are pixels, or convert it with astype",
+                    _ => "convert it with astype",
+                };
+                refuse!("it holds {held}, and the input takes {element}; {cure}")
+            }
+        };
+        encoder.as_ref().and_then(|encoder| encoder.describe(port)).inspect(|note| tell(note));
+        Ok(Self { values: Values::Array(array, encoder), extent, has_pixels, can_reopen: false })
+    }
+
+    /// Fills `bytes` with the next value of the input. If it `describes`, it tells how it reads a picture.
+    pub(super) fn read(
+        &mut self,
+        port: &Port,
+        bytes: &mut Vec<u8>,
+        describes: bool,
+        tell: &dyn Fn(&str),
+    ) -> Result<Option<Picture>, FileError> {
+        let (encoder, picture) = match &mut self.values {
+            Values::Bytes(frames) => return Ok(frames.read_exact(bytes).map(|()| None)?),
+            Values::Array(array, None) => return array.fill(bytes).map(|()| None),
+            Values::Array(array, Some(encoder)) => {
+                let mut held = vec![0; port.elements() * array.element_type().bits() / 8];
+                array.fill(&mut held)?;
+                bytes.clear();
+                let numbers = values::decode(array.element_type(), &held);
+                numbers.into_iter().try_for_each(|number| encoder.encode(number, bytes))?;
+                (encoder, None)
+            }
+            Values::Picture(file, shape, fit, encoder) => {
+                bytes.clear();
+                let (picture, how) =
+                    file.read(*shape, *fit, &mut |pixel| encoder.encode(pixel, bytes))?;
+                if let Some(scaling) = encoder.describe(port).filter(|_| describes) {
+                    tell(&format!("{how}; {scaling}"));
+                }
+                (encoder, Some(picture))
+            }
+        };
+        encoder.take_warning().inspect(|warning| tell(warning));
+        Ok(picture)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Extent;
+
+    #[test]
+    fn an_array_may_lack_axes_of_one_and_never_swap_others() {
+        for (given, extent) in [
+            (&[1, 4, 6, 1][..], Some(Extent::One)),
+            (&[4, 6], Some(Extent::One)),
+            (&[1, 1, 4, 6, 1], Some(Extent::Sequence(1))),
+            (&[9, 1, 4, 6, 1], Some(Extent::Sequence(9))),
+            (&[9, 4, 6, 1], Some(Extent::Batch(9))),
+            (&[4, 4, 6], Some(Extent::Batch(4))),
+            (&[1, 6, 4, 1], None),
+            (&[9, 24], None),
+        ] {
+            assert_eq!(Extent::of_array(given, &[1, 4, 6, 1]), extent, "{given:?}");
+        }
+    }
+}
