@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use super::Core;
 use super::operands::Lines;
 use super::patches::Patches;
-use super::profile::{STAGED, TILE, wide_bytes};
+use super::profile::{GROUP, STAGED, wide_bytes};
 use super::project::{Filters, Projector, words};
 use super::scaling::{Copied, Copies, limit};
 use crate::portable::conv::patch_bytes;
@@ -31,7 +31,7 @@ pub(super) fn grouped<C: Core>(job: &mut ConvJob<'_>, is_depthwise: bool) -> Res
         while pass.patches.row() < pass.output.range().end {
             pass.advance::<C>()?;
             // SAFETY: it has been scaled, and `advance` has aimed it.
-            unsafe { pass.projector.run::<C, true>(pass.wide) }?;
+            unsafe { pass.projector.run::<C>(pass.wide) }?;
         }
         first = pass.projector.filters.units.end;
     }
@@ -69,7 +69,7 @@ impl<'a, 'job> Pass<'a, 'job> {
             .split_at_mut_checked(job.scratch.len() - staged * depth)
             .ok_or(Fault::Shape)?;
         let wide = if C::PROFILE.widens { wide_bytes(depth) } else { 0 };
-        let widened = (scratch.len() / (wide + patch).max(1)).min(TILE);
+        let widened = (scratch.len() / (wide + patch).max(1)).min(GROUP);
         let (wide, room) = scratch
             .split_at_mut_checked(if patch == 0 { scratch.len() } else { wide * widened })
             .ok_or(Fault::Shape)?;

@@ -36,7 +36,7 @@ pub(crate) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
             .write_to(job.output.get_mut(first - job.units.start..).unwrap_or_default(), rows)?;
         projector.read_from(Strided { bytes: job.input, step: job.spec.depth() })?;
         // SAFETY: it has just been scaled and aimed.
-        unsafe { projector.run::<C, false>(words(job.scratch)) }?;
+        unsafe { projector.run::<C>(words(job.scratch)) }?;
         first = end;
     }
     if !C::PROFILE.clamps {

@@ -57,13 +57,6 @@ pub(crate) trait Core {
     /// The tile is as its type says.
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]);
 
-    /// The same for pixels that are left, if this instruction set has a loop for them.
-    ///
-    /// # Safety
-    /// The tile is as its type says.
-    #[inline(always)]
-    unsafe fn project_singly(_tile: &mut Tile<'_>, _wide: &mut [u32]) {}
-
     /// Computes a strip of a depthwise convolution. For `i16` it always clamps.
     ///
     /// # Safety

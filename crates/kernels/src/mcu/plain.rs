@@ -72,19 +72,14 @@ impl<P: Plain> Core for P {
 
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]) {
         let pixels = match P::CHIP.widens {
-            true if size_of_val(wide) >= 2 * wide_bytes(tile.depth) => tile.pixels & !1,
+            true if tile.channels >= 2 && size_of_val(wide) >= 2 * wide_bytes(tile.depth) => {
+                tile.pixels & !1
+            }
             true => 0,
             false => tile.pixels,
         };
         // SAFETY: the caller vouches for the tile, and these are some of its pixels.
         unsafe { project::<P>(tile, pixels) }
-    }
-
-    unsafe fn project_singly(tile: &mut Tile<'_>, wide: &mut [u32]) {
-        if size_of_val(wide) >= wide_bytes(tile.depth) {
-            // SAFETY: the caller vouches for the tile.
-            unsafe { project::<P>(tile, tile.pixels) }
-        }
     }
 
     unsafe fn depthwise<T>(strip: &Strip<'_>) {

@@ -9,7 +9,9 @@ use crate::portable::{self, conv::patch_bytes};
 use crate::{Budget, Constants, ConvSpec, Fault, Layer, Needs, Precision, Unaligned};
 
 /// The most pixels that share a load of weights, where patches are widened.
-pub(crate) const TILE: usize = 4;
+pub(crate) const GROUP: usize = 3;
+/// The pixels for which a generous layer asks for scratch, and the step in which it asks for more.
+const TILE: usize = 4;
 /// The most taps of a depthwise layer that is computed in place.
 pub(super) const TAPS: usize = 64;
 /// The most filters that are staged at once.

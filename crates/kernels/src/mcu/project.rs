@@ -142,24 +142,18 @@ impl<'a> Projector<'a> {
         require(holds(inputs.bytes.len(), tile.pixels, tile.depth, inputs.step))
     }
 
-    /// Computes the pixels. The loop over tiles of single pixels is linked only with `SINGLY`.
+    /// Computes the pixels.
     ///
     /// # Safety
     /// It has been scaled, and then `write_to` and `read_from` have accepted memory that
     /// nothing has touched since.
     #[inline(always)]
-    pub(super) unsafe fn run<C: Core, const SINGLY: bool>(
-        &mut self,
-        wide: &mut [u32],
-    ) -> Result<(), Fault> {
+    pub(super) unsafe fn run<C: Core>(&mut self, wide: &mut [u32]) -> Result<(), Fault> {
         let tile = &mut self.tile;
-        // SAFETY: every bound has been checked. Each call leaves the tile with its last pixels.
+        // SAFETY: every bound has been checked. The call leaves the tile with its last pixels.
         unsafe {
             if !tile.weights.is_null() {
                 C::project(tile, wide);
-                if SINGLY && tile.pixels > 0 {
-                    C::project_singly(tile, wide);
-                }
             }
             if tile.pixels == 0 { Ok(()) } else { self.row_by_row::<C>() }
         }

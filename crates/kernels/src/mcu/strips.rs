@@ -1,7 +1,8 @@
 //! A walk over the band of a depthwise layer, in strips of pixels that have the same taps.
 //!
-//! Rows that have the same taps and lie back to back are walked together, a column of strips at a
-//! time: from one row to the next, every tap moves by the same distance.
+//! Rows that have the same taps and lie back to back are walked together, a rectangle at a time:
+//! from one pixel of it to the next, every tap moves by the same distance. Strips run along its longer
+//! side, since starting one costs as much as a few pixels.
 
 use core::{mem::MaybeUninit, ops::Range, ptr};
 
@@ -11,6 +12,14 @@ use super::scaling::{self, Copied};
 use super::window::{Finder, alike, source};
 use crate::{ConvJob, ConvSpec, Fault, RowsMut};
 
+/// One side of a rectangle of pixels: their number, and the bytes from each to the next.
+#[derive(Clone, Copy, Default)]
+struct Side {
+    count: usize,
+    input_step: usize,
+    output_step: usize,
+}
+
 /// If the job has passed its check, each strip is as its type says.
 pub(super) struct Strips<'a, 'job> {
     strip: Strip<'a>,
@@ -19,14 +28,15 @@ pub(super) struct Strips<'a, 'job> {
     finder: Finder<'a>,
     output: &'a mut RowsMut<'job>,
     list: &'a mut [MaybeUninit<Tap>],
-    /// The output rows that are walked together, and how many of them the strip has yet to visit.
+    /// The output rows that are walked together.
     rows: Range<usize>,
-    below: usize,
+    /// From this strip of the rectangle to those that are left.
+    onward: Side,
     /// For the first of those rows: its output, the input row of tap 0, and its taps.
     start: *mut u8,
     top: usize,
     taps_y: Range<usize>,
-    /// The column after the strip.
+    /// The column after the rectangle.
     x: usize,
 }
 
@@ -40,16 +50,16 @@ impl<'a, 'job> Strips<'a, 'job> {
         copies: &'a mut [Copied],
     ) -> Result<&'p mut Self, Fault> {
         let (spec, first) = (job.spec, job.output.range().start);
-        let (channels, pixel) = (spec.output_channels(), spec.output_channels() * size_of::<T>());
+        let channels = spec.output_channels();
         let strip = Strip {
             scaling: MaybeUninit::uninit(),
             taps: ptr::dangling(),
             tap_count: 0,
             channels: [0, channels],
             offset: 0,
-            input_step: spec.x.stride().wrapping_mul(pixel),
+            input_step: 0,
             output: ptr::dangling_mut(),
-            output_step: pixel,
+            output_step: 0,
             pixels: 0,
         };
         let this = place.write(Self {
@@ -60,7 +70,7 @@ impl<'a, 'job> Strips<'a, 'job> {
             output: &mut job.output,
             list,
             rows: first..first,
-            below: 0,
+            onward: Side::default(),
             start: ptr::dangling_mut(),
             top: 0,
             taps_y: 0..1,
@@ -80,7 +90,7 @@ impl<'a, 'job> Strips<'a, 'job> {
 
     #[inline(never)]
     pub(super) fn next<C: Core, T>(&mut self) -> Result<Option<&Strip<'a>>, Fault> {
-        let (channels, lanes) = (self.strip.output_step / size_of::<T>(), C::PROFILE.lanes);
+        let (channels, lanes) = (self.spec.output_channels(), C::PROFILE.lanes);
         if channels % lanes != 0 {
             // Channels that are left over take lanes that overlap those before them.
             let [first, end] = self.strip.channels;
@@ -96,10 +106,10 @@ impl<'a, 'job> Strips<'a, 'job> {
                 return Ok(Some(&self.strip));
             }
         }
-        if self.below > 0 {
-            self.descend();
+        if self.onward.count > 0 {
+            self.move_on();
         } else if self.x < self.spec.x.output() || self.next_rows()? {
-            self.next_column(channels)?;
+            self.next_rectangle(channels, channels * size_of::<T>())?;
         } else {
             return Ok(None);
         }
@@ -107,17 +117,17 @@ impl<'a, 'job> Strips<'a, 'job> {
         Ok(Some(&self.strip))
     }
 
-    /// Moves the strip down by one row.
+    /// Moves the strip sideways by one pixel.
     #[inline(always)]
-    fn descend(&mut self) {
-        let step = self.finder.row_bytes().wrapping_mul(self.spec.y.stride());
+    fn move_on(&mut self) {
+        let step = self.onward.input_step;
         for tap in self.list.iter_mut().take(self.strip.tap_count) {
-            // SAFETY: `next_column` has listed so many.
+            // SAFETY: `next_rectangle` has listed so many.
             let tap = unsafe { tap.assume_init_mut() };
             tap.input = tap.input.wrapping_add(step);
         }
-        self.strip.output = self.strip.output.wrapping_add(self.output.row_bytes());
-        self.below -= 1;
+        self.strip.output = self.strip.output.wrapping_add(self.onward.output_step);
+        self.onward.count -= 1;
     }
 
     /// Finds the next rows to walk together, if there are any.
@@ -139,16 +149,29 @@ impl<'a, 'job> Strips<'a, 'job> {
         Ok(true)
     }
 
-    /// Lists the taps of the next strip of the first row.
+    /// Lists the taps of the first strip of the next rectangle. A `pixel` has so many bytes.
     #[inline(always)]
-    fn next_column(&mut self, channels: usize) -> Result<(), Fault> {
+    fn next_rectangle(&mut self, channels: usize, pixel: usize) -> Result<(), Fault> {
         let (ConvSpec { y: rows, x: across, .. }, strip) = (self.spec, &mut self.strip);
-        let (pixel, (taps_x, pixels)) = (strip.output_step, alike(across, self.x, across.output()));
+        let (taps_x, count) = alike(across, self.x, across.output());
         let start = source(across, self.x, taps_x.start).wrapping_mul(pixel);
         let (taps, spacing) = (taps_x.end - taps_x.start, across.dilation().wrapping_mul(pixel));
-        (strip.tap_count, strip.pixels) = (taps * (self.taps_y.end - self.taps_y.start), pixels);
+        let width =
+            Side { count, input_step: across.stride().wrapping_mul(pixel), output_step: pixel };
+        let height = Side {
+            count: self.rows.end - self.rows.start,
+            input_step: rows.stride().wrapping_mul(self.finder.row_bytes()),
+            output_step: self.output.row_bytes(),
+        };
+        let (long, short) = if height.count > count { (height, width) } else { (width, height) };
+        Side {
+            count: strip.pixels,
+            input_step: strip.input_step,
+            output_step: strip.output_step,
+        } = long;
+        strip.tap_count = taps * (self.taps_y.end - self.taps_y.start);
         strip.output = self.start.wrapping_add(self.x * pixel);
-        (self.x, self.below) = (self.x + pixels, self.rows.end - self.rows.start - 1);
+        (self.x, self.onward) = (self.x + count, Side { count: short.count - 1, ..short });
         let mut free = &mut *self.list;
         for tap_y in self.taps_y.clone() {
             let row = self.top.wrapping_add(tap_y.wrapping_mul(rows.dilation()));

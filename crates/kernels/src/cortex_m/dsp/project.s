@@ -1,211 +1,362 @@
-@ r0: Tile, whose pixels are whole groups    r1: room to widen a group    .Lpixels: 1, 2 or 4
+@ r0: Tile of at least two channels    r1: room to widen a group    r2: the most pixels in one, 2 or 3
 @
-@ A group is widened once, and then meets every filter. For each four values of the depth it holds
-@ two words for each pixel: the even values and the odd ones, with the offset added. The first four
-@ take only the `lead` values that make the rest a multiple of four, so no load leaves its row.
+@ A group of pixels is widened once, with the offset added, and then meets the filters in pairs. For
+@ each four values of the depth it holds a word of even values for each pixel, and then the odd ones.
+@ The first four take only the `lead` values that make the rest a multiple of four, so no load leaves
+@ its row. At the end the tile is left with one pixel or none.
+@
+@ A run of loads takes one cycle more than it has loads, so runs are long. Only the last load of a
+@ run moves its base.
+@
+@ r0 first filter    r1 depth    r2 widened values    r3-r7 free
+@ r8, r10, r12 sums of the first filter    r9, r11, lr sums of the second
 @
 @ The frame:
-@    0 bias    4 bias step    8 lead    12 widened    16 its end    20 entry to the unrolled loop
-@   24 mantissas    28 shifts    32 output - 1    36 step    40 zero point    44 output step
-@   48 end of the weights    52 tile    56 inputs    60 output    64 pixels
+@    0 bias    4 mantissas    8 shifts    12 output    16 output of the last pair    20 bias step
+@   24 step    28 zero point    32 output step    36 depth    40 lead    44 room    48 tile
+@   52 most pixels    56 r2 at the start    60 r2 at the end    64 entry to the unrolled loop
+@   68 pixels of this group
 
-.macro each_pixel action, arguments:vararg
-    \action r0, \arguments
-    .if .Lpixels > 1
-    \action r1, \arguments
-    .endif
-    .if .Lpixels > 2
-    \action r2, \arguments
-    \action r3, \arguments
-    .endif
-.endm
-
-.macro widen_pixel from, even, odd, first
+@ The weights in r3 and r4 times a value of each pixel. `first` starts from the biases in r8 and r9.
+.macro by_three first
     .if \first
-    ldr     \odd, [\from]
-    add     \from, lr
+    smlad   r12, r7, r3, r8
+    smlad   lr, r7, r4, r9
+    smlad   r10, r6, r3, r8
+    smlad   r11, r6, r4, r9
     .else
-    ldr     \odd, [\from], #4
+    smlad   r12, r7, r3, r12
+    smlad   lr, r7, r4, lr
+    smlad   r10, r6, r3, r10
+    smlad   r11, r6, r4, r11
     .endif
-    sxtab16 \even, r8, \odd
-    sxtab16 \odd, r8, \odd, ror #8
+    smlad   r8, r5, r3, r8
+    smlad   r9, r5, r4, r9
+.endm
+
+@ Four values of three pixels. No register can keep the weights, so they are loaded twice.
+.macro step3 first
+    ldr     r3, [r0]
+    ldr     r4, [r0, r1]
+    ldr     r5, [r2, #16]
+    ldr     r6, [r2, #20]
+    ldr     r7, [r2, #24]!
+    sxtb16  r3, r3
+    sxtb16  r4, r4
+    by_three \first
+    ldr     r5, [r2, #4]
+    ldr     r6, [r2, #8]
+    ldr     r7, [r2, #12]
+    ldr     r4, [r0, r1]
     .if \first
-    and     \even, \even, r9
-    and     \odd, \odd, r10
+    ldr     r3, [r0]
+    .else
+    ldr     r3, [r0], #4
     .endif
+    sxtb16  r3, r3, ror #8
+    sxtb16  r4, r4, ror #8
+    by_three 0
 .endm
 
-.macro widen first
-    widen_pixel r0, r4, r5, \first
-    .if .Lpixels == 1
-    stm     r11!, {r4, r5}
+@ Four values of two pixels, `at` bytes past r2.
+.macro step2 first, at
+    ldr     r5, [r2, #\at]
+    ldr     r6, [r2, #(\at + 4)]
+    ldr     r7, [r2, #(\at + 8)]
+    ldr     r12, [r2, #(\at + 12)]
+    ldr     r4, [r0, r1]
+    .if \first
+    ldr     r3, [r0]
+    sxtb16  lr, r3
+    smlad   r10, r6, lr, r8
     .else
-    widen_pixel r1, r6, r7, \first
-    stm     r11!, {r4-r7}
+    ldr     r3, [r0], #4
+    sxtb16  lr, r3
+    smlad   r10, r6, lr, r10
     .endif
-    .if .Lpixels == 4
-    widen_pixel r2, r4, r5, \first
-    widen_pixel r3, r6, r7, \first
-    stm     r11!, {r4-r7}
+    smlad   r8, r5, lr, r8
+    sxtb16  lr, r4
+    .if \first
+    smlad   r11, r6, lr, r9
+    .else
+    smlad   r11, r6, lr, r11
     .endif
+    smlad   r9, r5, lr, r9
+    sxtb16  r3, r3, ror #8
+    sxtb16  r4, r4, ror #8
+    smlad   r8, r7, r3, r8
+    smlad   r9, r7, r4, r9
+    smlad   r10, r12, r3, r10
+    smlad   r11, r12, r4, r11
 .endm
 
-@ Adds four weights, in r9, times each pixel to the sums `a` to `d`, into r0-r3.
-.macro multiply a, b, c, d
-    sxtb16  r8, r9
-    sxtb16  r9, r9, ror #8
-    .if .Lpixels == 1
-    ldm     r11!, {r4, r5}
-    .else
-    ldm     r11!, {r4-r7}
+@ r0-r2 pixels    r3 depth - 4    r10 end of the room    r11 its start    lr offset, twice
+@ It goes backward, and so ends with the lead in r4 to `last`.
+.macro widen pixels, odd0, odd1, last
+3:  ldr     r4, [r0, r3]
+    ldr     r5, [r1, r3]
+    .if \pixels == 3
+    ldr     r6, [r2, r3]
+    sxtab16 r9, lr, r6, ror #8
+    sxtab16 r6, lr, r6
     .endif
-    smlad   r0, r4, r8, \a
-    smlad   r0, r5, r9, r0
-    .if .Lpixels > 1
-    smlad   r1, r6, r8, \b
-    smlad   r1, r7, r9, r1
+    sxtab16 \odd0, lr, r4, ror #8
+    sxtab16 \odd1, lr, r5, ror #8
+    sxtab16 r4, lr, r4
+    sxtab16 r5, lr, r5
+    stmdb   r10!, {r4-\last}
+    subs    r3, r3, #4
+    bge     3b
+    movs    r3, #0
+    cmp     r10, r11
+    bne     3b
+    ldr     r0, [sp, #40]
+    subs    r3, r3, #1
+    lsls    r0, r0, #3
+    lsls    r3, r3, r0              @ the bytes past the lead
+    beq     32f
+    sxtb16  r2, r3
+    sxtb16  r3, r3, ror #8
+    bics    r4, r2
+    bics    r5, r2
+    bics    \odd0, r3
+    bics    \odd1, r3
+    .if \pixels == 3
+    bics    r6, r2
+    bic     r9, r3
     .endif
-    .if .Lpixels == 4
-    ldm     r11!, {r4-r7}
-    smlad   r2, r4, r8, \c
-    smlad   r2, r5, r9, r2
-    smlad   r3, r6, r8, \d
-    smlad   r3, r7, r9, r3
-    .endif
+    stm     r11, {r4-\last}
+32:
 .endm
 
-.macro store sum, large
-    .if \large
-    finish_large \sum, r9, r8, r11, r4, r5
+.macro scale sum, mantissa
+    finish  \sum, \mantissa, r2, r7, r3, r4, r5, \sum
+.endm
+
+@ r5 the steps after the first, and the others as for `widen`.
+.macro group pixels
+    and     r6, r5, #3
+    .p2align 2                      @ or the linker may move `adr` off the word that it counts from
+    adr.w   r7, \pixels\()51f
+    adr.w   r8, \pixels\()52f
+    sub     r7, r8, r7
+    mls     r8, r6, r7, r8
+    add     r8, #1
+    .if \pixels == 3
+    movs    r7, #24
+    mla     r7, r5, r7, r11
+    add     r10, r7, #24
+    adds    r7, r7, #8
+    sub     r6, r11, #16
     .else
-    finish  \sum, r9, r8, r11, r4, r5, r7
+    add     r7, r11, r5, lsl #4
+    adds    r7, r7, #16
+    mov     r10, r7
+    add     r6, r11, r6, lsl #4
+    subs    r6, r6, #48
     .endif
-    .ifc \sum, r0
-    strb    r5, [r6]
+    add     r4, sp, #56
+    stm     r4, {r6-r8}
+    .if \pixels == 3
+    widen   3, r7, r8, r9
+    .else
+    widen   2, r6, r7, r7
     .endif
-    .ifc \sum, r1
-    strb    r5, [r6, r12]
+    ldr     r0, [r12, #36]
+
+\pixels\()4:                        @ a pair of filters
+    ldr     r3, [sp]
+    ldr     r4, [sp, #20]
+    ldr     r1, [sp, #36]
+    ldr     r2, [sp, #(44 + 12 * (\pixels - 2))]
+    ldr     r8, [r3]
+    ldr     r9, [r3, #4]
+    add     r3, r3, r4, lsl #1
+    str     r3, [sp]
+    .if \pixels == 3
+    step3   1
+    .else
+    step2   1, 0
+    ldr     r2, [sp, #56]
     .endif
-    .ifc \sum, r2
-    add     r6, r6, r12, lsl #1
-    strb    r5, [r6]
+    ldr     r3, [sp, #40]
+    ldr     r4, [sp, #64]
+    add     r0, r3
+    bx      r4
+5:  .irp at, 0, 16, 32, 48
+    .if \at == 48
+\pixels\()51:
     .endif
-    .ifc \sum, r3
-    strb    r5, [r6, r12]
+    .if \pixels == 3
+    step3   0
+    .else
+    step2   0, \at
     .endif
+    .endr
+\pixels\()52:
+    .if \pixels == 2
+    adds    r2, r2, #64
+    .endif
+    ldr     r3, [sp, #60]
+    cmp     r2, r3
+    bne     5b
+
+    add     r0, r1
+    ldr     r3, [sp, #4]
+    ldr     r4, [sp, #8]
+    ldr     r5, [sp, #24]
+    ldr     r7, [sp, #28]
+    ldr     r6, [r3]
+    ldr     r1, [r3, #4]
+    ldrsh   r2, [r4]
+    add     r3, r3, r5, lsl #3
+    add     r4, r4, r5, lsl #1
+    str     r3, [sp, #4]
+    str     r4, [sp, #8]
+    mvns    r2, r2                  @ both extra shifts
+    cmp     r2, #256
+    blt     7f
+    lsls    r3, r2, #24
+    ble     7f
+    mov     r5, #0x40000000
+    scale   r8, r6
+    scale   r10, r6
+    .if \pixels == 3
+    scale   r12, r6
+    .endif
+    lsrs    r2, r2, #8
+    scale   r9, r1
+    scale   r11, r1
+    .if \pixels == 3
+    scale   lr, r1
+    .endif
+    ldr     r3, [sp, #12]
+    ldr     r4, [sp, #32]
+    ldr     r5, [sp, #16]
+    adds    r6, r3, r4
+    strb    r8, [r3]
+    strb    r9, [r3, #1]
+    strb    r10, [r6]
+    strb    r11, [r6, #1]
+    .if \pixels == 3
+    add     r6, r4
+    strb    r12, [r6]
+    strb    lr, [r6, #1]
+    .endif
+    adds    r3, r3, #2
+    str     r3, [sp, #12]
+    cmp     r3, r5
+    bls     \pixels\()4b
+    b       8f
 .endm
 
     sub     sp, #72
-    ldr     r2, [r0, #40]           @ depth
-    subs    r3, r2, #1
-    and     r4, r3, #3
-    adds    r4, r4, #1
-    lsrs    r3, r3, #2              @ fours after the first
-    adds    r5, r3, #1
-    movs    r6, #(8 * .Lpixels)
-    mla     r5, r5, r6, r1
-    and     r3, r3, #3
-    movs    r6, #(4 * (4 + 2 * .Lpixels + .Lpixels / 4))
-    .p2align 2                      @ or the linker may move `adr` off the word that it counts from
-    adr.w   r7, 52f
-    mls     r7, r3, r6, r7
-    orr     r7, r7, #1
-    ldr     r6, [r0, #4]
-    strd    r6, r4, [sp, #4]
-    strd    r1, r5, [sp, #12]
-    str     r7, [sp, #20]
+    ldr     r3, [r0, #4]
     ldrd    r4, r5, [r0, #16]
-    strd    r4, r5, [sp, #36]
-    ldr     r4, [r0, #36]
-    ldr     r5, [r0, #44]
-    mla     r4, r5, r2, r4
-    strd    r4, r0, [sp, #48]
-    add     r4, r0, #52
-    ldm     r4, {r4-r8}             @ inputs, input step, output, output step, pixels
-    str     r7, [sp, #44]
-    str     r4, [sp, #56]
-    strd    r6, r8, [sp, #60]
+    ldr     r6, [r0, #64]
+    ldr     r7, [r0, #40]
+    sub     r8, r7, #1
+    and     r8, r8, #3
+    add     r8, #1
+    mov     r9, r1
+    mov     r10, r0
+    mov     r11, r2
+    add     r0, sp, #20
+    stm     r0, {r3-r11}
 
-2:  add     r7, sp, #52             @ a group of pixels
-    ldm     r7, {r4-r6}
-    ldr     r8, [r4]
-    str     r8, [sp]
-    ldrd    r8, r9, [r4, #8]
-    sub     r10, r6, #1
-    add     r11, sp, #24
-    stm     r11, {r8-r10}
-    ldr     r8, [r4, #48]
-    pkhbt   r8, r8, r8, lsl #16
-    ldr     r9, [r4, #56]
-    ldr     r10, [r4, #64]
+2:  ldrd    r12, r10, [sp, #48]     @ a group of pixels
+    ldr     r3, [r12, #68]
+    cmp     r3, #2
+    blo     9f
+    it      ne
+    cmpne   r3, #4                  @ two and two leave no pixel alone
+    it      eq
+    moveq   r10, #2
+    sub     r3, r3, r10
+    str     r3, [r12, #68]
+    str     r10, [sp, #68]
+    add     r7, r12, #44
+    ldm     r7, {r3-r8}             @ channels, offset, inputs, input step, output, output step
+    mla     r0, r10, r6, r5
+    str     r0, [r12, #52]
+    mla     r0, r10, r8, r7
+    str     r0, [r12, #60]
+    ldr     r0, [r12]
+    ldrd    r1, r2, [r12, #8]
+    add     r8, r7, r3
+    sub     r8, #2
+    stm     sp, {r0-r2, r7, r8}
+    pkhbt   lr, r4, r4, lsl #16
     mov     r0, r5
-    .if .Lpixels > 1
-    add     r1, r0, r9
-    .endif
-    .if .Lpixels > 2
-    add     r2, r1, r9
-    add     r3, r2, r9
-    .endif
-    add     r5, r5, r9, lsl #(.Lpixels / 2)
-    add     r6, r6, r10, lsl #(.Lpixels / 2)
-    strd    r5, r6, [sp, #56]
-    ldr     lr, [sp, #8]
-    ldrd    r11, r12, [sp, #12]
-    lsl     r9, lr, #3
-    mov     r10, #-1
-    lsl     r9, r10, r9
-    mvn     r10, r9                 @ a mask of the lead's bytes
-    sxtb16  r9, r10
-    sxtb16  r10, r10, ror #8
-    widen   1
-    b       32f
-3:  widen   0
-32: cmp     r11, r12
-    bne     3b
-    ldr     r10, [sp, #52]
-    ldr     r10, [r10, #36]
-    add     lr, sp, #24
+    adds    r1, r0, r6
+    adds    r2, r1, r6
+    ldr     r3, [sp, #36]
+    ldr     r11, [sp, #44]
+    subs    r5, r3, #1
+    lsrs    r5, r5, #2
+    subs    r3, r3, #4
+    cmp     r10, #2
+    beq     22f
+    group   3
+22: group   2
 
-4:  ldm     sp, {r4-r6, r11, r12}   @ a filter
-    ldr     r3, [r4]
-    add     r4, r5
-    str     r4, [sp]
-    ldr     r9, [r10]
-    add     r10, r6
-    multiply r3, r3, r3, r3
-    ldr     pc, [sp, #20]
-5:  .rept 4
-    ldr     r9, [r10], #4
-    multiply r0, r1, r2, r3
-    .endr
-52: cmp     r11, r12
-    bne     5b
+7:  ldr     r3, [sp, #12]           @ a multiplier is large or zero: r6 and r1 take turns
+    ldr     r4, [sp, #68]
+    push    {r8-r12, lr}
+    mov     r8, sp
+    lsl     r9, r4, #1
+    sxtb    r10, r2
+    asrs    r2, r2, #8
+72: ldr     r11, [r8], #4
+    mov     r5, #0x40000000
+    cmp     r10, #0
+    ble     73f
+    finish  r11, r6, r10, r7, r5, r4, r5, r4
+    b       74f
+73: finish_large r11, r6, r10, r7, r5, r4
+74: ldr     r5, [sp, #(24 + 32)]
+    subs    r9, r9, #1
+    tst     r9, #1
+    itee    ne
+    strbne  r4, [r3]
+    strbeq  r4, [r3, #1]
+    addeq   r3, r5
+    mov     r4, r6
+    mov     r6, r1
+    mov     r1, r4
+    mov     r4, r10
+    mov     r10, r2
+    mov     r2, r4
+    cmp     r9, #0
+    bne     72b
+    add     sp, #24
+    ldrd    r3, r5, [sp, #12]
+    adds    r3, r3, #2
+76: str     r3, [sp, #12]
+    cmp     r3, r5
+    bhi     8f
+    ldr     r4, [sp, #68]
+    cmp     r4, #2
+    beq     24b
+    b       34b
 
-    ldm     lr, {r4-r7, r11, r12}
-    ldr     r9, [r4]
-    ldrsb   r8, [r5]
-    add     r4, r4, r7, lsl #2
-    add     r5, r7
-    adds    r6, r6, #1
-    stm     lr, {r4-r6}
-    rsbs    r8, r8, #-1
-    ble     7f
-    mov     r7, #0x40000000
-    each_pixel store, 0
-6:  ldr     r4, [sp, #48]
-    cmp     r10, r4
-    bne     4b
-    ldr     r4, [sp, #64]
-    subs    r4, r4, #.Lpixels
-    str     r4, [sp, #64]
+8:  subs    r3, r3, #1
+    cmp     r3, r5
     bne     2b
-    b       8f
-7:  each_pixel store, 1
-    b       6b
-8:  add     sp, #72
+    ldm     sp, {r1, r2, r4}        @ a filter is left, and makes a pair with the one before it
+    ldrd    r6, r7, [sp, #20]
+    subs    r1, r1, r6
+    sub     r2, r2, r7, lsl #2
+    subs    r4, r4, r7
+    stm     sp, {r1, r2, r4}
+    ldr     r1, [sp, #36]
+    subs    r0, r0, r1
+    b       76b
+9:  add     sp, #72
 
-.purgem each_pixel
-.purgem widen_pixel
+.purgem by_three
+.purgem step3
+.purgem step2
 .purgem widen
-.purgem multiply
-.purgem store
+.purgem scale
+.purgem group
