@@ -119,6 +119,22 @@ impl Multiplier {
         self.apply_in_steps(x)
     }
 
+    /// [`apply`](Self::apply) with no branch, for a loop whose one multiplier may be a quarter or more.
+    /// The mantissa is above `i32::MIN`.
+    #[inline(always)]
+    pub(crate) fn for_loop(self) -> impl Fn(i32) -> i32 + Copy {
+        let (left, right) = (self.shift.clamp(0, 31), -self.shift.clamp(-31, 0));
+        let rounds = right.min(1);
+        move |x| {
+            if NARROW {
+                return self.apply(x);
+            }
+            let high = ((i64::from(x << left) * i64::from(self.mantissa) + (1 << 30)) >> 31) as i32;
+            (high.wrapping_add(high >> 31 & -rounds) >> (right - rounds)).wrapping_add(rounds)
+                >> rounds
+        }
+    }
+
     #[inline(always)]
     fn apply_in_steps(self, x: i32) -> i32 {
         let shifted = x << self.shift.clamp(0, 31);
@@ -251,6 +267,10 @@ mod tests {
         for round in 0..2_000_000 {
             let (x, multiplier) = (draw(), Multiplier { mantissa: draw(), shift: -(round % 33) });
             assert_eq!(multiplier.apply(x), multiplier.apply_in_steps(x), "{x} {multiplier:?}");
+            for shift in [multiplier.shift, multiplier.shift + 30] {
+                let any = Multiplier { mantissa: multiplier.mantissa.max(-i32::MAX), shift };
+                assert_eq!(any.for_loop()(x), any.apply_in_steps(x), "{x} {any:?}");
+            }
             if x != 0 && multiplier.mantissa != 0 {
                 assert_eq!(
                     multiplier.upper_by_halves(x),

@@ -46,8 +46,15 @@ pub trait Unit {
     /// The zero points of the input and of the hidden state.
     fn zeros(&self) -> [i16; 2];
 
-    /// A gate's value before its activation, from its sums over the input and the hidden state.
-    fn gate(&self, gate: usize, sums: [Sum<Self>; 2]) -> Self::Cell;
+    /// Adds to a gate, before its activation, its sums over one source: the input, and then the hidden
+    /// state.
+    fn add_to_gate(
+        &self,
+        gate: usize,
+        source: usize,
+        sums: &[Sum<Self>],
+        values: &mut [Self::Cell],
+    );
 
     /// The next cell state and hidden state.
     fn update(&self, gates: [Self::Cell; 4], cell: Self::Cell) -> (Self::Cell, Self::Value);
@@ -64,9 +71,9 @@ pub fn run<U: Unit>(
     let output = Unaligned::<U::Value>::slice_mut(tensors.output);
     let hidden = Unaligned::<U::Value>::slice_mut(tensors.hidden);
     let cells = Unaligned::<U::Cell>::slice_mut(tensors.cell);
-    let [input_zero, hidden_zero] = unit.zeros();
-    let [mut forward, mut recurrent] = [[Sum::<U>::zeroed(); BLOCK]; 2];
-    let mut gates = [[U::Cell::zeroed(); 4]; BLOCK];
+    let zeros = unit.zeros();
+    let mut sums = [Sum::<U>::zeroed(); BLOCK];
+    let mut gates = [[U::Cell::zeroed(); BLOCK]; 4];
 
     for (index, (frame, output)) in walk::lines((input, depth), (output, units))?.enumerate() {
         let batch = index as u32 / sizes.frames_in_a_row.max(1) % sizes.batches.max(1);
@@ -76,28 +83,38 @@ pub fn run<U: Unit>(
             walk::part_mut(cells, start, units)?.chunks_mut(BLOCK).zip(output.chunks_mut(BLOCK));
         for (block, (cells, output)) in blocks.enumerate() {
             let rows = (block * BLOCK, cells.len());
-            for gate in 0..4 {
+            for (gate, values) in gates.iter_mut().enumerate() {
                 let constants = [tensors.from_input[gate], tensors.biases[gate]];
-                let forward =
-                    matvec::block(gemm, (frame, input_zero), constants, rows, &mut forward)?;
+                let forward = matvec::block(gemm, (frame, zeros[0]), constants, rows, &mut sums)?;
+                unit.add_to_gate(gate, 0, forward, values);
                 let constants = [tensors.from_hidden[gate], &[]];
                 let recurrent =
-                    matvec::block(gemm, (hidden, hidden_zero), constants, rows, &mut recurrent)?;
-                for (gates, (&forward, &recurrent)) in
-                    gates.iter_mut().zip(forward.iter().zip(recurrent))
-                {
-                    gates[gate] = unit.gate(gate, [forward, recurrent]);
-                }
+                    matvec::block(gemm, (hidden, zeros[1]), constants, rows, &mut sums)?;
+                unit.add_to_gate(gate, 1, recurrent, values);
             }
-            for ((cell, y), &gates) in cells.iter_mut().zip(output).zip(&gates) {
-                let (next_cell, next_hidden) = unit.update(gates, cell.get());
-                cell.set(next_cell);
-                y.set(next_hidden);
-            }
+            update_all(unit, &gates, cells, output);
         }
         hidden.iter_mut().zip(output).for_each(|(hidden, y)| *hidden = *y);
     }
     Ok(())
+}
+
+/// Takes a block of units one step on. Its own frame leaves the loop all the registers.
+#[inline(never)]
+fn update_all<U: Unit>(
+    unit: &U,
+    gates: &[[U::Cell; BLOCK]; 4],
+    cells: &mut [Unaligned<U::Cell>],
+    output: &mut [Unaligned<U::Value>],
+) {
+    let [input, forget, candidate, gate] = gates;
+    for (index, (cell, y)) in cells.iter_mut().zip(output).enumerate() {
+        let index = index % BLOCK;
+        let own = [input[index], forget[index], candidate[index], gate[index]];
+        let (next_cell, next_hidden) = unit.update(own, cell.get());
+        cell.set(next_cell);
+        y.set(next_hidden);
+    }
 }
 
 /// The float32 LSTM, with the bounds of its cell state.
@@ -109,14 +126,17 @@ impl Unit for Bounds<f32> {
         [0; 2]
     }
 
-    #[inline]
-    fn gate(&self, _: usize, [forward, recurrent]: [Unaligned<f32>; 2]) -> f32 {
-        forward.get() + recurrent.get()
+    #[inline(never)]
+    fn add_to_gate(&self, _: usize, source: usize, sums: &[Unaligned<f32>], values: &mut [f32]) {
+        for (value, sum) in values.iter_mut().zip(sums) {
+            *value = if source == 0 { sum.get() } else { *value + sum.get() };
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn update(&self, [input, forget, candidate, output]: [f32; 4], cell: f32) -> (f32, f32) {
-        let [input, forget, output] = [input, forget, output].map(float::logistic);
+        let [input, forget, output] =
+            [float::logistic(input), float::logistic(forget), float::logistic(output)];
         let cell = self.clamp(forget * cell + input * float::tanhf(candidate));
         (cell, output * float::tanhf(cell))
     }
@@ -167,6 +187,12 @@ impl<T: Integer> Quantized<T> {
     }
 }
 
+/// How far a gate is open, in steps of `2^-15`.
+#[inline(always)]
+fn open(gate: i16) -> i32 {
+    Sigmoid16::Q3.logistic(gate).into()
+}
+
 impl<T: Integer + Factor<Sum: Into<i64>>> Unit for Quantized<T> {
     type Value = T;
     type Cell = i16;
@@ -175,25 +201,25 @@ impl<T: Integer + Factor<Sum: Into<i64>>> Unit for Quantized<T> {
         [self.input_zero, self.to_hidden.zero]
     }
 
-    #[inline]
-    fn gate(&self, gate: usize, [forward, recurrent]: [T::Sum; 2]) -> i16 {
-        let scale = |by: Multiplier, sum: i64| {
-            i16::saturate(if size_of::<T>() == 1 {
-                by.apply(sum as i32)
+    #[inline(never)]
+    fn add_to_gate(&self, gate: usize, source: usize, sums: &[T::Sum], values: &mut [i16]) {
+        let by = if source == 0 { self.from_input[gate % 4] } else { self.from_hidden[gate % 4] };
+        let (kept, scale) = (i32::from(source != 0), by.for_loop());
+        for (value, &sum) in values.iter_mut().zip(sums) {
+            let scaled = if size_of::<T>() == 1 {
+                scale(sum.into() as i32)
             } else {
-                by.apply_wide(sum)
-            })
-        };
-        let forward = scale(self.from_input[gate % 4], forward.into());
-        forward.saturating_add(scale(self.from_hidden[gate % 4], recurrent.into()))
+                by.apply_wide(sum.into())
+            };
+            *value = i16::saturate(i32::from(*value) * kept + i32::from(i16::saturate(scaled)));
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn update(&self, [input, forget, candidate, output]: [i16; 4], cell: i16) -> (i16, T) {
         /// `2^-15`, the step of a gate.
         const FORGET: Multiplier = Multiplier { mantissa: 1 << 30, shift: -14 };
-        let [input, forget, output] =
-            [input, forget, output].map(|gate| i32::from(Sigmoid16::Q3.logistic(gate)));
+        let [input, forget, output] = [open(input), open(forget), open(output)];
         let kept = i16::saturate(FORGET.apply(forget * i32::from(cell)));
         let added = self.to_cell.apply(input * i32::from(Sigmoid16::Q3.tanh(candidate)));
         let cell = self.cell_bounds.clamp(kept.saturating_add(i16::saturate(added)));

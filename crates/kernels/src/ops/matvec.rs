@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use crate::{Fault, Gemm, Matrix, Product, Unaligned};
 
 /// Rows that are multiplied at a time. Their sums lie on the stack.
-pub(super) const BLOCK: usize = if usize::BITS < 64 { 16 } else { 64 };
+pub(super) const BLOCK: usize = if usize::BITS < 64 { 32 } else { 64 };
 
 /// A type of activation, with the weights and the sums that go with it.
 pub trait Factor: Pod {
@@ -21,6 +21,7 @@ pub trait Factor: Pod {
     ) -> Result<(), Fault>;
 }
 
+#[inline(always)]
 fn product<'a, T: Copy, S>(
     vector: &'a [T],
     rows: &'a [T],
@@ -88,7 +89,7 @@ impl Factor for f32 {
 
 /// The sums for at most [`BLOCK`] rows of `matrix` from `first` on, starting from `bias` if that
 /// is not empty. They are written to the start of `sums`.
-#[inline]
+#[inline(never)]
 pub(super) fn block<'s, T: Factor>(
     gemm: &(impl Gemm + ?Sized),
     vector: (&[Unaligned<T>], i16),
@@ -97,8 +98,10 @@ pub(super) fn block<'s, T: Factor>(
     sums: &'s mut [T::Sum; BLOCK],
 ) -> Result<&'s [T::Sum], Fault> {
     let (sums, depth) = (super::walk::part_mut(sums, 0, count)?, vector.0.len());
-    let mut biases = Unaligned::<T::Sum>::slice(bias).iter().skip(first);
-    sums.fill_with(|| biases.next().map_or(bytemuck::Zeroable::zeroed(), Unaligned::get));
+    match Unaligned::<T::Sum>::slice(bias).get(first..).filter(|biases| biases.len() >= count) {
+        Some(biases) => sums.iter_mut().zip(biases).for_each(|(sum, bias)| *sum = bias.get()),
+        None => sums.fill(bytemuck::Zeroable::zeroed()),
+    }
     let rows = Unaligned::slice(matrix).get(first.saturating_mul(depth)..).ok_or(Fault::Shape)?;
     T::add_products(gemm, vector, rows, sums)?;
     Ok(sums)

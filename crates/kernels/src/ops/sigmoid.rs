@@ -74,14 +74,14 @@ impl Sigmoid16 {
         Self { factor: factor as i32, shift }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn logistic(self, x: i16) -> i16 {
         let x = self.rescale(x);
         let level = interpolate(x.unsigned_abs(), 9).unwrap_or(0x7fff << 10);
         ((if x < 0 { (1 << 25) - 1 - level } else { level } + (1 << 9)) >> 10) as i16
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tanh(self, x: i16) -> i16 {
         // tanh(x) = 2 * logistic(2x) - 1
         let x = self.rescale(x);
@@ -89,7 +89,7 @@ impl Sigmoid16 {
         ((if x < 0 { !level } else { level } + (1 << 7)) >> 8) as i16
     }
 
-    #[inline]
+    #[inline(always)]
     fn rescale(self, x: i16) -> i32 {
         let shift = u32::from(self.shift & 31);
         let half = (1u32 << shift >> 1) as i32;
@@ -98,9 +98,10 @@ impl Sigmoid16 {
 }
 
 /// The table at `position`, which has `bits` fractional bits, as has the result.
-#[inline]
+#[inline(always)]
 fn interpolate(position: u32, bits: u32) -> Option<i32> {
-    let [low, high] = LOGISTIC.get((position >> bits) as usize..)?.first_chunk()?.map(i32::from);
+    let &[low, high] = LOGISTIC.get((position >> bits) as usize..)?.first_chunk()?;
+    let (low, high) = (i32::from(low), i32::from(high));
     Some((low << bits) + (position & ((1 << bits) - 1)) as i32 * (high - low))
 }
 

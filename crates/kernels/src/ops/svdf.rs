@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use super::matvec::{self, BLOCK, Factor};
 use super::number::{Affine, Integer, Narrow};
 use super::walk;
+use crate::array::unroll;
 use crate::multiplier::Multiplier;
 use crate::{Clamp, Fault, Gemm, Unaligned};
 
@@ -36,7 +37,7 @@ type Sum<F> = <<F as Filter>::Value as Factor>::Sum;
 type Line<T> = [Unaligned<T>];
 
 /// The arithmetic of one type of SVDF.
-pub trait Filter {
+pub trait Filter: Sized {
     type Value: Factor;
     type Feature: Pod;
 
@@ -45,13 +46,10 @@ pub trait Filter {
     /// What a filter remembers of its sum over one input.
     fn feature(&self, sum: Sum<Self>) -> Self::Feature;
 
-    /// Adds a filter's weighted history to `sum`.
-    fn weigh(
-        &self,
-        sum: Sum<Self>,
-        history: &Line<Self::Feature>,
-        weights: &Line<Self::Feature>,
-    ) -> Sum<Self>;
+    /// Calls [`Block::advance`] with its way to add a feature times a weight to a sum.
+    fn advance(&self, block: Block<'_, Self>);
+
+    fn add(a: Sum<Self>, b: Sum<Self>) -> Sum<Self>;
 
     fn finish(&self, sum: Sum<Self>) -> Self::Value;
 }
@@ -65,35 +63,96 @@ pub fn run<F: Filter>(
     let (memory, rank) = (sizes.memory.max(1) as usize, sizes.rank as usize);
     let input = (Unaligned::<F::Value>::slice(tensors.input), sizes.depth as usize);
     let output = (Unaligned::slice_mut(tensors.output), sizes.units as usize);
-    let time_weights = Unaligned::slice(tensors.time_weights);
+    let (time_weights, biases) =
+        (Unaligned::slice(tensors.time_weights), Unaligned::slice(tensors.bias));
     let mut states =
         Unaligned::slice_mut(tensors.state).chunks_exact_mut(time_weights.len().max(1));
     let mut sums = [Sum::<F>::zeroed(); BLOCK];
 
     for (frame, output) in walk::lines(input, output)? {
         let state = states.next().ok_or(Fault::Shape)?;
-        // One shift ages every history: what crosses into a neighbour is overwritten next.
-        state.copy_within(1.., 0);
-        for (block, histories) in state.chunks_mut(BLOCK.saturating_mul(memory)).enumerate() {
-            let (vector, rows) =
-                ((frame, filter.input_zero()), (block * BLOCK, histories.len() / memory));
-            let sums =
-                matvec::block(gemm, vector, [tensors.feature_weights, &[]], rows, &mut sums)?;
-            for (newest, &sum) in histories.iter_mut().skip(memory - 1).step_by(memory).zip(sums) {
-                newest.set(filter.feature(sum));
-            }
-        }
-        let mut filters = state.chunks_exact(memory).zip(time_weights.chunks_exact(memory));
-        for (unit, y) in output.iter_mut().enumerate() {
-            let bias =
-                Unaligned::slice(tensors.bias).get(unit).map_or(Zeroable::zeroed(), Unaligned::get);
-            let own = filters.by_ref().take(rank);
-            y.set(filter.finish(
-                own.fold(bias, |sum, (history, weights)| filter.weigh(sum, history, weights)),
-            ));
+        let mut units = Units { biases, output, sum: Zeroable::zeroed(), rank, left: rank };
+        let filters = time_weights.len() / memory;
+        for first in (0..filters).step_by(BLOCK) {
+            let (vector, count) = ((frame, filter.input_zero()), BLOCK.min(filters - first));
+            matvec::block(gemm, vector, [tensors.feature_weights, &[]], (first, count), &mut sums)?;
+            let (sums, start) = (&mut sums[..count], first * memory);
+            let histories = walk::part_mut(state, start, count * memory)?;
+            let weights = walk::part(time_weights, start, count * memory)?;
+            filter.advance(Block { sums, histories, weights, memory });
+            units.take(filter, sums);
         }
     }
     Ok(())
+}
+
+/// Some filters: for each a sum, and `memory` features and weights.
+#[expect(missing_debug_implementations, reason = "its values need not have one")]
+pub struct Block<'a, F: Filter> {
+    sums: &'a mut [Sum<F>],
+    histories: &'a mut Line<F::Feature>,
+    weights: &'a Line<F::Feature>,
+    memory: usize,
+}
+
+impl<F: Filter> Block<'_, F> {
+    /// Makes each sum over the input the newest feature of its history, and puts the weighted sum of
+    /// that in its place. One pass both moves and weighs a history.
+    #[inline(never)]
+    fn advance(
+        self,
+        filter: &F,
+        weigh: impl Fn(Sum<F>, F::Feature, F::Feature) -> Sum<F>,
+    ) -> Option<()> {
+        let Self { sums, mut histories, mut weights, memory } = self;
+        for sum in sums {
+            let (oldest, fours) = histories.split_off_mut(..memory)?.as_rchunks_mut::<4>();
+            let (last_weights, weights) = weights.split_off(..memory)?.as_rchunks::<4>();
+            let (mut newest, mut total) = (filter.feature(*sum), Zeroable::zeroed());
+            for (slots, weights) in fours.iter_mut().zip(weights).rev() {
+                let features = [slots[1].get(), slots[2].get(), slots[3].get(), newest];
+                newest = slots[0].get();
+                unroll!(for k in 0..4 => { total = weigh(total, features[k], weights[k].get()) });
+                unroll!(for k in 0..4 => { slots[k].set(features[k]) });
+            }
+            for (slot, weight) in oldest.iter_mut().zip(last_weights).rev() {
+                total = weigh(total, newest, weight.get());
+                newest = core::mem::replace(slot, Unaligned::new(newest)).get();
+            }
+            *sum = total;
+        }
+        Some(())
+    }
+}
+
+/// The units of a frame that are still to come.
+struct Units<'a, F: Filter> {
+    biases: &'a Line<Sum<F>>,
+    output: &'a mut Line<F::Value>,
+    /// Of the first unit: the sum so far, its filters, and those that are left.
+    sum: Sum<F>,
+    rank: usize,
+    left: usize,
+}
+
+impl<F: Filter> Units<'_, F> {
+    /// Adds up the weighted sums of the next filters, and writes each unit that they complete.
+    #[inline(never)]
+    fn take(&mut self, filter: &F, sums: &[Sum<F>]) {
+        let Self { mut biases, mut sum, rank, mut left, .. } = *self;
+        let mut output = core::mem::take(&mut self.output);
+        for &weighted in sums {
+            (sum, left) = (F::add(sum, weighted), left.wrapping_sub(1));
+            if left == 0
+                && let Some(y) = output.split_off_first_mut()
+            {
+                let bias = biases.split_off_first().map_or(Zeroable::zeroed(), Unaligned::get);
+                y.set(filter.finish(F::add(sum, bias)));
+                (sum, left) = (Zeroable::zeroed(), rank);
+            }
+        }
+        *self = Self { biases, output, sum, rank, left };
+    }
 }
 
 /// The float32 SVDF, with the bounds of its activation.
@@ -109,14 +168,14 @@ impl Filter for Clamp {
         sum.get()
     }
 
-    fn weigh(
-        &self,
-        sum: Unaligned<f32>,
-        history: &Line<f32>,
-        weights: &Line<f32>,
-    ) -> Unaligned<f32> {
-        let terms = history.iter().zip(weights).map(|(x, weight)| x.get() * weight.get());
-        Unaligned::new(sum.get() + terms.sum::<f32>())
+    #[inline(always)]
+    fn advance(&self, block: Block<'_, Self>) {
+        block.advance(self, |sum, feature, weight| Unaligned::new(sum.get() + feature * weight));
+    }
+
+    #[inline(always)]
+    fn add(a: Unaligned<f32>, b: Unaligned<f32>) -> Unaligned<f32> {
+        Unaligned::new(a.get() + b.get())
     }
 
     fn finish(&self, sum: Unaligned<f32>) -> f32 {
@@ -158,21 +217,32 @@ impl<S: Integer> Filter for Quantized<S> {
         self.input_zero
     }
 
-    #[inline]
+    #[inline(always)]
     fn feature(&self, sum: i32) -> S {
         // TFLM clamps before it adds the zero point, and lets the result wrap.
-        let steps = S::saturate(self.to_state.apply(sum));
+        let steps = S::saturate(self.to_state.for_loop()(sum));
         S::wrap(steps.into().wrapping_add(self.state_zero.into()))
     }
 
-    #[inline]
-    fn weigh(&self, sum: i32, history: &Line<S>, weights: &Line<S>) -> i32 {
-        let terms = (history.iter().zip(weights))
-            .map(|(x, weight)| x.get().above(self.state_zero).wrapping_mul(weight.get().into()));
-        terms.fold(sum, i32::wrapping_add)
+    #[inline(always)]
+    fn advance(&self, block: Block<'_, Self>) {
+        let add =
+            |sum: i32, steps: i32, weight: S| sum.wrapping_add(steps.wrapping_mul(weight.into()));
+        // Most states are symmetric, and get a loop that subtracts nothing.
+        match self.state_zero {
+            0 => block.advance(self, |sum, feature, weight| add(sum, feature.into(), weight)),
+            zero => {
+                block.advance(self, |sum, feature, weight| add(sum, feature.above(zero), weight))
+            }
+        };
     }
 
-    #[inline]
+    #[inline(always)]
+    fn add(a: i32, b: i32) -> i32 {
+        a.wrapping_add(b)
+    }
+
+    #[inline(always)]
     fn finish(&self, sum: i32) -> i8 {
         self.output.apply(sum)
     }
