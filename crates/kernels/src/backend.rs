@@ -226,7 +226,7 @@ pub trait Backend: Gemm {
 }
 
 /// The kernels that run on every processor: the provided methods of [`Backend`], with every
-/// [`Shortcut`] allowed.
+/// [`Shortcut`] allowed. On RV32 the inner loops of its `i8` layers are assembly.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Portable;
 
@@ -239,5 +239,16 @@ impl Backend for Portable {
 
     fn allows(&self, _: Shortcut) -> bool {
         true
+    }
+
+    // With no other `Gemm` to call, the sums can be rescaled while they are in registers.
+    #[cfg(all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")))]
+    fn conv_int8(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        portable::conv::conv_by::<Int8, _>(self, job, portable::rv32::project)
+    }
+
+    #[cfg(all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")))]
+    fn dense_int8(&self, job: DenseJob<'_>) -> Result<(), Fault> {
+        portable::dense::dense_by::<Int8, _>(self, job, portable::rv32::project)
     }
 }

@@ -17,6 +17,11 @@ mod fixed;
 mod forward;
 mod gemm;
 mod job;
+#[cfg(any(
+    all(target_os = "none", any(feature = "cortex-m-dsp", feature = "cortex-m-mve")),
+    all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")),
+))]
+mod layout;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp", feature = "cortex-m-mve"))]
 mod mcu;
 mod multiplier;

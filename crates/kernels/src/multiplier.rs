@@ -120,7 +120,7 @@ impl Multiplier {
     }
 
     /// [`apply`](Self::apply) with no branch, for a loop whose one multiplier may be a quarter or more.
-    /// The mantissa is above `i32::MIN`.
+    /// The mantissa is not negative.
     #[inline(always)]
     pub(crate) fn for_loop(self) -> impl Fn(i32) -> i32 + Copy {
         let (left, right) = (self.shift.clamp(0, 31), -self.shift.clamp(-31, 0));
@@ -268,7 +268,7 @@ mod tests {
             let (x, multiplier) = (draw(), Multiplier { mantissa: draw(), shift: -(round % 33) });
             assert_eq!(multiplier.apply(x), multiplier.apply_in_steps(x), "{x} {multiplier:?}");
             for shift in [multiplier.shift, multiplier.shift + 30] {
-                let any = Multiplier { mantissa: multiplier.mantissa.max(-i32::MAX), shift };
+                let any = Multiplier { mantissa: multiplier.mantissa & i32::MAX, shift };
                 assert_eq!(any.for_loop()(x), any.apply_in_steps(x), "{x} {any:?}");
             }
             if x != 0 && multiplier.mantissa != 0 {

@@ -2,22 +2,27 @@
 
 use core::fmt::Debug;
 
+use arenite_kernels::Precision::{self, Float32, Int16};
 use arenite_kernels::{AddJob, AddSpec, Axis, Backend, Budget, Constants, ConvJob, ConvSpec};
 use arenite_kernels::{DenseJob, DenseSpec, Fault, Layer, Matrix, PoolJob, PoolSpec, Product};
-use arenite_kernels::{DensePart, Portable, Reference, Ring, Rows, RowsMut};
+use arenite_kernels::{DensePart, Portable, Reference, Ring, Rows, RowsMut, Unaligned};
 
 use crate::draw::{self, Store};
 use crate::failure::fail;
 
 pub(crate) type Case = fn(&dyn Backend, &mut Store<'_>) -> Option<()>;
 
-pub(crate) const ALL: [(&str, Case); 8] = [
-    ("convolutions", |backend, store| convolution(backend, store, false, false)),
-    ("depthwise convolutions", |backend, store| convolution(backend, store, true, false)),
-    ("16x8 depthwise convolutions", |backend, store| convolution(backend, store, true, true)),
+pub(crate) const ALL: [(&str, Case); 10] = [
+    ("convolutions", |backend, store| convolution(backend, store, false, None)),
+    ("depthwise convolutions", |backend, store| convolution(backend, store, true, None)),
+    ("16x8 depthwise convolutions", |backend, store| {
+        convolution(backend, store, true, Some(Int16))
+    }),
+    ("float convolutions", |backend, store| convolution(backend, store, false, Some(Float32))),
     ("dense layers", dense),
     ("dense layers in parts", parts),
     ("products", product),
+    ("float products", float_product),
     ("pools", pool),
     ("additions", add),
 ];
@@ -94,7 +99,7 @@ fn convolution(
     backend: &dyn Backend,
     store: &mut Store<'_>,
     depthwise: bool,
-    wide: bool,
+    precision: Option<Precision>,
 ) -> Option<()> {
     let rng = &mut *store.rng;
     // Depthwise layers walk several rows together, so their images are taller.
@@ -112,13 +117,13 @@ fn convolution(
         true => ([inputs, inputs * factor], inputs),
         false => ([inputs * factor, outputs * factor], factor),
     };
-    let spec = &ConvSpec::new(y, x, channels, draw::arithmetic(rng, wide)).grouped(groups);
+    let spec = &ConvSpec::new(y, x, channels, draw::arithmetic(rng, precision)).grouped(groups);
     let layer = if depthwise { Layer::Depthwise(spec) } else { Layer::Conv(spec) };
     let bytes = spec.arithmetic().precision().value_bytes();
     let row = |width: usize, channels: u16| width * usize::from(channels) * bytes;
     let [from, to] =
         Image::pair(store, &y, [row(x.input(), channels[0]), row(x.output(), channels[1])]);
-    let (input, block) = (store.bytes(from.bytes)?, draw::block(store.rng, layer.depth()));
+    let (input, block) = (store.values(from.bytes, bytes)?, draw::block(store.rng, layer.depth()));
     compare_weighted(
         backend,
         store,
@@ -130,7 +135,8 @@ fn convolution(
             job.block = block;
             match (depthwise, bytes) {
                 (false, 1) => backend.conv_int8(job),
-                (false, _) => backend.conv_int16(job),
+                (false, 2) => backend.conv_int16(job),
+                (false, _) => backend.conv_float(job),
                 (true, 1) => backend.depthwise_int8(job),
                 (true, _) => backend.depthwise_int16(job),
             }
@@ -200,6 +206,26 @@ fn product(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
             Ok(())
         },
     )
+}
+
+fn float_product(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {
+    let rng = &mut *store.rng;
+    let (rows, units, depth) = (rng.usize(1..6), rng.usize(1..12), rng.usize(1..30));
+    let (stride, sum_stride) = (depth + rng.usize(..3), units + rng.usize(..2));
+    let (inputs, weights) =
+        (store.values(4 * rows * stride, 4)?, store.values(4 * units * stride, 4)?);
+    let matrix = |bytes, rows| Matrix::new(Unaligned::slice(bytes), rows, depth, stride);
+    let (inputs, weights) = (matrix(&*inputs, rows).ok()?, matrix(&*weights, units).ok()?);
+    let start = &*store.values(4 * rows * sum_stride, 4)?;
+    compare(backend, store, (&(rows, units, depth), start.len()), &mut |backend, sums| {
+        sums.copy_from_slice(start);
+        backend.multiply_float(Product::new(
+            inputs,
+            weights,
+            Unaligned::slice_mut(sums),
+            sum_stride,
+        )?)
+    })
 }
 
 fn pool(backend: &dyn Backend, store: &mut Store<'_>) -> Option<()> {

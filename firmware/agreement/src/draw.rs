@@ -3,16 +3,19 @@
 use arenite_kernels::{Arithmetic, Axis, Clamp, Constants, FilterBlock, Precision};
 use fastrand::Rng;
 
-/// Hands out bytes at odd addresses, with junk between them.
+/// Hands out bytes with junk between them.
 pub(crate) struct Store<'a> {
     pub free: &'a mut [u8],
     pub rng: &'a mut Rng,
+    /// Whether they start on a word, which some loops need. Otherwise they start anywhere.
+    pub aligns: bool,
 }
 
 impl<'a> Store<'a> {
     /// Random bytes; in one draw of four they are at the ends of `i8`. `None` if too few are left.
     pub(crate) fn bytes(&mut self, len: usize) -> Option<&'a mut [u8]> {
-        let gap = self.rng.usize(1..5);
+        let gap =
+            if self.aligns { 4 - self.free.as_ptr().addr() % 4 } else { self.rng.usize(1..5) };
         let bytes = &mut self.free.split_off_mut(..gap + len)?[gap..];
         self.rng.fill(bytes);
         match self.rng.u8(..8) {
@@ -23,12 +26,31 @@ impl<'a> Store<'a> {
         Some(bytes)
     }
 
+    /// As `bytes`, but floats are small whole numbers, which add up exactly in any order.
+    pub(crate) fn values(&mut self, len: usize, value_bytes: usize) -> Option<&'a mut [u8]> {
+        let bytes = self.bytes(len)?;
+        if value_bytes == 4 {
+            for value in bytes.as_chunks_mut::<4>().0 {
+                *value = f32::from(value[0] as i8 / 16).to_le_bytes();
+            }
+        }
+        Some(bytes)
+    }
+
     pub(crate) fn constants(
         &mut self,
         arithmetic: &Arithmetic,
         channels: usize,
         depth: usize,
     ) -> Option<Constants<'a>> {
+        if arithmetic.precision() == Precision::Float32 {
+            let bias = 4 * channels * self.rng.usize(..2);
+            return Some(Constants::new(
+                self.values(4 * channels * depth, 4)?,
+                self.values(bias, 4)?,
+                &[],
+            ));
+        }
         let bias_bytes = if arithmetic.precision() == Precision::Int16 { 8 } else { 4 };
         let (mode, biased) = (self.rng.u8(..8), self.rng.u8(..5) > 0);
         let bias = self.bytes(if biased { channels * bias_bytes } else { 0 })?;
@@ -88,11 +110,11 @@ pub(crate) fn clamp(rng: &mut Rng, value_bytes: usize) -> Clamp {
     if rng.bool() { whole } else { Clamp::new(rng.i16(min as i16..0), rng.i16(0..=max as i16)) }
 }
 
-/// A `wide` layer is 16x8 with 64-bit biases. Others are of any integer type, mostly `i8`.
-pub(crate) fn arithmetic(rng: &mut Rng, wide: bool) -> Arithmetic {
+/// Unless a precision is `given`, the layer is of any integer type, mostly `i8`.
+pub(crate) fn arithmetic(rng: &mut Rng, given: Option<Precision>) -> Arithmetic {
     let rare = [Precision::Int8Weights4, Precision::Int16, Precision::Int16Bias32];
     let precision = rare.get(rng.usize(..12)).copied().unwrap_or(Precision::Int8);
-    let precision = if wide { Precision::Int16 } else { precision };
+    let precision = given.unwrap_or(precision);
     let mut arithmetic =
         Arithmetic::new(precision, rng.bool()).with_clamp(clamp(rng, precision.value_bytes()));
     if precision.value_bytes() == 1 {
@@ -105,7 +127,7 @@ pub(crate) fn arithmetic(rng: &mut Rng, wide: bool) -> Arithmetic {
 }
 
 pub(crate) fn dense_arithmetic(rng: &mut Rng) -> Arithmetic {
-    let arithmetic = arithmetic(rng, false);
+    let arithmetic = arithmetic(rng, None);
     let is_asymmetric = arithmetic.precision().value_bytes() == 1 && rng.u8(..5) == 0;
     arithmetic.with_weight_zero_point(if is_asymmetric { rng.i8(..) } else { 0 })
 }

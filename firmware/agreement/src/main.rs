@@ -13,18 +13,23 @@ use semihosting::{println, process::exit};
 
 use failure::fail;
 
-const ROUNDS: u64 = 500;
+const ROUNDS: u64 = 600;
 
+/// Runs every case.
 #[board::entry]
 fn main() -> ! {
     board::start();
-    let bytes = &mut [0; 128 << 10];
+    let bytes = &mut [0; 160 << 10];
     let backend: &dyn Backend = &board::Best;
     for (name, case) in cases::ALL {
         let fitted = (0..ROUNDS).filter_map(|seed| {
             case(
                 backend,
-                &mut draw::Store { free: bytes, rng: &mut fastrand::Rng::with_seed(seed) },
+                &mut draw::Store {
+                    free: bytes,
+                    rng: &mut fastrand::Rng::with_seed(seed),
+                    aligns: seed % 2 == 0,
+                },
             )
         });
         let count = fitted.count() as u64;

@@ -1,19 +1,8 @@
 //! The byte offsets at which the assembly reads its operands. It reads some fields by number, and
 //! others in runs, with `ldm` and `ldrd`, so every field is held in its place.
 
-use core::mem::offset_of;
-
+use crate::layout::assert_layouts;
 use crate::mcu::operands::{Addition, Dots, Lines, Scaling, Strip, Tap, Term, Tile};
-
-/// Stops the build unless each type has this size, and each field this offset.
-macro_rules! assert_layouts {
-    ($($type:ty, $size:literal bytes: $($field:ident $offset:literal),+;)*) => {$(
-        const _: () = {
-            assert!(size_of::<$type>() == $size);
-            $(assert!(offset_of!($type, $field) == $offset);)+
-        };
-    )*};
-}
 
 assert_layouts! {
     Lines<'_>, 36 bytes: from 0, to 4, len 8, count 12, from_step 16, to_step 20, sheets 24;
@@ -28,4 +17,10 @@ assert_layouts! {
         output 60, output_step 64, pixels 68;
     Term, 12 bytes: zero_point 0, mantissa 4, shift 8;
     Addition, 64 bytes: left 0, right 4, output 8, len 12, terms 16, sign 52, min 56, max 60;
+}
+
+#[cfg(target_abi = "eabihf")]
+assert_layouts! {
+    super::floats::Floats, 36 bytes: inputs 0, input_step 4, rows 8, weights 12, weight_step 16,
+        filters 20, depth 24, sums 28, sum_step 32;
 }

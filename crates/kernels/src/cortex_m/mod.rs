@@ -6,6 +6,8 @@
 mod dsp;
 #[cfg(not(target_os = "none"))]
 mod emulated;
+#[cfg(all(target_os = "none", target_abi = "eabihf"))]
+mod floats;
 #[cfg(target_os = "none")]
 mod layout;
 #[cfg(all(target_os = "none", feature = "cortex-m-mve"))]

@@ -62,6 +62,15 @@ impl<'a, T> Matrix<'a, T> {
     }
 }
 
+impl<'a> Matrix<'a, Unaligned<f32>> {
+    /// The same matrix, if its values are aligned. Only then can a floating-point unit load them.
+    #[inline(always)]
+    pub(crate) fn aligned(self) -> Option<Matrix<'a, f32>> {
+        let Self { values, rows, columns, stride } = self;
+        Some(Matrix { values: bytemuck::try_cast_slice(values).ok()?, rows, columns, stride })
+    }
+}
+
 /// One multiplication: `sums[i][j] += inputs[i] · weights[j]`. Its shapes agree by construction.
 #[derive(Debug)]
 pub struct Product<'a, T, S> {

@@ -1,5 +1,6 @@
 //! Matrix multiplication, the part of a convolution that is worth swapping.
 
+pub(crate) mod floats;
 mod matrix;
 mod narrow;
 pub(crate) mod tiles;
@@ -7,6 +8,7 @@ pub(crate) mod tiles;
 pub use matrix::{FloatProduct, Matrix, Product};
 
 use crate::Fault;
+use crate::target::VECTORS;
 
 /// Multiplies matrices for convolutions, dense layers and batched products.
 ///
@@ -30,7 +32,11 @@ pub trait Gemm {
     /// [`Fault::Backend`] if the hardware or library fails.
     #[inline]
     fn multiply_float(&self, product: FloatProduct<'_>) -> Result<(), Fault> {
-        tiles::float(product);
+        if VECTORS {
+            tiles::float(product)
+        } else {
+            floats::multiply(product)
+        }
         Ok(())
     }
 

@@ -159,6 +159,7 @@ pub(crate) fn int8(product: Product<'_, i8, i32>, input_offset: i16) {
     }
 }
 
+/// For a core that has vectors.
 #[derive(Clone, Copy)]
 struct Floats;
 
@@ -168,7 +169,7 @@ impl Tile<F32, F32> for Floats {
     #[inline(always)]
     fn dots<const R: usize, const C: usize>(self, a: [&[F32]; R], b: [&[F32]; C]) -> [[F32; C]; R] {
         // The compiler may not reorder float sums, so the lanes are spelled out.
-        const LANES: usize = if VECTORS { 4 } else { 1 };
+        const LANES: usize = 4;
         let a = array![|r| a[r].as_chunks::<LANES>(); R];
         let b = array![|c| b[c].as_chunks::<LANES>(); C];
         let mut sums = [[[0.0; LANES]; C]; R];
@@ -183,7 +184,7 @@ impl Tile<F32, F32> for Floats {
         }
         let mut dots = [[F32::new(0.0); C]; R];
         // Seeing the lanes added up, the compiler would vectorise across the rows instead.
-        let sums = if VECTORS { core::hint::black_box(sums) } else { sums };
+        let sums = core::hint::black_box(sums);
         for r in 0..R {
             for c in 0..C {
                 let rest = a[r].1.iter().zip(b[c].1).map(|(a, b)| a.get() * b.get());

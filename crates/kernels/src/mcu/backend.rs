@@ -4,9 +4,9 @@
 macro_rules! backend {
     ($type:ty, $name:literal, $revision:expr, $core:ty) => {
         const _: () = {
-            use $crate::mcu::{Core, add, conv, dense, depthwise, pool, wide};
+            use $crate::mcu::{Core, add, conv, dense, depthwise, float, pool, wide};
             use $crate::{AddJob, Backend, Budget, Constants, ConvJob, DenseJob, Fault, Gemm};
-            use $crate::{Layer, Needs, PoolJob, Product, DensePart, Shortcut};
+            use $crate::{FloatProduct, Layer, Needs, PoolJob, Product, DensePart, Shortcut};
 
             impl Gemm for $type {
                 #[inline]
@@ -16,6 +16,12 @@ macro_rules! backend {
                     input_offset: i16,
                 ) -> Result<(), Fault> {
                     dense::multiply::<$core>(product, input_offset)
+                }
+
+                #[inline]
+                fn multiply_float(&self, product: FloatProduct<'_>) -> Result<(), Fault> {
+                    <$core>::multiply_floats(product);
+                    Ok(())
                 }
             }
 
@@ -45,6 +51,11 @@ macro_rules! backend {
                     derived: &mut [u8],
                 ) -> Result<(), Fault> {
                     <$core>::PROFILE.derive(layer, constants, derived, <$core>::total)
+                }
+
+                #[inline]
+                fn conv_float(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+                    float::conv::<$core>(self, job)
                 }
 
                 $crate::mcu::backend! { @methods

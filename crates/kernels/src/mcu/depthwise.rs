@@ -69,7 +69,7 @@ fn in_strips<C: Core, T, const LIST: usize, const COPIES: usize>(
 ) -> Result<(), Fault> {
     let (list, copies) = (&mut [MaybeUninit::uninit(); LIST], &mut [Copied::uninit(); COPIES]);
     let place = &mut MaybeUninit::uninit();
-    let walk = Strips::start::<C, T>(place, job, list, copies)?;
+    let walk = Strips::start::<C>(place, job, list, copies)?;
     while let Some(strip) = walk.next::<C, T>()? {
         // SAFETY: the job has passed its check.
         unsafe { C::depthwise::<T>(strip) };

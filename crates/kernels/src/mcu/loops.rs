@@ -2,6 +2,7 @@
 
 use super::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
 use super::profile::Profile;
+use crate::FloatProduct;
 
 /// The loops of one instruction set. No operand need be aligned, unless its type says so.
 ///
@@ -24,6 +25,12 @@ pub(crate) trait Core {
     #[inline(always)]
     fn fill(bytes: &mut [u8], value: u8) {
         bytes.fill(value);
+    }
+
+    /// As [`Gemm::multiply_float`](crate::Gemm::multiply_float).
+    #[inline(always)]
+    fn multiply_floats(product: FloatProduct<'_>) {
+        crate::gemm::floats::multiply(product);
     }
 
     /// Copies every sheet of lines. The other loops take only the first.

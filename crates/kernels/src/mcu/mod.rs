@@ -14,6 +14,7 @@ mod backend;
 pub(crate) mod conv;
 pub(crate) mod dense;
 pub(crate) mod depthwise;
+pub(crate) mod float;
 mod loops;
 pub(crate) mod operands;
 mod patches;

@@ -1,13 +1,39 @@
 //! The patches of a convolution: gathered a few at a time, unless the input already is their matrix.
 
-use core::hint::black_box;
+use core::{hint::black_box, ops::Range};
 
 use super::Core;
 use super::operands::Lines;
 use super::project::Strided;
 use super::window::{Finder, alike, source};
+use crate::block::blocks;
 use crate::fault::{Fault, require};
-use crate::{ConvSpec, Rows, RowsMut};
+use crate::portable::conv::patch_bytes;
+use crate::{ConvJob, ConvSpec, Layer, Rows, RowsMut};
+
+/// Makes a pass for each block of a job that has passed its check, and whose values are `T`.
+///
+/// It calls `project` with the block's units, some patches, their number, and the output from the
+/// first unit of the first of those pixels.
+#[inline(always)]
+pub(super) fn for_each<C: Core, T>(
+    job: &mut ConvJob<'_>,
+    mut project: impl FnMut(Range<usize>, Strided<'_>, usize, &mut [u8]) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let (spec, rows) = (job.spec, job.output.range());
+    let (outputs, patch) = (spec.group_channels().1, patch_bytes(spec));
+    let limit = job.scratch.len().checked_div(patch).unwrap_or(usize::MAX);
+    for units in blocks(0..spec.output_channels(), outputs, job.block.filters(Layer::Conv(spec))) {
+        let group = units.start / outputs.max(1);
+        let mut patches = Patches::new::<T>(spec, &job.input, (rows.start, group), patch, limit);
+        while patches.row() < rows.end {
+            let (output, pixels) = patches.peek::<T>(&mut job.output)?;
+            let output = output.get_mut(units.start * size_of::<T>()..).unwrap_or_default();
+            project(units.clone(), patches.take::<C>(pixels, job.scratch)?, pixels, output)?;
+        }
+    }
+    Ok(())
+}
 
 /// Walks the windows of one group of a convolution that has passed its check.
 pub(super) struct Patches<'a> {

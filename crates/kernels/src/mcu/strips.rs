@@ -41,9 +41,9 @@ pub(super) struct Strips<'a, 'job> {
 }
 
 impl<'a, 'job> Strips<'a, 'job> {
-    /// Starts a walk in `place`. `list` has room for every tap, and the values are `T`.
+    /// Starts a walk in `place`. `list` has room for every tap.
     #[inline(never)]
-    pub(super) fn start<'p, C: Core, T>(
+    pub(super) fn start<'p, C: Core>(
         place: &'p mut MaybeUninit<Self>,
         job: &'a mut ConvJob<'job>,
         list: &'a mut [MaybeUninit<Tap>],

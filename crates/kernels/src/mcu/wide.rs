@@ -2,12 +2,11 @@
 
 use core::ops::Range;
 
-use super::Core;
 use super::operands::Dots;
-use super::patches::Patches;
+use super::{Core, patches};
 use crate::block::blocks;
 use crate::number::{Int16, Number};
-use crate::portable::{conv::patch_bytes, derived::Channels};
+use crate::portable::derived::Channels;
 use crate::{ConvJob, DenseJob, Fault, Layer, Unaligned};
 
 /// Some channels of a layer that has passed its check.
@@ -21,26 +20,18 @@ struct Filters<'a> {
 
 pub(crate) fn conv<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     job.check(2)?;
-    let (spec, weights) = (job.spec, job.constants.weights);
+    let (spec, depth, weights) = (job.spec, job.spec.patch_len(), job.constants.weights);
     let channels = &Channels::new::<Int16>(Layer::Conv(spec), &job.constants, job.derived)?;
-    let (depth, outputs) = (spec.patch_len(), spec.group_channels().1);
-    let (row, patch) = (job.output.range().start, patch_bytes(spec));
-    let limit = job.scratch.len().checked_div(patch).unwrap_or(usize::MAX);
-    for units in blocks(0..spec.output_channels(), outputs, job.block.holding(depth)) {
-        let (group, filters) =
-            (units.start / outputs.max(1), Filters { channels, units, depth, weights });
-        let mut patches = Patches::new::<i16>(spec, &job.input, (row, group), patch, limit);
-        while patches.row() < job.output.range().end {
-            let (output, pixels) = patches.peek::<i16>(&mut job.output)?;
-            let inputs = patches.take::<C>(pixels, job.scratch)?;
-            for pixel in 0..pixels {
-                let input = inputs.bytes.get(pixel * inputs.step..).unwrap_or_default();
-                let first = 2 * (pixel * spec.output_channels() + filters.units.start);
-                filters.row::<C>(input, output.get_mut(first..).unwrap_or_default())?;
-            }
-        }
-    }
-    Ok(())
+    patches::for_each::<C, i16>(&mut job, |units, inputs, pixels, output| {
+        let filters = Filters { channels, units, depth, weights };
+        (0..pixels).try_for_each(|pixel| {
+            let input = inputs.bytes.get(pixel * inputs.step..).unwrap_or_default();
+            filters.row::<C>(
+                input,
+                output.get_mut(2 * pixel * spec.output_channels()..).unwrap_or_default(),
+            )
+        })
+    })
 }
 
 pub(crate) fn dense<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {

@@ -14,8 +14,8 @@ pub(super) fn taps(axis: &Axis, at: usize) -> Range<usize> {
 /// the same. The axis has passed its check.
 #[inline(always)]
 pub(super) fn alike(axis: &Axis, at: usize, end: usize) -> (Range<usize>, usize) {
-    match axis.input().checked_sub(axis.span()).and_then(|last| last.checked_sub(axis.origin(at))) {
-        Some(ahead) => (0..axis.filter(), (end - at).min(ahead / axis.stride().max(1) + 1)),
+    match axis.unpadded_run(at) {
+        Some(count) => (0..axis.filter(), count.min(end - at)),
         None => (taps(axis, at), 1),
     }
 }

@@ -1,7 +1,7 @@
 //! Dense layers.
 
 use super::derived::Channels;
-use super::project::{Inputs, Multiply, Outputs, Projection};
+use super::project::{Inputs, Multiply, Outputs, Project, Projection};
 use crate::block::blocks;
 use crate::{Constants, DenseJob, DenseSpec, Fault, Gemm, Layer};
 
@@ -21,13 +21,22 @@ pub(crate) fn dense<N: Multiply, G: Gemm + ?Sized>(
     gemm: &G,
     job: DenseJob<'_>,
 ) -> Result<(), Fault> {
+    dense_by::<N, G>(gemm, job, N::project)
+}
+
+#[inline(always)]
+pub(crate) fn dense_by<N: Multiply, G: Gemm + ?Sized>(
+    gemm: &G,
+    job: DenseJob<'_>,
+    project: impl Project<G>,
+) -> Result<(), Fault> {
     let rows = job.check(N::BYTES)?;
     let layer = projection::<N, G>(gemm, job.spec, &job.constants, job.derived)?;
     let inputs = Inputs { bytes: job.input, rows, depth: layer.depth, stride: layer.depth };
     let most = layer.filters_at_once(job.filters_at_once(rows));
     for units in blocks(job.units.clone(), usize::MAX, most) {
         let bytes = &mut job.output[(units.start - job.units.start) * N::BYTES..];
-        N::project(&layer, inputs, units, Outputs { bytes, stride: job.units.len() }, job.scratch)?;
+        project(&layer, inputs, units, Outputs { bytes, stride: job.units.len() }, job.scratch)?;
     }
     Ok(())
 }

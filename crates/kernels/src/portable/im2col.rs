@@ -47,15 +47,25 @@ impl Windows<'_> {
         for tap_y in 0..usize::from(spec.y.filter) {
             let input = spec.y.source(y, tap_y).map(|y| self.input.row(image.wrapping_add(y)));
             let input = input.transpose()?;
-            for (x, patch) in (first_x..).zip(patches.chunks_mut(patch_bytes)) {
-                let (target, taps) = (&mut patch[tap_y * line..][..line], spec.x.taps(x));
+            let (mut x, mut start) = (first_x, tap_y * line);
+            while start < patches.len() {
+                let (target, this) = (&mut patches[start..][..line], x);
+                (x, start) = (x + 1, start + patch_bytes);
+                if let Some(input) = input
+                    && adjacent
+                    && spec.x.unpadded_run(this).is_some()
+                {
+                    target.copy_from_slice(&input[spec.x.origin(this) * pixel..][..line]);
+                    continue;
+                }
+                let taps = spec.x.taps(this);
                 if input.is_none() || taps.len() < usize::from(spec.x.filter) {
                     target.fill(self.zero);
                 }
                 let Some(input) = input else { continue };
                 let run = if adjacent { taps.len().max(1) } else { 1 };
                 for tap_x in taps.step_by(run) {
-                    let from = spec.x.source(x, tap_x).unwrap_or(0) * pixel + self.group * tap;
+                    let from = spec.x.source(this, tap_x).unwrap_or(0) * pixel + self.group * tap;
                     target[tap_x * tap..][..run * tap].copy_from_slice(&input[from..][..run * tap]);
                 }
             }

@@ -7,12 +7,17 @@ pub(crate) mod derived;
 pub(crate) mod im2col;
 pub(crate) mod parts;
 pub(crate) mod project;
+#[cfg(all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")))]
+pub(crate) mod rv32;
 pub(crate) mod transposed;
 
 use crate::array::array;
 use crate::{Budget, Layer, Needs};
 
 pub(crate) const REVISION: u16 = 1;
+
+/// The tallest depthwise filter whose rows are looked up once for each output row.
+const TALLEST: usize = 16;
 
 pub(crate) fn needs(layer: Layer<'_>, budget: Budget, preferred_scratch: usize) -> Needs {
     let scratch = match layer {

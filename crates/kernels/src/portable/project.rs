@@ -69,6 +69,23 @@ pub(crate) trait Multiply: Number + Sized {
     }
 }
 
+/// [`Multiply::project`], or another way to compute the same.
+pub(crate) trait Project<G: ?Sized>:
+    Fn(&Projection<'_, G>, Inputs<'_>, Range<usize>, Outputs<'_>, &mut [u8]) -> Result<(), Fault>
+{
+}
+
+impl<G: ?Sized, F> Project<G> for F where
+    F: Fn(
+        &Projection<'_, G>,
+        Inputs<'_>,
+        Range<usize>,
+        Outputs<'_>,
+        &mut [u8],
+    ) -> Result<(), Fault>
+{
+}
+
 /// Rows of output values. The stride counts values.
 pub(crate) struct Outputs<'a> {
     pub(crate) bytes: &'a mut [u8],

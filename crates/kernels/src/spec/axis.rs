@@ -115,6 +115,14 @@ impl Axis {
         usize::from(self.filter.saturating_sub(1)) * usize::from(self.dilation) + 1
     }
 
+    /// How many outputs from `output` on read no padding, if that one reads none. The count may pass
+    /// the last output.
+    #[inline(always)]
+    pub(crate) fn unpadded_run(&self, output: usize) -> Option<usize> {
+        let ahead = self.input().checked_sub(self.span())?.checked_sub(self.origin(output))?;
+        Some(ahead / self.stride().max(1) + 1)
+    }
+
     /// Whether each output reads one input, and none reads padding.
     #[inline]
     pub(crate) fn is_pointwise(&self) -> bool {

@@ -44,6 +44,12 @@ impl Core for Dsp {
 
     calls! {}
 
+    #[cfg(target_abi = "eabihf")]
+    #[inline(always)]
+    fn multiply_floats(product: crate::FloatProduct<'_>) {
+        super::floats::multiply::<false>(product);
+    }
+
     #[inline(always)]
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]) {
         let group = (size_of_val(wide) / wide_bytes(tile.depth).max(1)).min(GROUP);

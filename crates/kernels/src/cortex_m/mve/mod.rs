@@ -94,6 +94,12 @@ impl Core for Mve {
 
     calls! {}
 
+    #[cfg(target_abi = "eabihf")]
+    #[inline(always)]
+    fn multiply_floats(product: crate::FloatProduct<'_>) {
+        super::floats::multiply::<true>(product);
+    }
+
     #[inline(always)]
     unsafe fn project(tile: &mut Tile<'_>, _: &mut [u32]) {
         let takes_offset = tile.offset != 128 || tile.depth <= INVERTED;
