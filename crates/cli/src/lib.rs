@@ -12,6 +12,7 @@ mod prepare;
 mod run;
 mod streams;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -70,18 +71,31 @@ pub fn command() -> clap::Command {
     Arguments::command()
 }
 
-/// Runs the command line. The status is 0 on success, 1 for a refusal and 2 for a wrong call.
+/// Runs this process's command line.
 pub fn main() -> ExitCode {
-    match Arguments::try_parse().map(|arguments| arguments.command.run()) {
-        Err(usage) => usage.exit(),
-        Ok(Ok(())) => ExitCode::SUCCESS,
+    run(std::env::args_os().collect()).into()
+}
+
+/// Runs a command line, which starts with the program's name. The status is 0 on success, 1 for a
+/// refusal and 2 for a wrong call.
+pub fn run(arguments: Vec<OsString>) -> u8 {
+    let status = match Arguments::try_parse_from(arguments).map(|arguments| arguments.command.run())
+    {
+        Err(usage) => {
+            _ = usage.print();
+            if usage.use_stderr() { 2 } else { 0 }
+        }
+        Ok(Ok(())) => 0,
         // Whoever reads the output, such as `head`, has seen enough.
-        Ok(Err(error)) if is_broken_pipe(&error) => ExitCode::SUCCESS,
+        Ok(Err(error)) if is_broken_pipe(&error) => 0,
         Ok(Err(error)) => {
             arenite_flags::notify(&format!("error: {error:#}"));
-            ExitCode::FAILURE
+            1
         }
-    }
+    };
+    // Inside Python, nothing else would.
+    _ = io::stdout().flush();
+    status
 }
 
 fn is_broken_pipe(error: &anyhow::Error) -> bool {

@@ -7,7 +7,7 @@ use arenite::Model;
 use arenite_host::files::{Conversion, Fit, Format, Header, InputFiles, Pixels};
 use arenite_host::{Error, markup};
 
-use crate::load::choice;
+use crate::choice::choice;
 
 const PIXELS: &[(&str, Pixels)] = &[
     ("stored", Pixels::Stored),

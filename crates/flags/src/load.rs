@@ -8,7 +8,8 @@ use arenite_host::{
     Error, Goal, Io, Memory, ModelFile, Options, PlannerName, Purpose, Setup, Target,
 };
 use arenite_host::{backends, category, size};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::choice::choice;
 
 /// A model, and how to load it.
 #[derive(Clone, Debug, clap::Args)]
@@ -84,18 +85,6 @@ impl LoadFlags {
     pub fn setup(&self, purpose: Purpose) -> Result<Setup, Error> {
         Setup::new(ModelFile::open(&self.model)?, &self.options(), purpose)
     }
-}
-
-pub(crate) fn choice<T: Copy + Send + Sync>(
-    all: &'static [(&str, T)],
-) -> impl TypedValueParser<Value = T> {
-    let find = |name: String| {
-        all.iter()
-            .find(|(known, _)| *known == name)
-            .map(|&(_, value)| value)
-            .ok_or("no such choice")
-    };
-    PossibleValuesParser::new(all.iter().map(|&(name, _)| name)).try_map(find)
 }
 
 fn memory(text: &str) -> Result<Memory> {

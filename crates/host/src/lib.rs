@@ -18,6 +18,7 @@ pub mod markup;
 mod model_file;
 pub mod names;
 mod options;
+pub mod pack;
 mod sequence;
 mod setup;
 pub mod size;

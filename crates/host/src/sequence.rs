@@ -79,8 +79,10 @@ impl LoadedModel {
         mut read: impl FnMut(&mut Frame) -> Result<(), E>,
         mut write: impl FnMut(&Frame) -> Result<(), E>,
     ) -> Result<(), E> {
-        let threads = threads.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let threads = (threads as u64).min(count / LEAST_FOR_A_THREAD);
+        // Asking the system for its cores takes longer than a small inference.
+        let useful = count / LEAST_FOR_A_THREAD;
+        let threads = threads.or_else(|| (useful > 1).then(thread::available_parallelism)?.ok());
+        let threads = threads.map_or(1, |threads| threads.get() as u64).min(useful);
         if threads > 1 && !self.has_state() {
             return self.in_parallel(count, threads, read, write);
         }

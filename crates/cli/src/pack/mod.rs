@@ -10,16 +10,15 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use arenite_flags::notify;
+use arenite_flags::{choice, notify};
 use arenite_host::files::{self, OutputFile};
+use arenite_host::pack::{self, Layout, Method};
 use arenite_host::{markup, size};
-use arenite_plan::{Error, Greedy, Linear, Outcome, Planner, Search};
-use clap::{Args, ValueEnum};
+use arenite_plan::{Error, Outcome};
+use clap::Args;
 
 use self::table::Table;
 
-const EFFORT_TO_MINIMISE: u64 = 1_000_000_000;
-const EFFORT_TO_FIT: u64 = 5_000_000_000;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Packs buffers with known lifetimes into the least memory, or checks a layout.
@@ -33,8 +32,8 @@ pub(crate) struct Pack {
     /// Stop at the first layout that fits in SIZE, and fail if none is found.
     #[arg(long, value_name = "SIZE", value_parser = size::parse)]
     capacity: Option<u64>,
-    /// How to find offsets [default: search].
-    #[arg(long, value_name = "NAME")]
+    /// How to find offsets: end to end, well and fast, or as low as the effort allows [default: search].
+    #[arg(long, value_name = "NAME", value_parser = choice(Method::ALL))]
     planner: Option<Method>,
     /// The steps after which the search gives up [default: 1000000000, or 5 times that with
     /// --capacity].
@@ -48,16 +47,6 @@ pub(crate) struct Pack {
     svg: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Method {
-    /// End to end, with no reuse.
-    Linear,
-    /// A good layout, fast.
-    Greedy,
-    /// The lowest layout, or the best within the effort.
-    Search,
-}
-
 impl Pack {
     /// Writes the layout, and a summary to standard error. A refusal touches no output file.
     pub(crate) fn run(self) -> Result<()> {
@@ -69,16 +58,20 @@ impl Pack {
         let mut svg_file = self.svg.as_deref().map(OutputFile::create).transpose()?;
 
         let count = table.buffers.len();
-        let mut scratch = vec![0; arenite_plan::check_scratch_bytes(count)];
-        let mut bound = arenite_plan::lower_bound(&table.buffers, &mut scratch)?;
+        let bound = pack::live_at_once(&table.buffers)?;
         if let Some(capacity) = self.capacity.filter(|&capacity| capacity < bound) {
             bail!("no layout fits in {capacity} bytes, because {bound} are live at once");
         }
         let given = if self.planner.is_none() { table.offsets()? } else { None };
         let is_given = given.is_some();
-        let offsets = given.map_or_else(|| self.plan(&table, &mut bound), Ok)?;
-        let height = arenite_plan::check(&table.buffers, &offsets, &mut scratch)
-            .map_err(|error| explain(error, &table, &offsets))?;
+        let Layout { offsets, height, lower_bound: bound, .. } = match given {
+            Some(offsets) => Layout::checked(&table.buffers, offsets.clone())
+                .map_err(|error| explain(error, &table, &offsets))?,
+            None => {
+                let method = self.planner.unwrap_or(Method::Search);
+                pack::plan(&table.buffers, method, self.capacity, self.effort, reporter())?
+            }
+        };
         if let Some(capacity) = self.capacity.filter(|&capacity| capacity < height) {
             bail!(match self.planner {
                 _ if is_given => format!(
@@ -116,37 +109,14 @@ impl Pack {
         notify(&format!("{subject}{count} buffers in {}", quality(height, bound)));
         Ok(())
     }
-
-    /// Also raises `bound` to what the search has proved.
-    fn plan(&self, table: &Table, bound: &mut u64) -> Result<Vec<u64>> {
-        let buffers = &table.buffers;
-        let mut offsets = vec![0; buffers.len()];
-        let scratch_for = |planner: &dyn Planner| vec![0; planner.scratch_bytes(buffers.len())];
-        let planner: &dyn Planner = match self.planner.unwrap_or(Method::Search) {
-            Method::Linear => &Linear,
-            Method::Greedy => &Greedy,
-            Method::Search => {
-                let default = self.capacity.map_or(EFFORT_TO_MINIMISE, |_| EFFORT_TO_FIT);
-                let effort = self.effort.unwrap_or(default);
-                let search = Search::new().with_effort(effort);
-                let (scratch, progress) = (&mut scratch_for(&search), reporter(effort));
-                let outcome =
-                    search.solve(buffers, &mut offsets, self.capacity, scratch, progress)?;
-                *bound = outcome.lower_bound();
-                return Ok(offsets);
-            }
-        };
-        planner.plan(buffers, &mut offsets, self.capacity, &mut scratch_for(planner))?;
-        Ok(offsets)
-    }
 }
 
-fn reporter(effort: u64) -> impl FnMut(Outcome) {
+fn reporter() -> impl FnMut(Outcome, f64) {
     let mut last = Instant::now();
-    move |outcome| {
+    move |outcome, share| {
         if last.elapsed() >= PROGRESS_INTERVAL {
             last = Instant::now();
-            let spent = (100.0 * outcome.steps() as f64 / effort as f64).min(100.0);
+            let spent = 100.0 * share;
             let best = quality(outcome.height(), outcome.lower_bound());
             notify(&format!("{spent:3.0}% of the effort spent; best so far {best}"));
         }

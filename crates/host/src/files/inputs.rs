@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use arenite::Model;
 
 use super::conversion::Conversion;
+use super::extent::Extent;
 use super::notes::Notes;
 use super::npy::NpyReader;
 use super::picture::Picture;
-use super::source::{Extent, Source};
+use super::source::Source;
 use crate::error::{Error, FileError, Result};
 use crate::{Frame, Interface, Port};
 

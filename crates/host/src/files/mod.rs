@@ -2,6 +2,7 @@
 
 mod conversion;
 mod encoder;
+mod extent;
 mod format;
 mod inputs;
 mod notes;
@@ -14,6 +15,7 @@ mod source;
 
 pub use conversion::{Conversion, Fit, Format, Pixels};
 pub(crate) use encoder::Encoder;
+pub use extent::Extent;
 pub(crate) use format::spooled;
 pub use inputs::{InputFiles, Origin};
 pub use numbers::Header;

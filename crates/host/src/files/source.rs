@@ -8,6 +8,7 @@ use arenite::TensorType;
 
 use super::conversion::{Conversion, Fit, Format};
 use super::encoder::Encoder;
+use super::extent::Extent;
 use super::format::Stream;
 use super::notes::Notes;
 use super::npy::NpyReader;
@@ -15,35 +16,6 @@ use super::numbers;
 use super::picture::{Picture, PictureFile, PictureShape};
 use crate::error::{FileError, refuse, require};
 use crate::{Port, values};
-
-/// How many inferences a file has inputs for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Extent {
-    One,
-    Sequence(u64),
-    /// A sequence whose axis takes the place of the input's leading 1.
-    Batch(u64),
-}
-
-impl Extent {
-    pub(super) fn sequence(self) -> Option<u64> {
-        match self {
-            Self::One => None,
-            Self::Sequence(length) | Self::Batch(length) => Some(length),
-        }
-    }
-
-    /// That of an array. Axes of length 1 change no order, so they may be missing or added.
-    fn of_array(given: &[u64], shape: &[u64]) -> Option<Self> {
-        let axes = |shape: &[u64]| Vec::from_iter(shape.iter().copied().filter(|&size| size != 1));
-        match given {
-            [length, each @ ..] if each == shape => Some(Self::Sequence(*length)),
-            _ if axes(given) == axes(shape) => Some(Self::One),
-            [length, each @ ..] if axes(each) == axes(shape) => Some(Self::Batch(*length)),
-            _ => None,
-        }
-    }
-}
 
 enum Values {
     /// With an encoder if the array has another type or meaning than the input.
@@ -145,23 +117,7 @@ impl Source {
         conversion: Conversion,
         tell: &dyn Fn(&str),
     ) -> Result<Self, FileError> {
-        let (given, shape) = (array.shape(), &port.shape);
-        let Some(extent) = Extent::of_array(given, shape) else {
-            let count = given.iter().fold(1, |count: u64, &size| count.saturating_mul(size));
-            let each = port.elements() as u64;
-            let cure = match count.checked_div(each).filter(|_| count.is_multiple_of(each)) {
-                Some(1) => format!("transpose or reshape it to {shape:?}"),
-                Some(length @ 2..) => {
-                    format!("transpose or reshape it to {:?}", [&[length], &shape[..]].concat())
-                }
-                _ => "pass an array of that shape".into(),
-            };
-            refuse!(
-                "it has the shape {given:?}, and the input takes {shape:?}, or a sequence of those \
-                 along a leading axis; {cure}"
-            )
-        };
-
+        let extent = Extent::of_array(array.shape(), &port.shape)?;
         let (held, element) = (array.element_type(), port.element_type);
         let is_float = matches!(held, TensorType::Float32 | TensorType::Float64);
         let could_be_pixels = held == TensorType::Uint8 && PictureShape::of(port).is_ok();
@@ -216,26 +172,5 @@ impl Source {
         };
         encoder.take_warning().inspect(|warning| tell(warning));
         Ok(picture)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Extent;
-
-    #[test]
-    fn an_array_may_lack_axes_of_one_and_never_swap_others() {
-        for (given, extent) in [
-            (&[1, 4, 6, 1][..], Some(Extent::One)),
-            (&[4, 6], Some(Extent::One)),
-            (&[1, 1, 4, 6, 1], Some(Extent::Sequence(1))),
-            (&[9, 1, 4, 6, 1], Some(Extent::Sequence(9))),
-            (&[9, 4, 6, 1], Some(Extent::Batch(9))),
-            (&[4, 4, 6], Some(Extent::Batch(4))),
-            (&[1, 6, 4, 1], None),
-            (&[9, 24], None),
-        ] {
-            assert_eq!(Extent::of_array(given, &[1, 4, 6, 1]), extent, "{given:?}");
-        }
     }
 }
