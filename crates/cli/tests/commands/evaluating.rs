@@ -63,6 +63,11 @@ fn every_form_of_a_dataset_gives_the_counts_worked_out_by_hand() {
         "keras.npz",
         &[("x_train", "hot.npy"), ("x_test", "x.npy"), ("y_test", "hot.npy")],
     );
+    fs::write(
+        folder.path("mnist.csv"),
+        "label,a,b,c\n0,9,5,1\n1,1,9,5\n1,7,7,1\n2,9,5,1\n2,1,5,9\n",
+    )
+    .unwrap();
     fs::write(folder.path("y.txt"), "dog\r\ncat\r\n1\r\nant\r\n2.0").unwrap();
     fs::write(
         folder.path("all.csv"),
@@ -79,6 +84,7 @@ fn every_form_of_a_dataset_gives_the_counts_worked_out_by_hand() {
         "reals.npy --truth hot.npy",
         "x.npy --truth y.txt --labels pets.txt",
         "all.csv --truth all.csv --labels pets.txt",
+        "mnist.csv",
         "two.npz",
         "keras.npz",
         "keras.npz --arrays x_test,y_test",

@@ -221,3 +221,15 @@ fn arrays_of_doubles_and_of_pixels_are_converted() {
     assert_eq!(values_of::<f32>(&echo(&folder, "pixels.npy --pixels 0..1", 8)), [0.2, 1.0]);
     assert!(folder.refusal("run echo.tflite -i pixels.npy").contains("--pixels"));
 }
+
+#[test]
+fn further_pages_are_not_passed_over_in_silence() {
+    let folder = Folder::echoing(Tensor::new(TensorType::Uint8, &[1, 1, 1, 1]));
+    let mut pages =
+        tiff::encoder::TiffEncoder::new(fs::File::create(folder.path("in.tif")).unwrap()).unwrap();
+    for grey in [7, 9] {
+        pages.write_image::<tiff::encoder::colortype::Gray8>(1, 1, &[grey]).unwrap();
+        let (out, notes) = folder.call("run echo.tflite in.tif", 0);
+        assert_eq!((out.contains("): [7]"), notes.contains("only the first")), (true, grey == 9));
+    }
+}

@@ -20,7 +20,8 @@ use crate::{LoadedModel, Reset};
 pub struct Data {
     /// A folder with one for each class, a `.npz` file, or any sequence of inputs.
     pub path: PathBuf,
-    /// For such a sequence: an array or a table with the class of each input.
+    /// For such a sequence: an array or a table with the class of each input. A table of inputs may
+    /// have them in a column of its own.
     pub truth: Option<PathBuf>,
     /// For a `.npz` file: the names of the inputs and of their classes, unless those are plain.
     pub arrays: Option<[String; 2]>,
@@ -87,8 +88,13 @@ impl Dataset {
             }
             (truth, false, false) => {
                 let inputs = InputFiles::open(std::slice::from_ref(path), model, conversion)?;
-                let Some(file) = truth else {
-                    return wrong("it has no classes; give them with --truth");
+                let is_table =
+                    conversion.format.or_else(|| Format::of_name(path)) == Some(Format::Table);
+                let is_its_own = |path: &&PathBuf| is_table && truth::has_class_column(path);
+                let Some(file) = truth.as_ref().or(Some(path).filter(is_its_own)) else {
+                    return wrong(
+                        "it has no classes; give them with --truth, or in a column \"label\"",
+                    );
                 };
                 let truth = match Format::of_name(file) {
                     Some(Format::Npy) => {

@@ -1,6 +1,7 @@
 //! The true class of each example, from an array or a table.
 
 use std::fs::File;
+use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -8,9 +9,6 @@ use crate::error::{FileError, refuse, require};
 use crate::files::npy::NpyReader;
 use crate::table::{self, Table};
 use crate::values;
-
-/// What a column of true classes is called.
-const HEADERS: [&str; 6] = ["label", "labels", "class", "target", "category", "truth"];
 
 /// The rows among which a header is sought.
 const HEADING_ROWS: usize = 20;
@@ -89,6 +87,17 @@ pub(super) fn from_array(
     (0..examples).map(class).collect()
 }
 
+/// Whether a table of inputs has their classes too.
+pub(super) fn has_class_column(path: &Path) -> bool {
+    let search = || -> Result<bool, FileError> {
+        let mut table = Table::new(File::open(path)?)?;
+        let mut heading = table.rows()?.map_while(Result::ok).take(HEADING_ROWS);
+        Ok(heading.any(|row| row.class_column().is_some()))
+    };
+    // Opening a pipe again would wait for ever.
+    path.is_file() && search().unwrap_or(false)
+}
+
 /// A row for each example, with its class's name or number: alone, after pandas' index, or in the
 /// column that a header names.
 pub(super) fn from_table(
@@ -98,11 +107,8 @@ pub(super) fn from_table(
 ) -> Result<Vec<usize>, FileError> {
     let mut table = Table::new(file)?;
     let header = table.rows()?.map_while(Result::ok).take(HEADING_ROWS).find_map(|row| {
-        let headed = HEADERS
-            .iter()
-            .find_map(|word| row.cells().position(|cell| word.eq_ignore_ascii_case(cell)));
         let is_after_index = row.line() == 1 && row.width() == 2 && row.cell(0).is_empty();
-        let column = headed.filter(|&column| classes.named(row.cell(column)).is_err());
+        let column = row.class_column().filter(|&column| classes.named(row.cell(column)).is_err());
         Some((row.line(), column.or(is_after_index.then_some(1))?))
     });
     let mut truth = Vec::new();

@@ -6,8 +6,11 @@ use std::sync::Arc;
 use std::{fmt, fs};
 
 use arenite_vision::{Channels, Framing, PixelFormat, Scaler, Size};
+use image::codecs::{png::PngDecoder, webp::WebPDecoder};
 use image::imageops::{self, FilterType};
-use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageReader, Luma, Pixel, Rgb};
+use image::{
+    DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageFormat, ImageReader, Luma, Pixel, Rgb,
+};
 
 use super::conversion::Fit;
 use super::format::Stream;
@@ -59,7 +62,10 @@ impl Picture {
 
     /// Its pixels, upright.
     pub(crate) fn decode(&self) -> Result<DynamicImage> {
-        self.file.decode().map_err(|cause| Error::read(&self.file.path, cause))
+        self.file
+            .contents()
+            .and_then(|contents| decode(&contents))
+            .map_err(|cause| Error::read(&self.file.path, cause))
     }
 }
 
@@ -84,9 +90,11 @@ impl PictureFile {
         &self,
         shape: PictureShape,
         fit: Fit,
+        tell: &dyn Fn(&str),
         put: &mut dyn FnMut(f64) -> Result<(), FileError>,
     ) -> Result<(Picture, String), FileError> {
-        let picture = self.decode()?;
+        let contents = self.contents()?;
+        let picture = decode(&contents)?;
         let (found, wanted) = (size(picture.width().into(), picture.height().into())?, shape.size);
         let (framing, verb) = match fit {
             Fit::Stretch => (Framing::stretch(found, wanted), "stretched"),
@@ -101,6 +109,9 @@ impl PictureFile {
         }
         how += if shape.is_grey { " grey" } else { " RGB" };
         how += if picture.has_alpha() { ", transparency ignored" } else { "" };
+        if has_more_pictures(&contents) {
+            tell("warning: it has several pages or frames, and only the first is read");
+        }
 
         let colour = picture.color();
         let samples = match (colour.bytes_per_pixel() / colour.channel_count(), fit) {
@@ -115,11 +126,8 @@ impl PictureFile {
         Ok((Picture { file: self.clone(), framing }, how))
     }
 
-    fn decode(&self) -> Result<DynamicImage, FileError> {
-        match &self.piped {
-            Some(bytes) => decode(bytes),
-            None => decode(&fs::read(&self.path)?),
-        }
+    fn contents(&self) -> Result<Arc<[u8]>, FileError> {
+        self.piped.clone().map_or_else(|| Ok(fs::read(&self.path)?.into()), Ok)
     }
 }
 
@@ -225,6 +233,20 @@ fn decode(file: &[u8]) -> Result<DynamicImage, FileError> {
         ImageError::Limits(_) => refuse!("the picture is too large to decode; scale it down"),
         _ => refuse!("{}; save it again as PNG or JPEG", error.to_string().trim_end()),
     })
+}
+
+fn has_more_pictures(file: &[u8]) -> bool {
+    let reader = Cursor::new(file);
+    match image::guess_format(file) {
+        Ok(ImageFormat::Png) => {
+            PngDecoder::new(reader).and_then(|png| png.is_apng()).unwrap_or(false)
+        }
+        Ok(ImageFormat::WebP) => WebPDecoder::new(reader).is_ok_and(|webp| webp.has_animation()),
+        Ok(ImageFormat::Tiff) => {
+            tiff::decoder::Decoder::new(reader).is_ok_and(|tiff| tiff.more_images())
+        }
+        _ => false,
+    }
 }
 
 /// Whether a JPEG file lacks its end marker. The decoder would make up what is missing.

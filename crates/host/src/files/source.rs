@@ -163,7 +163,7 @@ impl Source {
             Values::Picture(file, shape, fit, encoder) => {
                 bytes.clear();
                 let (picture, how) =
-                    file.read(*shape, *fit, &mut |pixel| encoder.encode(pixel, bytes))?;
+                    file.read(*shape, *fit, tell, &mut |pixel| encoder.encode(pixel, bytes))?;
                 if let Some(scaling) = encoder.describe(port).filter(|_| describes) {
                     tell(&format!("{how}; {scaling}"));
                 }

@@ -7,6 +7,9 @@ use crate::error::{FileError, require};
 const SUMMARIES: [&str; 7] =
     ["total", "totals", "grand total", "subtotal", "sum", "mean", "average"];
 
+/// What a dataset calls its column of true classes, the likeliest first.
+const CLASS_HEADERS: [&str; 6] = ["label", "labels", "class", "target", "category", "truth"];
+
 /// A line of a table, or several if a quoted cell goes on.
 #[derive(Clone, Debug)]
 pub struct Row {
@@ -77,6 +80,13 @@ impl Row {
             SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(cell.trim_end_matches(':')))
         };
         self.cells().any(is_title)
+    }
+
+    /// The column that it names as that of a dataset's classes, if it is a header.
+    pub(crate) fn class_column(&self) -> Option<usize> {
+        CLASS_HEADERS
+            .iter()
+            .find_map(|word| self.cells().position(|cell| word.eq_ignore_ascii_case(cell)))
     }
 
     /// Refuses a row whose text is to be used, if it came in another encoding. A title or a header

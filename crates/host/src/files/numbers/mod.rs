@@ -73,12 +73,15 @@ struct Plan {
 impl Plan {
     fn new(survey: &Survey, heading: &Heading, elements: usize) -> Self {
         let fits = |each: usize| each == elements || each * survey.rows == elements;
+        let classes = heading.names.as_ref().and_then(Row::class_column);
         let is_other = |&column: &usize| {
-            survey.has_no_numbers(column) || (column == 0 && heading.has_index(survey.width()))
+            Some(column) == classes
+                || survey.has_no_numbers(column)
+                || (column == 0 && heading.has_index(survey.width()))
         };
         let (mut left_out, mut columns): (Vec<_>, Vec<_>) = (0..survey.width()).partition(is_other);
         if !fits(columns.len()) && fits(survey.width()) && !heading.has_index(survey.width()) {
-            // What seemed a column of text is a mistake, which reading will point out.
+            // Every column is an input after all. Reading will point out any text in them.
             (left_out, columns) = (Vec::new(), Vec::from_iter(0..survey.width()));
         }
         let is_list = heading.names.is_none()

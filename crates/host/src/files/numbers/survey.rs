@@ -137,7 +137,8 @@ impl Survey {
         !has_number && (has_text || !has_missing)
     }
 
-    /// Refuses a first row that numbers the columns, or rises and is unlike every other row.
+    /// Refuses a first row that numbers the columns, or that rises and is alone in being whole
+    /// numbers. It warns of one that is less like a header.
     pub(super) fn refuse_numeric_header(
         &self,
         line: usize,
@@ -151,13 +152,14 @@ impl Survey {
             "line {line} may number the columns or be an input; say whether it is a header with \
              --header yes or --header no"
         );
-        let numbers_columns = length >= 3 && matches!(counts_from, Some(0.0 | 1.0));
-        let is_unlike =
-            (is_whole && !self.other_is_whole) || (rises_evenly && !self.other_rises_evenly);
-        let is_doubtful = numbers_columns || (rises && is_unlike);
-        require!(!is_doubtful, "{doubt}");
-        // `0,1` is too common a row of data to refuse.
-        if counts_from == Some(0.0) {
+        let is_only_whole = rises && is_whole && !self.other_is_whole;
+        let is_likely = match length {
+            ..3 => is_only_whole && counts_from == Some(0.0),
+            _ => is_only_whole || matches!(counts_from, Some(0.0 | 1.0)),
+        };
+        require!(!is_likely, "{doubt}");
+        // Rows such as `0,1` and `10,20,30` are too common as data to refuse.
+        if is_only_whole || counts_from == Some(0.0) || (rises_evenly && !self.other_rises_evenly) {
             notify(&format!("warning: {doubt}"));
         }
         Ok(())

@@ -29,6 +29,7 @@ fn two_rows_read_alike_however_they_are_saved_and_what_is_left_out_is_told() {
         (b"Taken on day 7\n1.5 2.5\n4.5 5.5\n", "starts on line 2"),
         (b"Sensor;7\nt;x;y\n10:00;1,5;2,5\n10:01;4,5;5,5\n", "column 1 holds no input"),
         (b",a,b\n17,1.5,2.5\n4,4.5,5.5\n", "column 1 holds no input"),
+        (b"x,Label,y\n1.5,7,2.5\n4.5,0,5.5\n", "column 2 holds no input"),
         (b",0,1\n0,1.5,2.5\n1,4.5,5.5\n", "column 1 holds no input"),
         (b"1.5,2.5,walk\n4.5,5.5,\"run; fast\"\n", "column 3 holds no input"),
         (b"| x | y |\n|---|---|\n| 1.5 | 2.5 |\n| 4.5 | 5.5 |\n", "column 1 holds no input"),
@@ -84,14 +85,16 @@ fn the_user_says_whether_numbers_are_a_header() {
         ("0,1\n1.5,2.5\n", &[0.0, 1.0][..], &[1.5, 2.5][..]),
         ("1,2,3\n7,7,7\n", &[1.0, 2.0, 3.0], &[7.0; 3]),
         ("label,410,435,500\napple,1.5,2.5,3.5\n", &[410.0, 435.0, 500.0], &[1.5, 2.5, 3.5]),
-        ("0.5,1.0,1.5\n7,7,7\n", &[0.5, 1.0, 1.5], &[7.0; 3]),
     ] {
         let read = |header| outcome(text.as_bytes(), first.len(), header).map(|read| read.0);
         assert!(read(None).unwrap_err().contains("--header"), "{text:?}");
         assert_eq!(read(Some(Header::Present)).unwrap(), rest);
         assert_eq!(read(Some(Header::Absent)).unwrap(), [first, rest].concat());
     }
-    assert!(outcome(b"0,1\n1,1\n", 2, None).unwrap().1.contains("--header"));
+    for (text, width) in [("0,1\n1,1\n", 2), ("2025,2026\n0.5,1\n", 2), ("0.5,1.0,1.5\n7,7,7\n", 3)]
+    {
+        assert!(outcome(text.as_bytes(), width, None).unwrap().1.contains("--header"), "{text:?}");
+    }
     assert_eq!(outcome(b"0,0,0\n0.5,0.1,0\n", 3, None).unwrap().1, "");
 }
 
