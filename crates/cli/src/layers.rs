@@ -9,7 +9,7 @@ use arenite::Model;
 use arenite::model::Tensor;
 use arenite_flags::{InputFlags, LoadFlags};
 use arenite_host::files::{self, npy, npy::NpyReader};
-use arenite_host::values::{self, shape_of};
+use arenite_host::values::{self, axes, shape_of};
 use arenite_host::{Frame, Interface, LoadedModel, Purpose, Setup, backends};
 
 /// Writes every operator's outputs for the first input, as INDEX.npy
@@ -206,7 +206,6 @@ fn dumped(layer: &Layer<'_>, folder: &Path) -> Result<Option<Vec<u8>>> {
         layer.index
     );
     // A flat array states no order. Other axes mean another one, such as channels first.
-    let axes = |shape: &[u64]| shape.iter().copied().filter(|&size| size != 1).collect::<Vec<_>>();
     let (given, shape) = (axes(file.shape()), shape_of(layer.tensor));
     ensure!(
         given.len() <= 1 || given == axes(&shape),

@@ -10,6 +10,11 @@ pub fn shape_of(tensor: Tensor<'_>) -> Vec<u64> {
     tensor.shape().iter().map(u64::from).collect()
 }
 
+/// The dimensions but those of length 1. Shapes that agree in these have their values in one order.
+pub fn axes(shape: &[u64]) -> Vec<u64> {
+    shape.iter().copied().filter(|&size| size != 1).collect()
+}
+
 /// Whether [`decode`] reads the type as numbers.
 pub(crate) fn is_plain(element: TensorType) -> bool {
     use TensorType::*;

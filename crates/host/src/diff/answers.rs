@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::files::{Conversion, Encoder, InputFiles};
-use crate::{Frame, Interface, LoadedModel, Port, Reset, classes};
+use crate::{Frame, Interface, LoadedModel, Port, Reset, classes, values};
 
 /// How two models' answers differ.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -49,9 +49,8 @@ impl OutputChange {
     }
 }
 
-/// Ports with the same axes, those of length 1 apart, have their values in the same order.
 fn are_alike(old: &[Port], new: &[Port]) -> bool {
-    let axes = |port: &Port| Vec::from_iter(port.shape.iter().copied().filter(|&size| size != 1));
+    let axes = |port: &Port| values::axes(&port.shape);
     old.iter().map(axes).eq(new.iter().map(axes))
 }
 

@@ -1,6 +1,7 @@
 //! How many inputs an array or a file holds.
 
 use crate::error::{FileError, refuse};
+use crate::values::axes;
 
 /// How many inferences there are inputs for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +21,6 @@ impl Extent {
     /// # Errors
     /// If the array is neither one such input nor several.
     pub fn of_array(given: &[u64], shape: &[u64]) -> Result<Self, FileError> {
-        let axes = |shape: &[u64]| Vec::from_iter(shape.iter().copied().filter(|&size| size != 1));
         match given {
             [length, each @ ..] if each == shape => return Ok(Self::Sequence(*length)),
             _ if axes(given) == axes(shape) => return Ok(Self::One),
