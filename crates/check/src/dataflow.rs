@@ -33,8 +33,9 @@ impl<'a> Dataflow<'a> {
         let (mut values, mut nodes, mut terminals) = (vec![], Vec::<Node<'a>>::new(), vec![]);
         let room = move |bytes| {
             let workspace = workspace;
-            workspace.resize(bytes, 0);
-            workspace.as_mut_slice()
+            workspace.clear();
+            workspace.reserve(bytes);
+            workspace.spare_capacity_mut()
         };
         let summary = internals::dataflow(builder, frugal, room, &mut |item| match item {
             Item::Value(value) => values.push(value),

@@ -150,16 +150,40 @@ impl fmt::Debug for LoadedModel {
     }
 }
 
+impl Setup {
+    /// The compiler's graph, schedule and layout as text, for those who work on the compiler.
+    ///
+    /// # Errors
+    /// As [`LoadedModel::new`].
+    #[doc(hidden)]
+    pub fn dump(&self) -> Result<String> {
+        let (heap, mut text) = (Heap::new(), String::new());
+        let (arena, mut workspace) = (real_memories(self, &heap)?, HostMemory::unbounded(&heap));
+        self.with_builder(|builder| {
+            internals::dump(&builder, &arena, &mut workspace, |plan| text = plan.to_string())
+                .map_err(|error| explain(error, self, &builder, &arena))
+        })?;
+        Ok(text)
+    }
+}
+
+fn real_memory<'a>(heap: &'a Heap, memory: Memory) -> Result<HostMemory<'a>> {
+    HostMemory::real(heap, &memory).ok_or(Error::NoRoomForMemory { name: memory.name })
+}
+
+fn real_memories<'a>(setup: &Setup, heap: &'a Heap) -> Result<impl Arena<'a> + use<'a>> {
+    let memories = setup.settings().memories().into_iter().map(|memory| real_memory(heap, memory));
+    Ok(HostMemory::join(memories.collect::<Result<Vec<_>>>()?))
+}
+
 fn load<'a>(
     setup: &'a Setup,
     heap: &'a Heap,
 ) -> Result<(HostInterpreter<'a>, Vec<(Category, Tally)>)> {
-    let real = |memory: Memory| {
-        HostMemory::real(heap, &memory).ok_or(Error::NoRoomForMemory { name: memory.name })
-    };
-    let memories = setup.settings().memories().into_iter().map(real).collect::<Result<Vec<_>>>()?;
-    let mut arena = Recording::<_, { limits::MEMORIES }>::with_memories(HostMemory::join(memories));
-    let planning = |size| real(Memory { name: "planning".into(), size: Some(size), cost: None });
+    let mut arena =
+        Recording::<_, { limits::MEMORIES }>::with_memories(real_memories(setup, heap)?);
+    let planning =
+        |size| real_memory(heap, Memory { name: "planning".into(), size: Some(size), cost: None });
     let mut planning = setup.planning_memory().map(planning).transpose()?;
 
     let interpreter = setup.with_builder(|builder| {

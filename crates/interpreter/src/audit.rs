@@ -8,7 +8,7 @@ use core::{fmt, ops::Range};
 
 use arenite_arena::Tier;
 
-use crate::cost;
+use crate::cost::{Cost, Price, Reuse};
 use crate::program::{
     self, Clock, NO_TENSOR, Operand, Origin, Program, Region, Role, Table, control,
 };
@@ -119,17 +119,17 @@ impl<'a> Audit<'a> {
 
     /// What the compiler minimises, given the cost that each memory states and the model's.
     pub(crate) fn cost(&self, memories: &[Option<u32>], model: Option<u32>) -> u64 {
-        let prices = memories.iter().enumerate().map(|(index, &stated)| cost::price(index, stated));
-        let model_price = cost::model_price(model, prices.clone().max().unwrap_or(1));
-        let moved =
-            (0..=u8::MAX).zip(prices).map(|(index, price)| (self.traffic(Tier::new(index)), price));
-        let bands = |segment: Segment<'_>| -> u64 {
-            segment.steps().map(|step| step.bands().count() as u64).sum()
-        };
-        let starts = cost::BAND * self.segments().map(bands).sum::<u64>();
-        moved.chain([(self.model_traffic(), model_price)]).fold(starts, |cost, (bytes, price)| {
-            cost.saturating_add(bytes.saturating_mul(price.into()))
-        })
+        let prices =
+            memories.iter().enumerate().map(|(index, &stated)| Price::of_memory(index, stated));
+        let model_price = Price::of_model(model, prices.clone().max().unwrap_or(Price::LEAST));
+        let mut cost = model_price.of(self.model_traffic());
+        for (index, price) in (0..=u8::MAX).zip(prices) {
+            cost += price.of(self.traffic(Tier::new(index)));
+        }
+        for segment in self.segments() {
+            segment.steps().for_each(|step| cost += Cost::of_bands(step.bands().count() as u64));
+        }
+        cost.0
     }
 
     /// The largest scratch of any step.
@@ -253,6 +253,7 @@ impl<'a> Step<'a> {
     fn access(&self, position: usize, operand: &Operand, bands: u64) -> Access {
         let (step, operands) = (self.record, self.program.operands_of(self.record));
         let bytes = u64::from(operand.bytes);
+        let each_band = Reuse::EachBand.traffic(bytes, bands);
         let has = |role: Role, link: usize| {
             operands.iter().any(|o| o.role == role && usize::from(o.link) == link)
         };
@@ -262,7 +263,7 @@ impl<'a> Step<'a> {
         let (purpose, traffic) = match operand.role {
             Role::OUTPUT if step.row_bytes == 0 => (Use::Output, bytes),
             Role::OUTPUT => (Use::Output, u64::from(step.rows) * u64::from(step.row_bytes)),
-            Role::INPUT if is_weight => (Use::Constant, bands * bytes),
+            Role::INPUT if is_weight => (Use::Constant, each_band),
             Role::INPUT | Role::IN_PLACE => {
                 let is_repeat = operands.iter().take(position).skip(1).any(|o| {
                     o.role.is_input() && (o.region, o.range()) == (operand.region, operand.range())
@@ -270,13 +271,13 @@ impl<'a> Step<'a> {
                 (Use::Input, if is_repeat { 0 } else { self.bytes_read(operand) })
             }
             Role::SCALES => (Use::Constant, if has_any(Role::REDERIVED) { bytes } else { 0 }),
-            Role::STATE => (Use::State, 2 * bytes),
-            Role::SCRATCH => (Use::Scratch, bands * bytes),
-            Role::CARRY | Role::REDERIVED => (Use::Held, bands * bytes),
+            Role::STATE => (Use::State, Reuse::Updated.traffic(bytes, bands)),
+            Role::SCRATCH => (Use::Scratch, each_band),
+            Role::CARRY | Role::REDERIVED => (Use::Held, each_band),
             Role::MOVE_IN => (Use::MoveFrom, bytes),
             Role::STAGE => (Use::StageFrom, bytes),
             Role::MOVE_OUT => (Use::MoveTo, bytes),
-            _ => (Use::Constant, bands * bytes),
+            _ => (Use::Constant, each_band),
         };
         let is_copied = has(Role::STAGE, position)
             || has(Role::MOVE_IN, position)

@@ -2,7 +2,7 @@
 
 use core::alloc::Layout;
 
-use arenite_arena::{Arena, ArenaExt, Category, Placement, Request, Slice, Span, Tier};
+use arenite_arena::{Arena, ArenaExt, Block, Category, Placement, Request, Slice, Span, Tier};
 
 use crate::program::{ALIGN, Header, Table};
 use crate::{Error, limits};
@@ -14,18 +14,12 @@ pub(crate) fn bytes_of<'h>(held: &'h mut Held<'_>) -> &'h mut [u8] {
     held.as_deref_mut().unwrap_or_default()
 }
 
-/// Fills `held`, which is empty.
-#[inline(never)]
-pub(crate) fn allocate<'buf>(
-    arena: &mut dyn Arena<'buf>,
+#[inline]
+fn request(
     (span, category): (Span, Category),
     memory: Option<Tier>,
     bytes: u64,
-    held: &mut Held<'buf>,
-) -> Result<(), Error> {
-    if bytes == 0 {
-        return Ok(());
-    }
+) -> Result<Request, Error> {
     let layout =
         usize::try_from(bytes).ok().and_then(|bytes| Layout::from_size_align(bytes, ALIGN).ok());
     let layout = layout.ok_or(Error::TooSmall {
@@ -34,9 +28,41 @@ pub(crate) fn allocate<'buf>(
         available: limits::MEMORY_BYTES as u64,
     })?;
     let placement = memory.map_or(Placement::Any, Placement::Tier);
-    let request = Request::new(span, layout).with_category(category).with_placement(placement);
-    *held = Some(arena.bytes(request)?);
+    Ok(Request::new(span, layout).with_category(category).with_placement(placement))
+}
+
+/// Fills `held`, which is empty.
+#[inline(never)]
+pub(crate) fn allocate<'buf>(
+    arena: &mut dyn Arena<'buf>,
+    kind: (Span, Category),
+    memory: Option<Tier>,
+    bytes: u64,
+    held: &mut Held<'buf>,
+) -> Result<(), Error> {
+    if bytes != 0 {
+        *held = Some(arena.bytes(request(kind, memory, bytes)?)?);
+    }
     Ok(())
+}
+
+/// A block of planning memory.
+#[inline(never)]
+pub(crate) fn borrow<'work>(
+    arena: &mut dyn Arena<'work>,
+    memory: Option<Tier>,
+    bytes: u64,
+) -> Result<Block<'work>, Error> {
+    let request = request((Span::Temporary, Category::Planning), memory, bytes)?;
+    Ok(if bytes == 0 { Block::empty(request.layout()) } else { arena.checked(request)? })
+}
+
+/// An arena that refuses its own newest block can only be left short of it.
+#[inline(never)]
+pub(crate) fn give_back<'work>(arena: &mut dyn Arena<'work>, block: Block<'work>) {
+    if !block.is_empty() {
+        let _refused = arena.release(block);
+    }
 }
 
 /// Unless it is `at_home`, the arena is a host's and not the one that the header describes.

@@ -6,7 +6,6 @@ use crate::{Buffer, Error, Planner, lower_bound};
 
 /// The most buffers for which first fit's quadratic time is worth its small scratch.
 const FIRST_FIT_LIMIT: usize = 1024;
-const FIRST_FIT_ROUNDS: usize = 32;
 const NONE: u32 = u32::MAX;
 
 /// A good layout, fast.
@@ -16,7 +15,7 @@ const NONE: u32 = u32::MAX;
 /// | up to 1,024 | each into the lowest gap that fits, largest first | O(n²) | 16 bytes |
 /// | more | from the bottom up, in the best of three orders | near O(n log n) | 72 bytes |
 ///
-/// The first method retries up to 32 times, with the buffer that came out highest moved to the
+/// The first method retries up to 32 times (fewer above 256 buffers), with the buffer that came out highest moved to the
 /// front. Both stop as soon as they reach the capacity or the [`lower_bound`].
 ///
 /// ```
@@ -74,6 +73,11 @@ fn best_skyline(buffers: &[Buffer], offsets: &mut [u64], goal: u64, scratch: &mu
     if height == best { height } else { lay_out(best_order) }
 }
 
+/// A round takes quadratic time, so all of them together take no longer than 32 do for 256 buffers.
+fn first_fit_rounds(buffers: usize) -> usize {
+    ((32 << 16) / (buffers * buffers).max(1)).clamp(2, 32)
+}
+
 fn best_first_fit(
     buffers: &[Buffer],
     offsets: &mut [u64],
@@ -84,7 +88,7 @@ fn best_first_fit(
     order_by(order, &|index| at(buffers, index).size());
     order.reverse();
     let mut best = u64::MAX;
-    for _ in 0..FIRST_FIT_ROUNDS {
+    for _ in 0..first_fit_rounds(buffers.len()) {
         let (height, highest) = first_fit(buffers, order, above, offsets);
         if height <= goal {
             return Ok(height);

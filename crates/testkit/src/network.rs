@@ -56,6 +56,23 @@ impl Network {
         network.graph.build()
     }
 
+    /// A file of `layers` layers, of which one in `period` adds any earlier image to the last.
+    /// With a period above the number of layers, it is a chain of convolutions.
+    pub fn skipping(layers: usize, period: usize) -> Vec<u8> {
+        let mut network = Self { graph: Graph::new(), random: Rng::with_seed(0) };
+        let mut images = vec![network.input([16, 4, 4])];
+        for layer in 1..=layers {
+            let (last, any) = (images[layer - 1], images[network.random.usize(..layer)]);
+            let kernel = 1 + 2 * (layer % 2) as i32;
+            images.push(match layer % period {
+                0 => network.add(Builtin::ADD, &[any.id, last.id], last.shape, &[]),
+                _ => network.convolve(last, 4, [kernel, 1, 1], false),
+            });
+        }
+        network.graph.mark_output(images[layers].id);
+        network.graph.build()
+    }
+
     fn activation([height, width, channels]: [i32; 3]) -> Tensor {
         Tensor::new(Int8, &[1, height, width, channels]).quantized(SCALE, ZERO_POINT)
     }

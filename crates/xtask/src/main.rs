@@ -10,10 +10,13 @@ mod layout;
 mod protocol;
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, ensure};
+use arenite_flags::LoadFlags;
+use arenite_host::{ModelFile, Purpose, Setup};
 use clap::Parser;
 
 use board::Board;
@@ -23,6 +26,8 @@ use board::Board;
 #[command(name = "cargo xtask", bin_name = "cargo xtask")]
 enum Task {
     Emulate(Box<emulate::Emulate>),
+    /// Prints the graph, the schedule and the layout that the compiler gives a model
+    Dump(Box<LoadFlags>),
     /// Runs a Cargo command in firmware/, for a board's target
     Cargo {
         board: Board,
@@ -42,6 +47,11 @@ impl Task {
     fn run(self) -> Result<()> {
         match self {
             Self::Emulate(emulate) => emulate.run(),
+            Self::Dump(flags) => {
+                let file = ModelFile::open(&flags.model)?;
+                let text = Setup::new(file, &flags.options(), Purpose::Measure)?.dump()?;
+                Ok(std::io::stdout().write_all(text.as_bytes())?)
+            }
             Self::Cargo { board, command, arguments } => {
                 succeed(board.cargo(&command)?.args(arguments))
             }

@@ -133,6 +133,36 @@ impl<'buf> Block<'buf> {
         unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr().cast(), self.len) }
     }
 
+    /// Lends all its bytes to `f`, for values of any type. If they
+    /// [must stay initialized](Self::must_stay_initialized), they are zeroed afterwards.
+    ///
+    /// ```
+    /// use core::mem::MaybeUninit;
+    ///
+    /// let mut bytes = [7u8; 4];
+    /// arenite_arena::Block::from(&mut bytes).with_bytes(|it| it.fill(MaybeUninit::uninit()));
+    /// assert_eq!(bytes, [0; 4]);
+    /// ```
+    #[inline(always)]
+    pub fn with_bytes<R>(&mut self, f: impl FnOnce(&mut [MaybeUninit<u8>]) -> R) -> R {
+        /// It also runs if `f` unwinds.
+        struct Zeroing<'b, 'buf>(&'b mut Block<'buf>);
+
+        impl Drop for Zeroing<'_, '_> {
+            fn drop(&mut self) {
+                if self.0.initialized {
+                    // SAFETY: the block owns the bytes, and they are no longer lent.
+                    unsafe { self.0.start.write_bytes(0, self.0.len) };
+                }
+            }
+        }
+
+        let guard = Zeroing(self);
+        // SAFETY: the block owns the bytes. The loan cannot outlive `f`, and the guard then makes
+        // them valid as `u8` again.
+        f(unsafe { core::slice::from_raw_parts_mut(guard.0.start.as_ptr().cast(), guard.0.len) })
+    }
+
     /// Keeps its [`bytes`](Self::bytes) for all of `'buf`. A block made from them again is not the
     /// arena's own, so the arena may refuse it.
     pub const fn leak(self) -> &'buf mut [MaybeUninit<u8>] {

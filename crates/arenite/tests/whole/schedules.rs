@@ -53,7 +53,8 @@ fn the_stated_size_is_exact() {
     for seed in seeds(40) {
         let file = Network::random(seed, 8);
         let builder = Interpreter::builder(Model::new(&file).unwrap()).goal(Goal::Ram);
-        let (size, load) = (needs(&builder).total(), builder.load_bytes().unwrap());
+        let (size, load) = (needs(&builder).total(), needs(&builder).load());
+        assert!(load <= builder.load_bytes().unwrap(), "seed {seed}");
         assert!(with_memories(&[size], |arena| builder.clone().build_checked(arena).is_ok()));
         let error =
             with_memories(&[size - 1], |arena| builder.clone().build_checked(arena).unwrap_err());

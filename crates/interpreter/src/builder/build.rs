@@ -6,7 +6,7 @@ use arenite_kernels::Backend;
 use super::Builder;
 use crate::compile::Job;
 use crate::execute::Linked;
-use crate::load::Site;
+use crate::load::{Setting, Site};
 use crate::operators::Operators;
 use crate::options::Options;
 use crate::{Error, Interpreter, OperatorSet};
@@ -63,7 +63,7 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         slot: &'slot mut Option<Interpreter<'model, 'buf, B>>,
         mut arena: &mut dyn Arena<'buf>,
     ) -> Result<&'slot mut Interpreter<'model, 'buf, B>, Error> {
-        self.load(slot, |loaded, options| Self::fill(loaded, options, &mut arena, true))
+        self.load(slot, |loaded, options| Self::fill(loaded, options, &mut arena, Setting::InArena))
     }
 
     /// The same for [`build_with_planning`](Self::build_with_planning).
@@ -78,7 +78,7 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         planning: &mut dyn Arena<'_>,
     ) -> Result<&'slot mut Interpreter<'model, 'buf, B>, Error> {
         self.load(slot, |loaded, options| {
-            Self::fill(loaded, options, &mut (planning, arena), false)
+            Self::fill(loaded, options, &mut (planning, arena), Setting::WithPlanning)
         })
     }
 
@@ -115,12 +115,12 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         Interpreter { parts, code, .. }: &mut Interpreter<'model, 'buf, B>,
         options: &Options<'_>,
         site: &mut dyn Site<'_, 'buf>,
-        borrows: bool,
+        setting: Setting,
     ) -> Result<(), Error> {
         let catalog = &Operators::<B, S>::new(&code.backend);
         let (model, custom_operators) = (parts.image.model, code.extensions.custom_operators);
-        let job = Job { model, options, custom_operators, catalog, stored: false };
-        parts.open_or_compile(site, borrows, &job, code)
+        let job = Job { model, options, custom_operators, kernels: catalog, is_stored: false };
+        parts.open_or_compile(site, setting, (&job, catalog), code)
     }
 }
 

@@ -5,8 +5,8 @@ use arenite_kernels::Backend;
 use bytemuck::Zeroable;
 
 use super::Builder;
-use crate::compile::{Catalog, Job, Survey};
-use crate::load::{Loader, stored};
+use crate::compile::{Compiler, Job, KernelSet};
+use crate::load::{Loader, Product, Setting, stored};
 use crate::operators::Operators;
 use crate::program::Header;
 use crate::{Error, Needs, OperatorSet, Problem};
@@ -15,19 +15,24 @@ impl<B: Backend, S: OperatorSet> Builder<'_, '_, B, S> {
     /// Calls `report` with everything that keeps the model from loading, as far as that shows
     /// without memory: all unsupported operators, but not a tensor that is read too early.
     pub fn problems(&self, mut report: impl FnMut(Problem)) {
-        self.job(&self.catalog(), false).dry_run(&mut report);
+        let catalog = &self.catalog();
+        Compiler::new(&self.job(catalog, false), catalog).problems(&mut report);
     }
 
-    /// The most bytes that loading holds for a moment; 0 for a prepared model. It takes no memory.
+    /// Bytes that are enough for loading to work in; 0 for a prepared model. It takes no memory,
+    /// and so is an upper limit. [`Needs::load`] has the exact size.
     ///
     /// # Errors
     /// If the model is unsupported.
     pub fn load_bytes(&self) -> Result<usize, Error> {
-        let mut survey = Survey::default();
-        if self.stored_needs()?.is_none() {
-            self.job(&self.catalog(), false).survey(&mut survey)?;
+        if self.stored_needs()?.is_some() {
+            return Ok(0);
         }
-        Ok(usize::try_from(survey.load_bytes()).unwrap_or(usize::MAX))
+        let catalog = &self.catalog();
+        let job = self.job(catalog, false);
+        let mut compiler = Compiler::new(&job, catalog);
+        compiler.survey()?;
+        Ok(usize::try_from(compiler.most_footprint().with_program).unwrap_or(usize::MAX))
     }
 
     /// The exact needs of the schedule that [`build`](Self::build) would choose in `arena`, which
@@ -43,25 +48,27 @@ impl<B: Backend, S: OperatorSet> Builder<'_, '_, B, S> {
         if let Some(needs) = self.stored_needs()? {
             return Ok(needs);
         }
-        let catalog = self.catalog();
-        let job = self.job(&catalog, false);
-        let mut loader = Loader::new(&job, false);
+        let catalog = &self.catalog();
+        let job = self.job(catalog, false);
+        let mut loader = Loader::new(&job, catalog, Setting::Apart);
         loader.survey(arena)?;
-        let borrowed = loader.borrow(arena);
         let mut header = Header::zeroed();
-        let header = loader.run(&mut workspace, &mut header, None).map(|()| header);
+        let compiled = loader.run(&mut workspace, &mut header, Product::Nothing);
         // With a workspace, "at least" can become the exact size.
-        match (header, borrowed) {
+        match (compiled, loader.load_memory()) {
             (
                 Err(Error::TooSmall { memory, needed, available }),
                 Err(Error::TooSmallToLoad { memory: same, needed: load, .. }),
             ) if memory == same => {
                 Err(Error::TooSmall { memory, needed: needed.max(load), available })
             }
-            (Ok(_), Err(Error::TooSmallToLoad { memory, needed, available })) => {
+            (Ok(()), Err(Error::TooSmallToLoad { memory, needed, available })) => {
                 Err(Error::TooSmall { memory, needed, available })
             }
-            (header, borrowed) => header.and_then(|header| borrowed.map(|()| Needs::of(&header))),
+            (compiled, borrowed) => compiled.and(borrowed).map(|(memory, bytes)| {
+                header.set_load(Some(memory), bytes);
+                Needs::of(&header)
+            }),
         }
     }
 
@@ -69,9 +76,9 @@ impl<B: Backend, S: OperatorSet> Builder<'_, '_, B, S> {
         Operators::new(&self.backend)
     }
 
-    pub(crate) fn job<'a>(&'a self, catalog: &'a dyn Catalog, stored: bool) -> Job<'a> {
+    pub(crate) fn job<'a>(&'a self, kernels: &'a dyn KernelSet, is_stored: bool) -> Job<'a> {
         let custom_operators = self.extensions.custom_operators;
-        Job { model: self.model, options: &self.options, custom_operators, catalog, stored }
+        Job { model: self.model, options: &self.options, custom_operators, kernels, is_stored }
     }
 
     /// The needs of the stored program, or `None` if the model is to be compiled.

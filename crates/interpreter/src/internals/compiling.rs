@@ -1,15 +1,18 @@
 //! Runs the compiler, or a part of it, without loading a model.
 
+use core::{fmt, mem::MaybeUninit};
+
 use arenite_arena::Arena;
 use arenite_kernels::{Backend, Fault};
+use bytemuck::Zeroable;
 
-use crate::blocks::release;
+use crate::compile::Compiler;
 use crate::dataflow::{Input, Item, Node, Operation, Source, Summary};
 use crate::execute::{Kernels, Linked};
 use crate::kernel::memory::{Constants, Memory};
 use crate::kernel::{Allowance, Derivation, Inputs, Task};
-use crate::load::{Image, Loader, stored};
-use crate::program::{Operand, Region, Role};
+use crate::load::{Image, Loader, Product, Setting, stored};
+use crate::program::{Header, Operand, Region, Role};
 use crate::{Builder, Error, Needs, OperatorSet};
 
 /// Compiles the model for `arena`, which is only looked at, into a program that can be stored.
@@ -25,11 +28,12 @@ pub fn write_program<'out, B: Backend, S: OperatorSet>(
 ) -> Result<Needs, Error> {
     let catalog = builder.catalog();
     let job = builder.job(&catalog, true);
-    let mut loader = Loader::new(&job, false);
+    let mut loader = Loader::new(&job, &catalog, Setting::Apart);
     loader.survey(arena)?;
     let mut image = Image::new(builder.model);
     let code = link(builder);
-    let compiled = loader.run(&mut workspace, &mut image.header, Some(&mut image.tables));
+    let compiled =
+        loader.run(&mut workspace, &mut image.header, Product::Tables(&mut image.tables));
     let written = compiled.and_then(|()| {
         image.complete(workspace, &code, false)?;
         let out = room(usize::try_from(stored::length(&image.header)).unwrap_or(usize::MAX));
@@ -37,8 +41,26 @@ pub fn write_program<'out, B: Backend, S: OperatorSet>(
         stored::write(made_for, &image.header, |table| image.table(table), out);
         Ok(Needs::of(&image.header))
     });
-    image.tables.iter_mut().rev().for_each(|table| _ = release(workspace, table));
+    image.give_back(workspace);
     written
+}
+
+/// Compiles the model for `arena`, which is only looked at, and shows the graph with its schedule
+/// and its layout as text.
+///
+/// # Errors
+/// As [`Builder::build`].
+pub fn dump<B: Backend, S: OperatorSet>(
+    builder: &Builder<'_, '_, B, S>,
+    arena: &dyn Arena<'_>,
+    mut workspace: &mut dyn Arena<'_>,
+    mut show: impl FnMut(&dyn fmt::Display),
+) -> Result<(), Error> {
+    let catalog = builder.catalog();
+    let job = builder.job(&catalog, false);
+    let mut loader = Loader::new(&job, &catalog, Setting::Apart);
+    loader.survey(arena)?;
+    loader.run(&mut workspace, &mut Header::zeroed(), Product::Shown(&mut |plan| show(plan)))
 }
 
 /// Visits the model's dataflow, with kernels sized to save memory if `frugal` and time otherwise.
@@ -49,10 +71,11 @@ pub fn write_program<'out, B: Backend, S: OperatorSet>(
 pub fn dataflow<'w, B: Backend, S: OperatorSet>(
     builder: &Builder<'_, '_, B, S>,
     frugal: bool,
-    room: impl FnOnce(usize) -> &'w mut [u8],
+    room: impl FnOnce(usize) -> &'w mut [MaybeUninit<u8>],
     visit: &mut dyn FnMut(Item<'w>),
 ) -> Result<Summary, Error> {
-    builder.job(&builder.catalog(), false).dataflow(frugal, room, visit)
+    let catalog = &builder.catalog();
+    Compiler::new(&builder.job(catalog, false), catalog).dataflow(frugal, room, visit)
 }
 
 /// Has a node's kernel fill `derived`, with only the constants among its `inputs` in reach.

@@ -5,7 +5,7 @@
 mod compiling;
 mod loaded;
 
-pub use self::compiling::{dataflow, derive, write_program};
+pub use self::compiling::{dataflow, derive, dump, write_program};
 pub use self::loaded::{
     Tables, cost, output_place, placed_inputs, placed_results, swap_unverified, tables,
 };

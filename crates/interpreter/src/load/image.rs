@@ -5,7 +5,7 @@ use arenite_model::{Model, Vector};
 use bytemuck::Zeroable;
 
 use super::stored;
-use crate::blocks::{Held, allocate_table, bytes_of};
+use crate::blocks::{Held, allocate_table, bytes_of, release};
 use crate::execute::{Code, derive_kept};
 use crate::kernel::{Kernel, Task};
 use crate::operators::custom::Custom;
@@ -71,6 +71,13 @@ impl<'model, 'buf> Image<'model, 'buf> {
         let made = derive_kept(&self.program(), bytes_of(&mut derived), self.original, code);
         self.tables[Table::Derived as usize] = derived;
         made
+    }
+
+    /// Releases the tables, newest first, and says whether the arena took them all.
+    pub(crate) fn give_back(&mut self, arena: &mut dyn Arena<'buf>) -> bool {
+        let newest_first =
+            [Table::Derived, Table::Lookups, Table::Params, Table::Steps, Table::Tensors];
+        newest_first.into_iter().all(|table| release(arena, &mut self.tables[table as usize]))
     }
 
     /// Checks that a program from a file fits the model, and that this firmware has all that it runs.

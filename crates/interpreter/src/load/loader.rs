@@ -1,17 +1,18 @@
-//! Runs the compiler in planning memory, and gives that back as the program's tables are written.
+//! Lends the compiler its blocks of planning memory, and takes them back as the program's tables
+//! are written. [`Footprint`] describes their order.
 
-use arenite_arena::{Arena, Category, Span, Tier};
+use arenite_arena::{Arena, Tier};
 
-use super::memories;
-use crate::blocks::{Held, allocate, allocate_table, bytes_of, release};
-use crate::compile::{Compiled, Job, Rooms, Survey};
-use crate::program::{Header, PerTable, Table};
-use crate::{Error, Goal, limits};
+use super::memories::{Offer, planning_room};
+use crate::blocks::{Held, allocate_table, borrow, bytes_of, give_back};
+use crate::compile::{
+    Bytes, Carver, Catalog, CategoryPins, Compiler, Footprint, Graph, Job, KernelData,
+    LoweringBytes, Nodes, Plan, Size, Task, write_steps, write_tensors,
+};
+use crate::error::Error;
+use crate::program::{Header, PerTable, Program, Table};
 
-/// The `load_memory` of a model that loaded in none of its own.
-const ELSEWHERE: u8 = u8::MAX;
-
-/// Where compiling gets its three blocks, and where the program's tables go.
+/// Where compiling gets its blocks, and where the program's tables go.
 pub(crate) trait Site<'work, 'buf> {
     fn workspace(&mut self) -> &mut dyn Arena<'work>;
     fn home(&mut self) -> &mut dyn Arena<'buf>;
@@ -37,122 +38,202 @@ impl<'work, 'buf> Site<'work, 'buf> for (&mut dyn Arena<'work>, &mut dyn Arena<'
     }
 }
 
+/// How a site relates to the arena that is compiled for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Setting {
+    /// It is that arena, and compiling works in one of its memories.
+    InArena,
+    /// It is a planning arena and that arena.
+    WithPlanning,
+    /// It is a workspace, and that arena is only looked at.
+    Apart,
+}
+
+/// What to do with the finished plan, beside describing it in the header.
+pub(crate) enum Product<'p, 'buf> {
+    Nothing,
+    /// Those that are allocated stay so even if compiling fails.
+    Tables(&'p mut PerTable<Held<'buf>>),
+    Shown(&'p mut dyn FnMut(&Plan<'_>)),
+}
+
 /// One compilation.
 pub(crate) struct Loader<'a> {
-    job: &'a Job<'a>,
-    survey: Survey,
-    rooms: Rooms,
-    goal: Goal,
-    /// The memory that loading works in and what it holds there, unless there is a planning arena.
-    borrowed: Option<(Tier, u64)>,
-    /// Whether the site's memories are the rooms, so that requests can name them.
-    is_target: bool,
+    compiler: Compiler<'a>,
+    setting: Setting,
+    offer: Offer,
+    /// A lower limit until the model has been lowered, and then exact.
+    footprint: Footprint,
+    /// What the site offers to work in, unless it is the arena.
+    planning_room: u64,
+    /// The memory that the blocks come from, if it is the arena's.
+    memory: Option<Tier>,
 }
 
 impl<'a> Loader<'a> {
     /// It has to [`survey`](Self::survey) before anything else. In place, that spares the stack a copy.
     #[inline(always)]
-    pub(crate) fn new(job: &'a Job<'a>, is_target: bool) -> Self {
+    pub(crate) fn new(job: &'a Job<'a>, catalog: &'a dyn Catalog, setting: Setting) -> Self {
+        let (offer, footprint) = (Offer::default(), Footprint::default());
         Self {
-            job,
-            survey: Survey::default(),
-            rooms: Rooms::default(),
-            goal: Goal::Speed,
-            borrowed: None,
-            is_target,
+            compiler: Compiler::new(job, catalog),
+            setting,
+            offer,
+            footprint,
+            planning_room: 0,
+            memory: None,
         }
     }
 
-    /// Learns what compiling will take, and what `arena` has to offer.
-    #[inline(always)]
-    pub(crate) fn survey(&mut self, arena: &dyn Arena<'_>) -> Result<(), Error> {
-        self.job.survey(&mut self.survey)?;
-        self.goal = memories::describe(arena, self.job.options, &mut self.rooms)?;
-        Ok(())
-    }
-
-    /// Chooses the memory of `arena` that loading works in.
+    /// Checks the model, and learns what `arena` has to offer.
     #[inline(never)]
-    pub(crate) fn borrow(&mut self, arena: &dyn Arena<'_>) -> Result<(), Error> {
-        self.borrowed = Some(memories::load_memory(arena, self.job.options, &self.survey)?);
-        Ok(())
+    pub(crate) fn survey(&mut self, arena: &dyn Arena<'_>) -> Result<(), Error> {
+        self.compiler.survey()?;
+        self.footprint = self.compiler.footprint(&Size::default());
+        self.offer.describe(arena, self.compiler.job.options)
     }
 
-    /// Compiles into `header`, and into `tables` if there are any. Those that it allocates
-    /// stay allocated even if it fails.
+    /// The memory of the arena that loading would work in, and the most that it would hold there.
+    pub(crate) fn load_memory(&self) -> Result<(Tier, u64), Error> {
+        self.offer.load_memory(self.compiler.job.options, &self.footprint)
+    }
+
+    /// Compiles into `header`.
     #[inline(never)]
     pub(crate) fn run<'work, 'buf>(
-        &self,
+        &mut self,
         site: &mut dyn Site<'work, 'buf>,
         header: &mut Header,
-        tables: Option<&mut PerTable<Held<'buf>>>,
+        mut product: Product<'_, 'buf>,
     ) -> Result<(), Error> {
-        let mut blocks = [None, None, None];
-        let outcome = (self.allocate(site.workspace(), &mut blocks))
-            .and_then(|()| self.compile(site, &mut blocks, header, tables));
-        blocks.iter_mut().rev().for_each(|block| _ = release(site.workspace(), block));
-        outcome
-    }
-
-    #[inline(never)]
-    fn allocate<'work>(
-        &self,
-        workspace: &mut dyn Arena<'work>,
-        blocks: &mut [Held<'work>; 3],
-    ) -> Result<(), Error> {
-        let memory = self.borrowed.filter(|_| self.is_target).map(|(memory, _)| memory);
-        if memory.is_none() {
-            let all = (0..limits::MEMORIES).map_while(|index| workspace.memory(index));
-            let usable = all.filter(|memory| memory.accepts(Span::Temporary));
-            let available = usable.fold(0, |sum, memory| sum + memories::usable(&memory));
-            let needed = self.survey.planning_bytes();
-            if needed > available {
-                return Err(Error::PlanningTooSmall { needed, available });
+        self.planning_room = planning_room(site.workspace());
+        if let Err(Error::PlanningTooSmall { available, .. }) = self.workplace() {
+            return Err(Error::PlanningTooSmall {
+                needed: self.compiler.most_footprint().planning,
+                available,
+            });
+        }
+        // It starts again, once, if the exact footprint needs another memory.
+        loop {
+            self.memory = self.workplace()?.0;
+            if self.compile(site, header, &mut product)? {
+                return Ok(());
             }
         }
-        blocks.iter_mut().zip(&self.survey.blocks).try_for_each(|(block, &bytes)| {
-            allocate(workspace, (Span::Temporary, Category::Planning), memory, bytes, block)
+    }
+
+    /// Where the present footprint has room, and what it takes there.
+    #[inline(never)]
+    fn workplace(&self) -> Result<(Option<Tier>, u64), Error> {
+        let (needed, available) = (self.footprint.planning, self.planning_room);
+        match self.setting {
+            Setting::InArena => self.load_memory().map(|(memory, bytes)| (Some(memory), bytes)),
+            _ if needed > available => Err(Error::PlanningTooSmall { needed, available }),
+            _ => Ok((None, needed)),
+        }
+    }
+
+    /// Returns false, having changed nothing, if the blocks are in the wrong memory.
+    fn compile<'buf>(
+        &mut self,
+        site: &mut dyn Site<'_, 'buf>,
+        header: &mut Header,
+        product: &mut Product<'_, 'buf>,
+    ) -> Result<bool, Error> {
+        let bytes = LoweringBytes::of(self.compiler.job, &self.compiler.capacity);
+        with_block(site, self.memory, bytes.data, |site, block| {
+            let data = &mut self.compiler.capacity.kernel_data(&mut Carver::new(block));
+            let is_done = with_block(site, self.memory, bytes.nodes, |site, block| {
+                let Nodes { nodes, details, tasks } =
+                    Nodes::carve(&mut Carver::new(block), &self.compiler.capacity);
+                let is_done = with_block(site, self.memory, bytes.graph, |site, block| {
+                    let graph =
+                        &mut self.compiler.capacity.graph(&mut Carver::new(block), nodes, details);
+                    let pins = with_block(site, self.memory, bytes.work, |_, work| {
+                        self.compiler.build_graph(&self.offer.memories, graph, data, work)
+                    })?;
+                    self.decide(site, (graph, data, tasks), &pins, header, product)
+                })?;
+                if is_done && let Product::Tables(tables) = product {
+                    self.allocate(site, header, Table::Steps, tables)?;
+                    let [_, _, steps, tensors, ..] = tables;
+                    let (.., operands) = Program::split_tensors(header, bytes_of(tensors));
+                    write_steps(
+                        (&nodes[..header.steps as usize], details),
+                        tasks,
+                        operands,
+                        bytes_of(steps),
+                    );
+                }
+                Ok(is_done)
+            })?;
+            if is_done && let Product::Tables(tables) = product {
+                data.write_params(self.allocate(site, header, Table::Params, tables)?);
+                data.write_lookups(self.allocate(site, header, Table::Lookups, tables)?);
+            }
+            Ok(is_done)
         })
     }
 
-    fn compile<'work, 'buf>(
-        &self,
-        site: &mut dyn Site<'work, 'buf>,
-        [graph, data, work]: &mut [Held<'work>; 3],
+    /// Searches, and writes all that needs the layout. Its frame does not lie under lowering's.
+    #[inline(never)]
+    fn decide<'buf>(
+        &mut self,
+        site: &mut dyn Site<'_, 'buf>,
+        (graph, data, tasks): (&mut Graph<'_>, &KernelData<'_>, &mut [Task]),
+        pins: &CategoryPins,
         header: &mut Header,
-        tables: Option<&mut PerTable<Held<'buf>>>,
-    ) -> Result<(), Error> {
-        let blocks = (bytes_of(graph), bytes_of(data), bytes_of(work));
-        let mut compiled: Compiled<'_> =
-            self.job.compile(&self.survey, (&self.rooms, self.goal), blocks, header)?;
-        let (memory, bytes) = match self.borrowed {
-            Some((memory, bytes)) => (memory.index() as u8, bytes),
-            None => (ELSEWHERE, self.survey.planning_bytes()),
-        };
-        header.load_memory = memory;
-        header.load_bytes = if self.job.stored { 0 } else { bytes as u32 };
-        tables
-            .map_or(Ok(()), |tables| self.write(site, &mut compiled, [data, work], header, tables))
+        product: &mut Product<'_, 'buf>,
+    ) -> Result<bool, Error> {
+        let mut plan = Plan::new(core::mem::take(graph), data, tasks);
+        let size = Size::of(&mut plan);
+        self.footprint = self.compiler.footprint(&size);
+        let (compiler, (memory, load_bytes)) = (&self.compiler, self.workplace()?);
+        if memory != self.memory {
+            return Ok(false);
+        }
+        with_block(site, memory, size.layout_bytes(), |site, block| {
+            let plan = &mut Plan { layout: size.layout(&mut Carver::new(block)), ..plan };
+            with_block(site, memory, size.work.bytes(compiler.job.planner()), |_, work| {
+                let target = compiler.target(&self.offer.memories, pins);
+                compiler.decide(plan, (&target, self.offer.goal), &size, work, header)
+            })?;
+            header.set_load(memory, load_bytes);
+            match product {
+                Product::Nothing => {}
+                Product::Shown(show) => show(plan),
+                Product::Tables(tables) => {
+                    write_tensors(plan, self.allocate(site, header, Table::Tensors, tables)?)
+                }
+            }
+            Ok(true)
+        })
     }
 
-    // Its frame does not lie under the compiler's.
     #[inline(never)]
-    fn write<'work, 'buf>(
+    fn allocate<'t, 'buf>(
         &self,
-        site: &mut dyn Site<'work, 'buf>,
-        compiled: &mut Compiled<'_>,
-        [data, work]: [&mut Held<'work>; 2],
+        site: &mut dyn Site<'_, 'buf>,
         header: &Header,
-        [params, lookups, steps, tensors, ..]: &mut PerTable<Held<'buf>>,
-    ) -> Result<(), Error> {
-        release(site.workspace(), work);
-        allocate_table(site.home(), header, Table::Params, self.is_target, params)?;
-        allocate_table(site.home(), header, Table::Lookups, self.is_target, lookups)?;
-        compiled.write_data(bytes_of(data), bytes_of(params), bytes_of(lookups));
-        release(site.workspace(), data);
-        allocate_table(site.home(), header, Table::Steps, self.is_target, steps)?;
-        allocate_table(site.home(), header, Table::Tensors, self.is_target, tensors)?;
-        compiled.write_records(bytes_of(steps), bytes_of(tensors));
-        Ok(())
+        table: Table,
+        tables: &'t mut PerTable<Held<'buf>>,
+    ) -> Result<&'t mut [u8], Error> {
+        let held = &mut tables[table as usize];
+        allocate_table(site.home(), header, table, self.setting != Setting::Apart, held)?;
+        Ok(bytes_of(held))
     }
+}
+
+/// Lends `f` a block of planning memory, and gives it back afterwards.
+#[inline(always)]
+fn with_block<'work, 'buf, R>(
+    site: &mut dyn Site<'work, 'buf>,
+    memory: Option<Tier>,
+    bytes: u64,
+    f: impl FnOnce(&mut dyn Site<'work, 'buf>, &mut Bytes) -> Result<R, Error>,
+) -> Result<R, Error> {
+    let mut block = borrow(site.workspace(), memory, bytes)?;
+    let outcome = block.with_bytes(|bytes| f(site, bytes));
+    give_back(site.workspace(), block);
+    outcome
 }

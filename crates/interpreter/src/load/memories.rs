@@ -2,37 +2,92 @@
 
 use arenite_arena::{Arena, ArenaExt, Category, MemoryInfo, Span, Tier};
 
-use crate::compile::{Room, Rooms, Survey};
+use crate::compile::{Footprint, Id, Memories, Memory, MemoryId, PerMemory};
+use crate::cost::Price;
 use crate::options::{Options, Target};
 use crate::program::{ALIGN, Header};
-use crate::{Error, Goal, HintFault, cost, limits};
+use crate::{Error, Goal, Hint, HintFault, limits};
 
-pub(super) fn usable(memory: &MemoryInfo) -> u64 {
+fn usable(memory: &MemoryInfo) -> u64 {
     memory.usable().unwrap_or(usize::MAX).min(limits::MEMORY_BYTES) as u64
 }
 
-/// Describes the memories to the compiler, and returns the goal that suits them.
+/// The bytes that compiling could work in, in all the memories of a planning arena.
 #[inline(never)]
-pub(super) fn describe(
-    arena: &dyn Arena<'_>,
-    options: &Options<'_>,
-    rooms: &mut Rooms,
-) -> Result<Goal, Error> {
-    let mut goal = options.goal.unwrap_or_default();
-    for (index, memory) in arena.memories().enumerate() {
-        let budget = *options.budgets.get(index).ok_or(Error::Memories)?;
-        if memory.capacity().is_none() && budget == u32::MAX {
-            goal = Goal::Ram;
+pub(super) fn planning_room(arena: &dyn Arena<'_>) -> u64 {
+    let all = (0..limits::MEMORIES).map_while(|index| arena.memory(index));
+    all.filter(|memory| memory.accepts(Span::Temporary)).map(|memory| usable(&memory)).sum()
+}
+
+/// What an arena has to offer, before loading takes anything from it.
+#[derive(Default)]
+pub(super) struct Offer {
+    /// As far as the user's budgets let the model keep them.
+    pub memories: Memories,
+    /// Loading may borrow beyond the budgets.
+    usable: PerMemory<u32>,
+    /// The user's, unless the size of a memory is unknown.
+    pub goal: Goal,
+}
+
+impl Offer {
+    #[inline(never)]
+    pub(super) fn describe(
+        &mut self,
+        arena: &dyn Arena<'_>,
+        options: &Options<'_>,
+    ) -> Result<(), Error> {
+        self.goal = options.goal.unwrap_or_default();
+        for (index, memory) in arena.memories().enumerate() {
+            let budget = *options.budgets.get(index).ok_or(Error::Memories)?;
+            if memory.capacity().is_none() && budget == u32::MAX {
+                self.goal = Goal::Ram;
+            }
+            let usable = usable(&memory) as u32;
+            self.usable[MemoryId::new(index)] = usable;
+            self.memories.push(Memory {
+                free: usable.min(budget - budget % ALIGN as u32),
+                price: Price::of_memory(index, memory.cost()),
+                takes_temporaries: memory.accepts(Span::Temporary),
+                takes_persistent: memory.accepts(Span::Persistent),
+            });
         }
-        rooms.push(Room {
-            free: (usable(&memory) as u32).min(budget - budget % ALIGN as u32),
-            price: cost::price(index, memory.cost()),
-            takes_temporaries: memory.accepts(Span::Temporary),
-            takes_persistent: memory.accepts(Span::Persistent),
-        });
+        let memories = &self.memories;
+        let is_complete =
+            memories.homes().next().is_some() && memories.for_activations().next().is_some();
+        if is_complete { Ok(()) } else { Err(Error::Memories) }
     }
-    let is_complete = rooms.homes().next().is_some() && rooms.for_activations().next().is_some();
-    if is_complete { Ok(goal) } else { Err(Error::Memories) }
+
+    /// The memory that loading works in, and the most that it holds there: the one that a hint
+    /// names, or the last with room.
+    #[inline(never)]
+    pub(super) fn load_memory(
+        &self,
+        options: &Options<'_>,
+        footprint: &Footprint,
+    ) -> Result<(Tier, u64), Error> {
+        let is_planning = |hint: &Hint<'_>| hint.target == Target::Category(Category::Planning);
+        let hint = options.hints.iter().position(is_planning);
+        let hinted = hint.and_then(|hint| options.hints.get(hint)).map(|hint| hint.memory.index());
+        let mut error = hint
+            .map_or(Error::Memories, |hint| Error::Hint { hint, fault: HintFault::NoSuchMemory });
+        for memory in
+            (0..self.memories.len()).rev().filter(|&it| hinted.is_none_or(|hinted| hinted == it))
+        {
+            let id = MemoryId::new(memory);
+            let Memory { takes_temporaries: true, takes_persistent, .. } = self.memories[id] else {
+                continue;
+            };
+            let needed = if takes_persistent { footprint.with_program } else { footprint.planning };
+            let available = self.usable[id].into();
+            if needed <= available {
+                return Ok((Tier::new(memory as u8), needed));
+            } else if !matches!(error, Error::TooSmallToLoad { .. }) {
+                error = Error::TooSmallToLoad { memory, needed, available };
+            }
+        }
+        Err(error)
+    }
 }
 
 /// Refuses an arena that a prepared program does not fit.
@@ -55,37 +110,4 @@ pub(super) fn require_room(
         }
     }
     Ok(())
-}
-
-/// The memory that loading works in: the one that a hint names, or the dearest with room.
-#[inline(never)]
-pub(super) fn load_memory(
-    arena: &dyn Arena<'_>,
-    options: &Options<'_>,
-    survey: &Survey,
-) -> Result<(Tier, u64), Error> {
-    let is_planning = |hint: &crate::Hint<'_>| hint.target == Target::Category(Category::Planning);
-    let hint = options.hints.iter().position(is_planning);
-    let hinted = hint.and_then(|hint| options.hints.get(hint)).map(|hint| hint.memory.index());
-    let mut error =
-        hint.map_or(Error::Memories, |hint| Error::Hint { hint, fault: HintFault::NoSuchMemory });
-    for memory in
-        (0..limits::MEMORIES).rev().filter(|&memory| hinted.is_none_or(|hinted| hinted == memory))
-    {
-        let Some(info) = arena.memory(memory).filter(|info| info.accepts(Span::Temporary)) else {
-            continue;
-        };
-        let needed = if info.accepts(Span::Persistent) {
-            survey.load_bytes()
-        } else {
-            survey.planning_bytes()
-        };
-        let available = usable(&info);
-        if needed <= available {
-            return Ok((Tier::new(memory as u8), needed));
-        } else if !matches!(error, Error::TooSmallToLoad { .. }) {
-            error = Error::TooSmallToLoad { memory, needed, available };
-        }
-    }
-    Err(error)
 }

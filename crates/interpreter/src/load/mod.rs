@@ -10,5 +10,5 @@ mod parts;
 pub(crate) mod stored;
 
 pub(crate) use self::image::Image;
-pub(crate) use self::loader::{Loader, Site};
+pub(crate) use self::loader::{Loader, Product, Setting, Site};
 pub(crate) use self::parts::Parts;

@@ -3,9 +3,9 @@
 use arenite_arena::Arena;
 use arenite_model::Model;
 
-use super::{Image, Loader, Site, memories};
+use super::{Image, Loader, Product, Setting, Site, memories};
 use crate::blocks::{Held, allocate_table, bytes_of, release};
-use crate::compile::Job;
+use crate::compile::{Catalog, Job};
 use crate::execute::Code;
 use crate::options::Options;
 use crate::program::Table;
@@ -35,16 +35,16 @@ impl<'model, 'buf> Parts<'model, 'buf> {
         self.image.open(options, code.backend())?;
         self.image.check_stored(code)?;
         memories::require_room(arena, options, &self.image.header)?;
-        self.furnish(arena, code, options.detached).inspect_err(|_| _ = self.give_back(arena))
+        self.add_state(arena, code, options.detached).inspect_err(|_| _ = self.give_back(arena))
     }
 
-    /// The same, but it compiles a model that stores none. If it `borrows`, the site is one arena.
+    /// The same, but it compiles a model that stores none.
     #[inline(never)]
     pub(crate) fn open_or_compile(
         &mut self,
         site: &mut dyn Site<'_, 'buf>,
-        borrows: bool,
-        job: &Job<'_>,
+        setting: Setting,
+        (job, catalog): (&Job<'_>, &dyn Catalog),
         code: &dyn Code,
     ) -> Result<(), Error> {
         match self.open(site.home(), job.options, code) {
@@ -52,29 +52,27 @@ impl<'model, 'buf> Parts<'model, 'buf> {
             Err(Error::Stale(_)) if job.options.recompiles && self.image.header.stored == 0 => {}
             outcome => return outcome,
         }
-        self.compile(site, borrows, job, code).inspect_err(|_| _ = self.give_back(site.home()))
+        self.compile(site, setting, (job, catalog), code)
+            .inspect_err(|_| _ = self.give_back(site.home()))
     }
 
     fn compile(
         &mut self,
         site: &mut dyn Site<'_, 'buf>,
-        borrows: bool,
-        job: &Job<'_>,
+        setting: Setting,
+        (job, catalog): (&Job<'_>, &dyn Catalog),
         code: &dyn Code,
     ) -> Result<(), Error> {
-        let mut loader = Loader::new(job, true);
+        let mut loader = Loader::new(job, catalog, setting);
         loader.survey(site.home())?;
-        if borrows {
-            loader.borrow(site.home())?;
-        }
-        loader.run(site, &mut self.image.header, Some(&mut self.image.tables))?;
+        loader.run(site, &mut self.image.header, Product::Tables(&mut self.image.tables))?;
         self.image.complete(site.home(), code, true)?;
-        self.furnish(site.home(), code, job.options.detached)
+        self.add_state(site.home(), code, job.options.detached)
     }
 
     /// Adds the variables and the activations.
     #[inline(never)]
-    fn furnish(
+    fn add_state(
         &mut self,
         arena: &mut dyn Arena<'buf>,
         code: &dyn Code,
@@ -105,6 +103,6 @@ impl<'model, 'buf> Parts<'model, 'buf> {
     pub(crate) fn give_back(&mut self, arena: &mut dyn Arena<'buf>) -> bool {
         self.activations.give_back(arena)
             && release(arena, &mut self.variables)
-            && self.image.tables.iter_mut().rev().all(|table| release(arena, table))
+            && self.image.give_back(arena)
     }
 }

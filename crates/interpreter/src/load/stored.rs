@@ -36,7 +36,7 @@ struct Seal {
     model_bytes: u32,
     model_checksum: u32,
     /// Of the hints, the kept tensors and the feedback.
-    wishes: u32,
+    demands: u32,
     unused: [u32; 3],
 }
 
@@ -49,7 +49,7 @@ fn checksum(seed: u32, bytes: &[u8]) -> u32 {
 }
 
 /// 0 if there are none.
-fn wishes(options: &Options<'_>) -> u32 {
+fn demands(options: &Options<'_>) -> u32 {
     let mut sum = 0;
     let mut add = |numbers: [usize; 3], text: &str| {
         sum = checksum(
@@ -96,7 +96,7 @@ pub(crate) fn write<'t>(
         backend_revision: revision,
         model_bytes: model.bytes().len() as u32,
         model_checksum: checksum(0, model.bytes()),
-        wishes: wishes(options),
+        demands: demands(options),
         ..Seal::zeroed()
     };
     let front = bytemuck::bytes_of(&seal)
@@ -159,7 +159,7 @@ pub(crate) fn open<'a>(
         Error::Conflict("scratch limit"),
     )?;
     require(
-        [0, seal.wishes].contains(&wishes(options)),
+        [0, seal.demands].contains(&demands(options)),
         Error::Conflict("set of hints, kept tensors or feedback"),
     )?;
     Ok((original, bytes.get(TABLES_FROM..).unwrap_or_default()))

@@ -63,7 +63,7 @@ fn lower_rectifier(
     input.wrong_type().unless(matches!(input.element(), Int8 | Int16))?;
     let rectifier = rectifier(input.affine()?, output.affine()?);
     match input.element() {
-        Int8 => cx.table(input, output, &|x| rectifier.apply(x)),
+        Int8 => cx.table((input, output), &rectifier, |it| it.map(|p: Rectifier, x| p.apply(x))),
         _ => lower_map::<RectifierInt16>(cx, &rectifier, input, output),
     }
 }
@@ -118,9 +118,9 @@ pub(super) fn lower_logistic(cx: &mut Lowering<'_>) -> Lowered {
     let (input, output) = &checks::alike(cx, 1)?;
     match input.element() {
         Int8 => {
-            let sigmoid = Sigmoid8::new(input.affine()?);
+            let from = input.affine()?;
             fixed_quantization(output, 256.0, -128)?;
-            cx.table(input, output, &|x| sigmoid.logistic(x))
+            cx.table((input, output), &from, |it| it.map_with(Sigmoid8::new, Sigmoid8::logistic))
         }
         Int16 => lower_map::<LogisticInt16>(cx, &sigmoid_16(input, output, -12)?, input, output),
         _ => lower_float::<Logistic>(cx),
@@ -131,9 +131,9 @@ pub(super) fn lower_tanh(cx: &mut Lowering<'_>) -> Lowered {
     let (input, output) = &checks::alike(cx, 1)?;
     match input.element() {
         Int8 => {
-            let sigmoid = Sigmoid8::new(input.affine()?);
+            let from = input.affine()?;
             fixed_quantization(output, 128.0, 0)?;
-            cx.table(input, output, &|x| sigmoid.tanh(x))
+            cx.table((input, output), &from, |it| it.map_with(Sigmoid8::new, Sigmoid8::tanh))
         }
         Int16 => lower_map::<TanhInt16>(cx, &sigmoid_16(input, output, -11)?, input, output),
         _ => lower_float::<Tanh>(cx),
@@ -145,8 +145,9 @@ pub(super) fn lower_hard_swish(cx: &mut Lowering<'_>) -> Lowered {
     if input.element() != Int8 {
         return lower_float::<Swish>(cx);
     }
-    let swish = HardSwish::new(input.affine()?, output.affine()?);
-    cx.table(input, output, &|x| swish.apply(x))
+    cx.table((input, output), &[input.affine()?, output.affine()?], |entries| {
+        entries.map_with(|[from, to]: [Affine; 2]| HardSwish::new(from, to), HardSwish::apply);
+    })
 }
 
 pub(super) fn lower_elu(cx: &mut Lowering<'_>) -> Lowered {
@@ -154,8 +155,9 @@ pub(super) fn lower_elu(cx: &mut Lowering<'_>) -> Lowered {
     if input.element() != Int8 {
         return lower_float::<Elu>(cx);
     }
-    let (from, to) = (input.affine()?, output.affine()?);
-    cx.table(input, output, &|x| unary::elu(x, from, to))
+    cx.table((input, output), &[input.affine()?, output.affine()?], |entries| {
+        entries.map(|[from, to]: [Affine; 2], x| unary::elu(x, from, to));
+    })
 }
 
 pub(super) fn lower_rsqrt(cx: &mut Lowering<'_>) -> Lowered {
@@ -165,7 +167,7 @@ pub(super) fn lower_rsqrt(cx: &mut Lowering<'_>) -> Lowered {
     }
     let root = InverseRoot::new(input.affine()?, output.affine()?);
     if root.accepts(i8::MIN) {
-        cx.table(input, output, &|x| root.apply(x))
+        cx.table((input, output), &root, |it| it.map(|p: InverseRoot, x| p.apply(x)))
     } else {
         lower_map::<RsqrtInt8>(cx, &root, input, output)
     }

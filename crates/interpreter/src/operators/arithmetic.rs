@@ -171,8 +171,10 @@ where
             lower::<AddInt8, _, 2>(cx, spec()?, inputs, output)
         }
         Int8 => {
-            let apply = |spec: AddSpec, a: i8, b: i8| spec.apply(a.into(), b.into()) as i8;
-            lower_int8::<AddInt8, _>(cx, spec()?, apply, (inputs, output))
+            fn add(spec: AddSpec, a: i8, b: i8) -> i8 {
+                spec.apply(a.into(), b.into()) as i8
+            }
+            lower_int8::<AddInt8, _>(cx, spec()?, |it| it.zip(add), (inputs, output))
         }
         Int16 => lower::<AddInt16, _, 2>(cx, spec()?, inputs, output),
         Int32 => lower::<I, _, 2>(cx, clamp, inputs, output),
@@ -187,7 +189,9 @@ pub(super) fn lower_mul(cx: &mut Lowering<'_>) -> Lowered {
     let product =
         || quantizations(inputs, output).map(|(from, to)| Product::for_mul(from, to, clamp));
     match output.element() {
-        Int8 => lower_int8::<MulInt8, _>(cx, product()?, Product::mul, (inputs, output)),
+        Int8 => {
+            lower_int8::<MulInt8, _>(cx, product()?, |it| it.zip(Product::mul), (inputs, output))
+        }
         Int16 => lower::<MulInt16, _, 2>(cx, product()?, inputs, output),
         Int32 => lower::<MulInt32, _, 2>(cx, clamp, inputs, output),
         Float32 => lower::<MulFloat, _, 2>(cx, clamp, inputs, output),
@@ -222,7 +226,12 @@ pub(super) fn lower_squared_difference(cx: &mut Lowering<'_>) -> Lowered {
     match output.element() {
         Int8 => {
             let function = affines.map(|(from, to)| SquaredDifference::new::<i8>(from, to))?;
-            lower_int8::<SquaredInt8, _>(cx, function, SquaredDifference::apply, (inputs, output))
+            lower_int8::<SquaredInt8, _>(
+                cx,
+                function,
+                |it| it.zip(SquaredDifference::apply),
+                (inputs, output),
+            )
         }
         Int16 => {
             let function = affines.map(|(from, to)| SquaredDifference::new::<i16>(from, to))?;
@@ -241,7 +250,9 @@ pub(super) fn lower_extreme(cx: &mut Lowering<'_>) -> Lowered {
     let (inputs, is_maximum) =
         (inputs.each_ref(), u8::from(cx.operator.builtin() == Builtin::MAXIMUM));
     match output.element() {
-        Int8 => lower_int8::<ExtremeInt8, _>(cx, is_maximum, extreme, (inputs, output)),
+        Int8 => {
+            lower_int8::<ExtremeInt8, _>(cx, is_maximum, |it| it.zip(extreme), (inputs, output))
+        }
         Int16 => lower::<ExtremeInt16, _, 2>(cx, is_maximum, inputs, output),
         Int32 => lower::<ExtremeInt32, _, 2>(cx, is_maximum, inputs, output),
         Int64 => lower::<ExtremeInt64, _, 2>(cx, is_maximum, inputs, output),
@@ -257,7 +268,7 @@ pub(super) fn lower_prelu(cx: &mut Lowering<'_>) -> Lowered {
     match output.element() {
         Int8 => {
             let function = Prelu::new::<i8>([input.affine()?, slope.affine()?], output.affine()?);
-            lower_int8::<PreluInt8, _>(cx, function, Prelu::apply, (inputs, output))
+            lower_int8::<PreluInt8, _>(cx, function, |it| it.zip(Prelu::apply), (inputs, output))
         }
         Int16 => {
             let function = Prelu::new::<i16>([input.affine()?, slope.affine()?], output.affine()?);

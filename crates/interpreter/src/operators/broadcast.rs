@@ -10,7 +10,7 @@ use bytemuck::Pod;
 
 use super::checks::{self, MISMATCH};
 use super::declare::Listed;
-use crate::compile::{Lowered, Lowering, Tensor};
+use crate::compile::{Apply, Lowered, Lowering, Tensor};
 use crate::kernel::{Band, Kernel};
 
 /// The parameters of a function of `K` inputs, with no axes if nothing is broadcast.
@@ -148,15 +148,21 @@ pub(super) fn operands<'a>(cx: &Lowering<'a>) -> Lowered<([Tensor<'a>; 2], Tenso
 pub(super) fn lower_int8<N, F: Pod>(
     cx: &mut Lowering<'_>,
     function: F,
-    apply: fn(F, i8, i8) -> i8,
+    apply: Apply,
     (inputs, output): ([&Tensor<'_>; 2], &Tensor<'_>),
 ) -> Lowered
 where
     N: Kernel<Params = Spread<F>>,
 {
-    push_axes(&mut Axes::default(), inputs, output)?;
-    if cx.table_of_pair(inputs, output, &|a, b| apply(function, a, b))? {
+    check_shapes(inputs, output)?;
+    if cx.table_of_pair((inputs, output), bytemuck::bytes_of(&function), apply)? {
         return Ok(());
     }
     lower::<N, F, 2>(cx, function, inputs, output)
+}
+
+// Its axes do not lie on the stack under those of the step.
+#[inline(never)]
+fn check_shapes(inputs: [&Tensor<'_>; 2], output: &Tensor<'_>) -> Lowered {
+    push_axes(&mut Axes::default(), inputs, output)
 }

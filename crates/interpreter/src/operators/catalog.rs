@@ -6,7 +6,7 @@ use arenite_kernels::{Backend, Shortcut};
 use arenite_model::{Builtin, TensorType};
 
 use super::{OperatorSet, registry};
-use crate::compile::{Catalog, Lower};
+use crate::compile::{Catalog, KernelSet, Lower};
 use crate::kernel::{Allowance, KernelNeeds};
 
 /// A backend with the operators of a set.
@@ -26,7 +26,9 @@ impl<B: Backend, S: OperatorSet> Catalog for Operators<'_, B, S> {
     fn is_known(&self, builtin: Builtin) -> bool {
         registry::is_known(builtin)
     }
+}
 
+impl<B: Backend, S: OperatorSet> KernelSet for Operators<'_, B, S> {
     fn is_listed(&self, operator: (Builtin, TensorType), kernel: u8) -> bool {
         !cfg!(debug_assertions) || registry::is_listed(operator, kernel)
     }

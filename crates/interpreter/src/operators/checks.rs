@@ -4,7 +4,7 @@ use arenite_kernels::ops::number::Affine;
 use arenite_model::{TensorType, limits::RANK};
 
 pub(super) use crate::compile::MISMATCH;
-use crate::compile::{Lowered, Lowering, Tensor, common_divisor};
+use crate::compile::{Lowered, Lowering, Tensor};
 use crate::problem::Refusal;
 use crate::program::Window;
 
@@ -147,7 +147,7 @@ pub(super) fn restates(tensor: &Tensor<'_>, sizes: &[u32]) -> Lowered {
 
 /// The most rows, no finer than the tensor's own, that each hold whole `blocks`.
 pub(super) fn rows_of_blocks(tensor: &Tensor<'_>, blocks: u32) -> u32 {
-    common_divisor(tensor.rows(), blocks)
+    arenite_kernels::ops::gcd(tensor.rows(), blocks)
 }
 
 /// The axis whose steps serve as rows: the outermost longer than 1, if it is not the only such.

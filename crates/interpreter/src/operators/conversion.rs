@@ -21,6 +21,23 @@ pub(crate) struct Rescale {
     input_width: u8,
 }
 
+/// From one 8-bit quantization to another.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed)]
+struct Recode {
+    function: Requantize,
+    /// 1 for `uint8`: the input, then the output.
+    is_unsigned: [u8; 2],
+}
+
+impl Recode {
+    fn apply(self, x: i8) -> i8 {
+        let Self { function, is_unsigned: [from, to] } = self;
+        let x = if from == 1 { i32::from(x as u8) } else { x.into() };
+        if to == 1 { function.apply::<_, u8>(x) as i8 } else { function.apply(x) }
+    }
+}
+
 kernels! {
     QuantizeInt8 = 115, [Int8], |p: Affine, band| map(band, |x| quantize::<i8>(x, *p));
     QuantizeUint8 = 116, [Uint8], |p: Affine, band| map(band, |x| quantize::<u8>(x, *p));
@@ -72,10 +89,8 @@ pub(super) fn lower_quantize(cx: &mut Lowering<'_>) -> Lowered {
             if from == to && input.affine()? == output.affine()? {
                 return cx.view(input, output);
             }
-            cx.table(input, output, &|x| {
-                let x = if from == Uint8 { i32::from(x as u8) } else { x.into() };
-                if to == Uint8 { function.apply::<_, u8>(x) as i8 } else { function.apply(x) }
-            })
+            let is_unsigned = [from, to].map(|element| u8::from(element == Uint8));
+            cx.table((input, output), &Recode { function, is_unsigned }, |it| it.map(Recode::apply))
         }
         (Int16 | Int32, Int8) => lower_map::<RescaleInt8>(cx, &rescale()?, input, output),
         (Int8 | Int16 | Int32, Int16) => lower_map::<RescaleInt16>(cx, &rescale()?, input, output),

@@ -12,10 +12,10 @@ pub(crate) const LOOKUP_BYTES: usize = 256;
 
 /// The room that `bytes` take, up to the next boundary.
 pub(crate) fn padded(bytes: impl Into<u64>) -> u64 {
-    bytes.into().next_multiple_of(ALIGN as u64)
+    (bytes.into() + (ALIGN as u64 - 1)) & !(ALIGN as u64 - 1)
 }
 
-/// The blocks that a model holds for as long as it is loaded, in the order they are allocated.
+/// The blocks that a model holds for as long as it is loaded, in the order they are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Table {
     /// The kernels' parameters.
@@ -102,6 +102,12 @@ impl Header {
             |&table: &Table| self.is_resident(table) && self.home(table).index() == memory;
         let tables = Table::ALL.into_iter().filter(lies_here);
         tables.fold(0, |sum, table| sum.saturating_add(self.table_bytes[table as usize]))
+    }
+
+    /// Notes the most that loading holds, in one of the arena's memories or elsewhere.
+    pub(crate) fn set_load(&mut self, memory: Option<Tier>, bytes: u64) {
+        self.load_memory = memory.map_or(u8::MAX, |memory| memory.index() as u8);
+        self.load_bytes = if self.stored == 0 { bytes as u32 } else { 0 };
     }
 
     pub(crate) fn allowance(&self) -> Allowance {

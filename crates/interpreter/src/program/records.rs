@@ -104,10 +104,6 @@ impl Operand {
         Self::new(role, Region::MODEL, 0, 0)
     }
 
-    pub(crate) fn reads_value(&self, value: u32) -> bool {
-        self.region == Region::VALUE && { self.offset } == value
-    }
-
     pub(crate) fn range(&self) -> Range<usize> {
         let start = self.offset as usize;
         start..start.saturating_add(self.bytes as usize)
@@ -124,8 +120,6 @@ impl Region {
     pub(crate) const LOOKUPS: Self = Self(33);
     pub(crate) const DERIVED: Self = Self(34);
     pub(crate) const VARIABLES: Self = Self(35);
-    /// Only while compiling: the offset is the number of a value that has no place yet.
-    pub(crate) const VALUE: Self = Self(36);
     const FIRST_INPUT: usize = 64;
     const FIRST_OUTPUT: usize = Self::FIRST_INPUT + limits::INPUTS;
 

@@ -20,17 +20,27 @@ pub(crate) struct Program<'a> {
 impl<'a> Program<'a> {
     /// A table that is too short for the header reads as empty, and fails verification.
     pub(crate) fn new(header: &'a Header, table: impl Fn(Table) -> &'a [u8]) -> Self {
-        let mut tensors = table(Table::Tensors);
+        let (ports, windows, operands) = Self::split_tensors(header, table(Table::Tensors));
         Self {
             header,
             steps: take(&mut table(Table::Steps), header.steps),
-            ports: take(&mut tensors, header.ports),
-            windows: take(&mut tensors, header.windows),
-            operands: take(&mut tensors, header.operands),
+            ports,
+            windows,
+            operands,
             params: table(Table::Params),
             lookups: table(Table::Lookups),
             derived: table(Table::Derived),
         }
+    }
+
+    /// The three parts of the table of tensors.
+    #[inline]
+    pub(crate) fn split_tensors(
+        header: &Header,
+        mut table: &'a [u8],
+    ) -> (&'a [Port], &'a [Window], &'a [Operand]) {
+        let table = &mut table;
+        (take(table, header.ports), take(table, header.windows), take(table, header.operands))
     }
 
     #[inline]

@@ -8,29 +8,13 @@
 
 use arenite_model::{Subgraph, TensorType, Vector};
 
-use super::{Lowered, Lowering, Slot, Tensor};
-use crate::compile::graph::{NONE, Node, Value};
+use super::context::{Call, Frame, Lowering};
+use super::step::StepBuilder;
+use super::tensor::{Lowered, Slot, Tensor};
+use crate::compile::graph::{Action, Condition, Source, Storage};
+use crate::compile::ids::{Id, NodeId, ValueId};
 use crate::problem::Refusal;
-use crate::program::{Origin, control};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Call {
-    If,
-    While,
-    Once,
-}
-
-/// A call in progress.
-#[derive(Clone, Copy)]
-pub(super) struct Frame {
-    call: Call,
-    caller: Origin,
-    /// Whether it is in the second of its operator's two subgraphs.
-    second: bool,
-    /// The forward jump whose target is not known yet, and the start of a loop.
-    jump: u16,
-    landing: u16,
-}
+use crate::program::NO_TENSOR;
 
 const MISMATCH: Refusal = Refusal::damaged("its subgraph's inputs or outputs do not match its own");
 
@@ -39,8 +23,7 @@ impl<'a> Lowering<'a> {
     pub(crate) fn call(&mut self, call: Call) -> Lowered {
         Refusal::limit("its subgraphs nest more than 8 deep").unless(!self.calls.is_full())?;
         self.check_signatures(call)?;
-        let mut frame =
-            Frame { call, caller: self.origin, second: false, jump: NONE, landing: NONE };
+        self.leave = |cx| cx.leave_subgraph();
         for position in 0..self.output_count() {
             let result = self.output(position)?;
             let value = match (call, result.element()) {
@@ -48,25 +31,28 @@ impl<'a> Lowering<'a> {
                     self.value_of((&self.input(position)?).into())?
                 }
                 (_, TensorType::Resource) => return Err(result.wrong_type()),
-                _ if result.bytes() == 0 => self.empty_value(),
-                _ => self.new_value(result.bytes(), result.index),
+                _ => self.new_value(result.bytes()),
             };
-            self.draft.flag(value, Value::SHARED);
+            self.draft.share(value);
             if call == Call::While {
-                self.assign(&self.input(position)?, Slot::of_value(value, result.bytes()))?;
+                self.assign(&self.input(position)?, labelled(value, result.index, result.bytes()))?;
             }
             self.bind(result.index, value)?;
         }
-        match call {
-            Call::If => frame.jump = self.jump_unless(&self.input(0)?)?,
-            Call::While => frame.landing = self.draft.nodes.len() as u16,
+        let jump = match call {
+            Call::If => Some(self.jump_unless(&self.input(0)?)?),
+            Call::While => None,
             Call::Once => {
                 let done = self.variable(1, 0);
-                frame.jump =
-                    self.jump(control::JUMP_AFTER_FIRST, 0).state(done).writes_nothing()?;
+                Some(self.jump(Condition::AfterFirst, NodeId::FIRST).state(done).writes_nothing()?)
             }
-        }
-        self.enter(frame)
+        };
+        let (head, first_value) = (self.next_node(), ValueId::new(self.draft.values.len()));
+        self.enter(Frame { call, caller: self.origin, is_second: false, jump, head, first_value })
+    }
+
+    fn next_node(&self) -> NodeId {
+        NodeId::new(self.draft.nodes.len())
     }
 
     fn callee(&self, second: bool) -> Lowered<(u16, Subgraph<'a>)> {
@@ -111,29 +97,31 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn jump(&mut self, kernel: u8, target: u16) -> super::step::StepBuilder<'_, 'a> {
-        self.bare_step(kernel, target.into()).flagged(Node::JUMP.and(Node::EFFECT))
+    /// A forward jump is given any `target`, and later [lands](Self::land).
+    fn jump(&mut self, condition: Condition, target: NodeId) -> StepBuilder<'_, 'a> {
+        self.step_that(Action::Jump { condition, target })
     }
 
-    fn jump_unless(&mut self, condition: &Tensor<'_>) -> Lowered<u16> {
+    fn jump_unless(&mut self, condition: &Tensor<'_>) -> Lowered<NodeId> {
         condition.require_type(TensorType::Bool)?;
         condition
             .damaged("a condition must be a single value")
             .unless(condition.elements() == 1)?;
-        self.jump(control::JUMP_UNLESS, 0).whole(condition).writes_nothing()
+        self.jump(Condition::Unless, NodeId::FIRST).whole(condition).writes_nothing()
     }
 
     /// Makes a forward jump land on the next node.
-    fn land(&mut self, jump: u16) {
-        let target = self.draft.nodes.len() as u32;
-        if let Some(node) = self.draft.nodes.filled_mut().get_mut(usize::from(jump)) {
-            node.params = target;
+    fn land(&mut self, jump: Option<NodeId>) {
+        let next = self.next_node();
+        let jump = jump.and_then(|jump| self.draft.nodes.filled_mut().get_mut(jump.index()));
+        if let Some(Action::Jump { target, .. }) = jump.map(|node| &mut node.action) {
+            *target = next;
         }
     }
 
     /// Goes from the caller into one of its subgraphs.
     fn enter(&mut self, frame: Frame) -> Lowered {
-        let (index, callee) = self.callee(frame.second)?;
+        let (index, callee) = self.callee(frame.is_second)?;
         let (caller, caller_base) = (self.subgraph, self.base);
         let base = caller_base + caller.tensor_count();
         let _ = self.calls.push(frame);
@@ -151,42 +139,43 @@ impl<'a> Lowering<'a> {
             self.base = base;
             outcome = outcome.and(value).and_then(|value| self.bind(parameter as u16, value));
         }
-        (self.subgraph, self.base, self.next_operator) = (callee, base, 0);
-        outcome.map_err(|refusal| Refusal { tensor: NONE, ..refusal })
+        (self.subgraph, self.base, self.next_operator, self.views) = (callee, base, 0, 0);
+        outcome.map_err(|refusal| Refusal { tensor: NO_TENSOR, ..refusal })
     }
 
     /// Ends the present subgraph, and goes into the operator's next or back to the caller.
-    #[inline(never)]
-    pub(super) fn leave_subgraph(&mut self) -> Lowered {
+    fn leave_subgraph(&mut self) -> Lowered {
         let Some(mut frame) = self.calls.pop() else { return Ok(()) };
         let caller = self.job.model.subgraph(frame.caller.subgraph.into()).ok_or(MISMATCH)?;
         let caller_base = self.base - caller.tensor_count();
         self.operator = caller.operator(frame.caller.operator.into()).ok_or(MISMATCH)?;
         self.origin = frame.caller;
 
-        let is_condition = frame.call == Call::While && !frame.second;
+        let is_condition = frame.call == Call::While && !frame.is_second;
         let outcome = if is_condition {
             self.result(0)
                 .and_then(|condition| self.jump_unless(&condition))
-                .map(|jump| frame.jump = jump)
+                .map(|jump| frame.jump = Some(jump))
         } else {
-            self.store_results(frame.call, caller_base)
+            self.store_results(&frame, caller_base)
         };
         (self.subgraph, self.base, self.subgraph_index) =
             (caller, caller_base, frame.caller.subgraph);
-        self.next_operator = usize::from(frame.caller.operator) + 1;
-        outcome.map_err(|refusal| Refusal { tensor: NONE, ..refusal })?;
+        (self.next_operator, self.views) = (usize::from(frame.caller.operator) + 1, u64::MAX);
+        outcome.map_err(|refusal| Refusal { tensor: NO_TENSOR, ..refusal })?;
 
         let pending = frame.jump;
-        match (frame.call, frame.second) {
-            (Call::While, false) => return self.enter(Frame { second: true, ..frame }),
-            (Call::While, true) => _ = self.jump(control::JUMP, frame.landing).writes_nothing()?,
-            (Call::If, false) => frame.jump = self.jump(control::JUMP, 0).writes_nothing()?,
+        match (frame.call, frame.is_second) {
+            (Call::While, false) => return self.enter(Frame { is_second: true, ..frame }),
+            (Call::While, true) => _ = self.jump(Condition::Always, frame.head).writes_nothing()?,
+            (Call::If, false) => {
+                frame.jump = Some(self.jump(Condition::Always, NodeId::FIRST).writes_nothing()?);
+            }
             (Call::If, true) | (Call::Once, _) => {}
         }
         self.land(pending);
-        if frame.call == Call::If && !frame.second {
-            self.enter(Frame { second: true, ..frame })
+        if frame.call == Call::If && !frame.is_second {
+            self.enter(Frame { is_second: true, ..frame })
         } else {
             Ok(())
         }
@@ -201,45 +190,65 @@ impl<'a> Lowering<'a> {
     }
 
     /// Copies the subgraph's outputs to the values of its operator's.
-    fn store_results(&mut self, call: Call, caller_base: usize) -> Lowered {
-        let results = self.operator.outputs();
+    fn store_results(&mut self, frame: &Frame, caller_base: usize) -> Lowered {
+        let (results, is_loop) = (self.operator.outputs(), frame.call == Call::While);
         let target = |cx: &Self, position: usize| {
-            let binding = results
-                .get(position)
-                .and_then(|index| cx.draft.bindings.get(caller_base + index as usize));
-            binding.copied().unwrap_or(NONE)
+            let index = results.get(position).unwrap_or(0);
+            (cx.binding(caller_base + index as usize).unwrap_or(ValueId::new(0)), index as u16)
         };
         // A loop that permutes its variables must read them all before it writes any.
-        for position in (0..results.len()).filter(|_| call == Call::While) {
+        for position in (0..results.len()).filter(|_| is_loop) {
             let output = Slot::from(&self.result(position)?);
-            if output.constant.is_some() || output.bytes == 0 {
-                continue;
-            }
-            let value = self.value_of(output)?;
-            let is_shared =
-                self.draft.value(value).is_some_and(|value| value.flags.has(Value::SHARED));
-            if self.draft.is_dry || (is_shared && value != target(self, position)) {
-                let copy = self.duplicate(output).writes_temporary(output.bytes)?.value;
-                if let Some(binding) =
-                    self.draft.bindings.get_mut(self.base + usize::from(output.tensor))
-                {
-                    *binding = copy;
-                }
+            let (target, _) = target(self, position);
+            if !self.passes_through(position) && self.is_overwritten(output, target, frame)? {
+                let copy = self.copy_to_temporary(output)?;
+                let binding = self.draft.bindings.get_mut(self.base + usize::from(output.tensor));
+                binding.into_iter().for_each(|binding| *binding = Some(copy));
             }
         }
         for position in 0..results.len() {
-            let output = self.result(position)?;
-            let (output, target) = (Slot::from(&output), target(self, position));
-            let unchanged = !self.draft.is_dry
-                && output.constant.is_none()
-                && self.value_of(output) == Ok(target);
-            if !unchanged {
-                Refusal::form("a loop replaces a resource").unless(
-                    self.draft.is_dry || self.result(position)?.element() != TensorType::Resource,
-                )?;
-                self.assign(output, Slot::of_value(target, output.bytes))?;
+            let result = self.result(position)?;
+            let (output, (target, tensor)) = (Slot::from(&result), target(self, position));
+            let is_real = !self.draft.is_dry();
+            let is_unchanged = (is_loop && self.passes_through(position))
+                || (is_real && !output.is_constant() && self.value_of(output) == Ok(target));
+            if !is_unchanged {
+                Refusal::form("a loop replaces a resource")
+                    .unless(!is_real || result.element() != TensorType::Resource)?;
+                self.assign(output, labelled(target, tensor, output.bytes))?;
             }
         }
         Ok(())
     }
+
+    /// Whether a loop's body hands one of its variables back as it came.
+    fn passes_through(&self, position: usize) -> bool {
+        self.subgraph.inputs().get(position) == self.subgraph.outputs().get(position)
+    }
+
+    /// Whether an output of a loop's body is another of the loop's variables than `target`. A dry
+    /// run says whether it may be.
+    fn is_overwritten(&self, output: Slot, target: ValueId, frame: &Frame) -> Lowered<bool> {
+        if output.is_constant() || output.bytes == 0 {
+            return Ok(false);
+        }
+        /// Searching a longer list of variables for each output would take quadratic time.
+        const FEW: usize = 64;
+        let (id, inputs) = (self.value_of(output)?, self.subgraph.inputs());
+        Ok(match self.draft.value(id) {
+            Some(value) => {
+                id < frame.first_value && id != target && value.storage != Storage::Variable
+            }
+            None => {
+                self.may_be_view(output.tensor)
+                    || inputs.len() > FEW
+                    || inputs.iter().any(|input| input == output.tensor.into())
+            }
+        })
+    }
+}
+
+/// A value that steps write as a tensor of the calling subgraph.
+fn labelled(value: ValueId, tensor: u16, bytes: u32) -> Slot {
+    Slot { tensor, ..Slot::new(Source::Value(value), bytes) }
 }

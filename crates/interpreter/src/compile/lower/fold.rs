@@ -4,135 +4,162 @@
 //! back, so it counts the most that either outcome adds.
 
 use arenite_model::{Builtin, TensorType};
+use bytemuck::Pod;
 
-use super::{Lowered, Lowering, Slot, Tensor};
-use crate::compile::graph::{NONE, Node};
-use crate::program::Region;
+use super::context::{Lowering, Tabulated};
+use super::tensor::{Lowered, Slot, Tensor};
+use crate::compile::graph::{Apply, Argument, Source, Storage};
+use crate::program::Window;
 
 /// One byte tensor, as a function of another.
 #[derive(Clone, Copy)]
 struct Function {
     root: Slot,
-    /// [`NONE`] for the identity.
-    lookup: u16,
+    of_byte: Argument,
 }
 
 impl<'a> Lowering<'a> {
     /// Lowers an operator from one 8-bit tensor to another of as many elements, as a table that
     /// the step which makes `input` can apply. For `uint8`, the bytes are passed as they are.
+    ///
+    /// An operator has one function, so all that tells its tables apart must be in `params`.
+    #[inline]
     pub(crate) fn table(
         &mut self,
-        input: &Tensor<'_>,
-        output: &Tensor<'_>,
-        f: &dyn Fn(i8) -> i8,
+        (input, output): (&Tensor<'_>, &Tensor<'_>),
+        params: &impl Pod,
+        function: Apply,
     ) -> Lowered {
-        let function = self.function_of(input)?;
-        self.recent_tables.copy_within(..3, 1);
-        self.recent_tables[0] = output.index;
-        self.add_table([function; 2], output, &|x, _| f(x))
+        let recipe = (function, bytemuck::bytes_of(params));
+        self.table_of_one(input, output, recipe, |entry| [entry, Argument::Constant(0)])
     }
 
     /// The same for two 8-bit inputs, where one is a single constant or both are functions of one
     /// tensor. Returns false, having done nothing, if that is not so.
+    #[inline(never)]
     pub(crate) fn table_of_pair(
         &mut self,
-        [a, b]: [&Tensor<'_>; 2],
-        output: &Tensor<'_>,
-        f: &dyn Fn(i8, i8) -> i8,
+        ([a, b], output): ([&Tensor<'_>; 2], &Tensor<'_>),
+        params: &[u8],
+        function: Apply,
     ) -> Lowered<bool> {
-        let scalar =
-            |t: &Tensor<'_>| t.constant().filter(|data| data.len() == 1)?.cast::<i8>().get(0);
+        let recipe = (function, params);
+        let scalar = |t: &Tensor<'_>| {
+            t.constant().filter(|data| data.len() == 1)?.cast().get(0).map(Argument::Constant)
+        };
         if let Some(y) = scalar(b) {
-            self.table(a, output, &|x| f(x, y))?;
+            return self.table_of_one(a, output, recipe, |x| [x, y]).map(|()| true);
         } else if let Some(x) = scalar(a) {
-            self.table(b, output, &|y| f(x, y))?;
-        } else {
-            let whole = |t: &Tensor<'_>| t.bytes() == output.bytes() && t.constant().is_none();
-            // A dry run must tell which pairs may fold, or it would count a table for every one.
-            let may_share =
-                a.index == b.index || [a, b].iter().any(|t| self.recent_tables.contains(&t.index));
-            if !(may_share && whole(a) && whole(b)) {
-                return Ok(false);
-            } else if self.draft.is_dry {
-                self.draft.lookups.reserve();
-                return Ok(false);
-            }
-            let direct = |cx: &Self, t| cx.direct(t);
-            let (first, second) = (self.function_of(a)?, self.function_of(b)?);
-            let pairs = [[first, second], [direct(self, a)?, direct(self, b)?]];
-            let shared = pairs.into_iter().find(|[x, y]| x.root.value == y.root.value);
-            let Some(pair) = shared else { return Ok(false) };
-            self.add_table(pair, output, f)?;
+            return self.table_of_one(b, output, recipe, |y| [x, y]).map(|()| true);
         }
-        Ok(true)
+        let whole = |t: &Tensor<'_>| t.bytes() == output.bytes() && t.constant().is_none();
+        // A dry run must tell which pairs may fold, or it would count a table for every one.
+        let [x, y] = [a, b].map(|tensor| self.history(tensor));
+        let may_share = x.root == y.root || x.input == b.index || y.input == a.index;
+        if !(may_share && whole(a) && whole(b)) {
+            return Ok(false);
+        }
+        self.remember(a, output);
+        if self.draft.is_dry() {
+            self.draft.data.lookup(
+                (self.operator.builtin(), function),
+                params,
+                [Argument::Byte; 2],
+            );
+            let (rows, row_bytes) = (a.rows(), a.bytes() / a.rows());
+            self.draft.window(Window { row_bytes, ..Window::same(rows) }, true);
+            return Ok(false);
+        }
+        let (x, y) = (self.identity(a)?, self.identity(b)?);
+        let (mut f, mut g) = (self.through_table(&x), self.through_table(&y));
+        if f.root.source != g.root.source {
+            (f, g) = (x, y);
+        }
+        if f.root.source != g.root.source {
+            return Ok(false);
+        }
+        self.add_table(&f.root, output, recipe, [f.of_byte, g.of_byte]).map(|()| true)
     }
 
-    fn direct(&self, tensor: &Tensor<'_>) -> Lowered<Function> {
+    #[inline]
+    fn table_of_one(
+        &mut self,
+        input: &Tensor<'_>,
+        output: &Tensor<'_>,
+        recipe: (Apply, &[u8]),
+        arguments: impl FnOnce(Argument) -> [Argument; 2],
+    ) -> Lowered {
+        let Function { root, of_byte } = self.through_table(&self.identity(input)?);
+        self.remember(input, output);
+        self.add_table(&root, output, recipe, arguments(of_byte))
+    }
+
+    /// What a dry run can know of the tables that a tensor has come through.
+    fn history(&self, &Tensor { index, .. }: &Tensor<'_>) -> Tabulated {
+        let recent = self.recent_tables.iter().find(|recent| recent.output == index);
+        recent.copied().unwrap_or(Tabulated { output: index, input: index, root: index })
+    }
+
+    fn remember(&mut self, input: &Tensor<'_>, output: &Tensor<'_>) {
+        let root = self.history(input).root;
+        self.recent_tables.copy_within(..3, 1);
+        self.recent_tables[0] = Tabulated { output: output.index, input: input.index, root };
+    }
+
+    fn identity(&self, tensor: &Tensor<'_>) -> Lowered<Function> {
         let mut root = Slot::from(tensor);
-        if root.constant.is_none() && root.bytes != 0 {
-            root.value = self.value_of(root)?;
+        if !root.is_constant() && root.bytes != 0 {
+            root.source = Some(Source::Value(self.value_of(root)?));
         }
-        Ok(Function { root, lookup: NONE })
+        Ok(Function { root, of_byte: Argument::Byte })
     }
 
-    fn function_of(&self, tensor: &Tensor<'_>) -> Lowered<Function> {
-        let direct = self.direct(tensor)?;
-        let composed =
-            self.maker_of(direct.root.value).filter(|node| node.lookup != NONE).and_then(|node| {
-                let input = self.draft.inputs.filled().get(node.inputs().start)?;
-                let value = (input.region == Region::VALUE).then_some(input.offset as u16)?;
-                let is_steady = self.draft.value(value)?.region != Region::VARIABLES;
-                is_steady.then_some(Function {
-                    root: Slot { value, ..direct.root },
-                    lookup: node.lookup,
-                })
-            });
-        Ok(composed.unwrap_or(direct))
+    /// If a table made a tensor, that table and its input. Otherwise the `identity`.
+    fn through_table(&self, identity: &Function) -> Function {
+        let composed = || {
+            let Some(Source::Value(value)) = identity.root.source else { return None };
+            let writer = self.draft.writer_of(value)?;
+            let lookup = writer.lookup.filter(|&lookup| self.draft.data.can_compose(lookup))?;
+            let input = self.draft.inputs.filled().get(writer.inputs().start)?.value()?;
+            // A variable may have changed since.
+            (self.draft.value(input)?.storage != Storage::Variable).then_some(Function {
+                root: Slot { source: Some(Source::Value(input)), ..identity.root },
+                of_byte: Argument::Entry(lookup),
+            })
+        };
+        composed().unwrap_or(*identity)
     }
 
-    /// The rows in which a tensor is written, which a reshape may have hidden. A dry run cannot
-    /// tell, and counts as if there were several.
+    /// The rows in which a tensor is written, which a reshape may have hidden.
     pub(crate) fn rows_written(&mut self, tensor: &Tensor<'_>) -> u32 {
-        self.draft.census.streams = true;
-        let maker = self.value_of(tensor.into()).ok().and_then(|value| self.maker_of(value));
+        self.looked_back = true;
+        let writer = self.value_of(tensor.into()).ok().and_then(|id| self.draft.writer_of(id));
         let rows =
-            maker.map(|node| node.rows).filter(|&rows| tensor.elements().is_multiple_of(rows));
+            writer.map(|node| node.rows).filter(|&rows| tensor.elements().is_multiple_of(rows));
         rows.unwrap_or(tensor.rows())
-    }
-
-    fn maker_of(&self, value: u16) -> Option<&Node> {
-        self.draft.nodes.filled().get(usize::from(self.draft.value(value)?.made))
     }
 
     fn add_table(
         &mut self,
-        pair: [Function; 2],
+        root: &Slot,
         output: &Tensor<'_>,
-        f: &dyn Fn(i8, i8) -> i8,
+        (function, params): (Apply, &[u8]),
+        arguments: [Argument; 2],
     ) -> Lowered {
-        let root = pair[0].root;
         output.damaged("its size is not that of the input").unless(root.bytes == output.bytes())?;
-        let index = self.draft.lookups.reserve();
-        if let Some((table, earlier)) = self.draft.lookups.filled_mut().split_last_mut() {
-            for (byte, entry) in table.iter_mut().enumerate() {
-                let apply = |function: Function| {
-                    earlier.get(usize::from(function.lookup)).map_or(byte as i8, |t| t[byte] as i8)
-                };
-                *entry = f(apply(pair[0]), apply(pair[1])) as u8;
-            }
-        }
-        self.duplicate(root).lookup(index as u16).writes(output)
+        let lookup = self.draft.data.lookup((self.operator.builtin(), function), params, arguments);
+        self.duplicate(*root).lookup(lookup).writes(output)
     }
 
     /// For a convolution: the image to read, and the zeros `[top, bottom, left, right]` that a PAD
     /// had put around it. The step that follows must have the same inputs either way.
     pub(crate) fn unpadded(&mut self, image: &Tensor<'a>) -> (Tensor<'a>, [u32; 4]) {
-        self.draft.shapes_may_change = true;
+        self.looked_back = true;
         self.padding_of(image).unwrap_or((*image, [0; 4]))
     }
 
     fn padding_of(&self, image: &Tensor<'a>) -> Option<(Tensor<'a>, [u32; 4])> {
-        let origin = self.maker_of(self.value_of(image.into()).ok()?)?.origin;
+        let origin = self.draft.writer_of(self.value_of(image.into()).ok()?)?.origin;
         let pad = self.subgraph.operator(origin.operator.into())?;
         let is_direct =
             origin.subgraph == self.origin.subgraph && pad.outputs().get(0)? == image.index.into();

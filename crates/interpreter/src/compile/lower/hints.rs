@@ -2,41 +2,40 @@
 
 use arenite_arena::Category;
 
-use super::Lowering;
-use crate::compile::graph::{NONE, Pin, Value, is_weight};
-use crate::compile::place::{CategoryPins, Rooms};
-use crate::options::Target;
-use crate::program::{Origin, Region, Table};
-use crate::{Error, Hint, HintFault};
+use super::context::Lowering;
+use crate::compile::graph::{Source, Storage};
+use crate::compile::ids::{Id, MemoryId};
+use crate::compile::memories::{CategoryPins, Memories, Pin};
+use crate::error::{Error, HintFault};
+use crate::options::{Hint, Target};
+use crate::program::{Origin, Table};
 
 type Pinned = Result<(), HintFault>;
 
-fn set(pin: &mut Pin, to: Pin) -> Pinned {
-    let agrees = pin.agrees(to);
-    *pin = to;
+fn set(pin: &mut Pin, memory: MemoryId) -> Pinned {
+    let agrees = pin.replace(memory).is_none_or(|earlier| earlier == memory);
     if agrees { Ok(()) } else { Err(HintFault::Conflict) }
 }
 
 impl Lowering<'_> {
     /// Applies every hint, once the whole model is lowered.
     #[inline(never)]
-    pub(crate) fn apply_hints(&mut self, rooms: &Rooms) -> Result<CategoryPins, Error> {
+    pub(super) fn apply_hints(&mut self, memories: &Memories) -> Result<CategoryPins, Error> {
         let mut pins = CategoryPins::default();
-        for (hint, wish) in self.job.options.hints.iter().enumerate() {
-            self.apply_hint(wish, rooms, &mut pins).map_err(|fault| Error::Hint { hint, fault })?;
+        for (index, hint) in self.job.options.hints.iter().enumerate() {
+            let pinned = self.apply_hint(hint, memories, &mut pins);
+            pinned.map_err(|fault| Error::Hint { hint: index, fault })?;
         }
         Ok(pins)
     }
 
-    fn apply_hint(&mut self, hint: &Hint<'_>, rooms: &Rooms, pins: &mut CategoryPins) -> Pinned {
-        let memory = hint.memory.index();
-        if memory >= rooms.len() {
+    fn apply_hint(&mut self, hint: &Hint<'_>, all: &Memories, pins: &mut CategoryPins) -> Pinned {
+        if hint.memory.index() >= all.len() {
             return Err(HintFault::NoSuchMemory);
         }
-        let pin_if = |accepted: bool| accepted.then(|| Pin::to(memory)).ok_or(HintFault::WrongSpan);
-        let room = rooms.get(memory);
-        let (temporary, persistent) =
-            (pin_if(room.takes_temporaries), pin_if(room.takes_persistent));
+        let memory = MemoryId::new(hint.memory.index());
+        let [temporary, persistent] = [all[memory].takes_temporaries, all[memory].takes_persistent]
+            .map(|takes| takes.then_some(memory).ok_or(HintFault::WrongSpan));
         let index = match hint.target {
             Target::Category(Category::Activations) => {
                 return set(&mut pins.activations, temporary?);
@@ -47,7 +46,7 @@ impl Lowering<'_> {
                     [false, true].iter().any(|&packs| table.category(packs) == category)
                 };
                 let table = Table::ALL.into_iter().find(holds).ok_or(HintFault::NamesNothing)?;
-                if self.job.stored && table != Table::Variables {
+                if self.job.is_stored && table != Table::Variables {
                     return Err(HintFault::NotInArena);
                 }
                 return set(&mut pins.tables[table as usize], persistent?);
@@ -62,40 +61,40 @@ impl Lowering<'_> {
             return self.pin_constant(data.range().start as u32, temporary?);
         }
         let id = self.value_of((&tensor).into()).map_err(|_| HintFault::NamesNothing)?;
-        match self.draft.value_mut(id) {
-            Some(value) if value.flags.has(Value::IN_ARENA) => set(&mut value.pin, temporary?),
-            Some(value) if value.region == Region::VARIABLES => {
-                set(&mut pins.tables[Table::Variables as usize], persistent?)
-            }
+        let value = self.draft.value_mut(id).ok_or(HintFault::NamesNothing)?;
+        match &mut value.storage {
+            Storage::Arena(pin) | Storage::ArenaInput(pin) => set(pin, temporary?),
+            Storage::Variable => set(&mut pins.tables[Table::Variables as usize], persistent?),
             _ => Err(HintFault::NotInArena),
         }
     }
 
     /// Pins what an operator writes: its outputs and its scratch.
-    fn pin_operator(&mut self, index: usize, pin: Pin) -> Pinned {
+    fn pin_operator(&mut self, index: usize, memory: MemoryId) -> Pinned {
         let operator = self.subgraph.operator(index).ok_or(HintFault::NamesNothing)?;
         let origin = Origin { subgraph: 0, operator: index as u16 };
-        for node in self.draft.nodes.filled_mut().iter_mut().filter(|node| node.origin == origin) {
-            set(&mut node.pin, pin)?;
+        let nodes = self.draft.nodes.filled().iter().filter(|node| node.origin == origin);
+        for details in nodes.filter_map(|node| node.details) {
+            set(&mut self.draft.details.filled_mut()[details].pin, memory)?;
         }
         for output in operator.outputs().iter() {
-            let id = self.draft.bindings.get(output as usize).copied().unwrap_or(NONE);
-            if let Some(value) =
-                self.draft.value_mut(id).filter(|value| value.flags.has(Value::IN_ARENA))
-            {
-                set(&mut value.pin, pin)?;
+            let value = self.binding(output as usize).and_then(|id| self.draft.value_mut(id));
+            if let Some(pin) = value.and_then(|value| value.pin_mut()) {
+                set(pin, memory)?;
             }
         }
         Ok(())
     }
 
     /// A constant is pinned by staging it, with the other constants of each node that reads it.
-    fn pin_constant(&mut self, offset: u32, pin: Pin) -> Pinned {
+    fn pin_constant(&mut self, offset: u32, memory: MemoryId) -> Pinned {
         let mut outcome = Err(HintFault::NotInArena);
-        for node in self.draft.nodes.filled_mut() {
+        for node in self.draft.nodes.filled() {
             let inputs = self.draft.inputs.filled().get(node.inputs()).unwrap_or_default();
-            if inputs.iter().any(|input| is_weight(input) && input.offset == offset) {
-                outcome = Ok(set(&mut node.stage_pin, pin)?);
+            let reads_it = (inputs.iter())
+                .any(|input| input.is_weight() && input.source() == Source::Constant(offset));
+            if let Some(details) = node.details.filter(|_| reads_it) {
+                outcome = Ok(set(&mut self.draft.details.filled_mut()[details].stage_pin, memory)?);
             }
         }
         outcome

@@ -6,8 +6,8 @@ use core::ops::Range;
 use arenite_model::{Builtin, Model, Subgraph, Vector};
 use arenite_plan::Buffer;
 
-use super::Lowered;
-use crate::compile::carve::Carver;
+use super::tensor::Lowered;
+use crate::compile::carve::{Bytes, Carver};
 use crate::problem::Refusal;
 
 /// A version, the number of subgraphs, and the number of offsets.
@@ -42,8 +42,11 @@ struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     fn carve(carver: &mut Carver<'a>, tensors: usize) -> Self {
-        let scratch = carver.bytes(arenite_plan::check_scratch_bytes(tensors) as u64);
-        Self { buffers: carver.table(tensors), offsets: carver.table(tensors), scratch }
+        Self {
+            buffers: carver.table(tensors, Buffer::default()),
+            offsets: carver.table(tensors, 0),
+            scratch: carver.table(arenite_plan::check_scratch_bytes(tensors), 0),
+        }
     }
 }
 
@@ -54,10 +57,10 @@ impl<'a> OfflinePlan<'a> {
 
     pub(crate) fn work_bytes(&self) -> u64 {
         let most = self.model.subgraphs().map(|graph| graph.tensor_count()).max().unwrap_or(0);
-        Carver::measure(|carver| _ = Tables::carve(carver, most))
+        Carver::measure(|carver| Tables::carve(carver, most))
     }
 
-    pub(crate) fn check(&self, work: &mut [u8]) -> Lowered {
+    pub(crate) fn check(&self, work: &mut Bytes) -> Lowered {
         let tensors: usize = self.model.subgraphs().map(|graph| graph.tensor_count()).sum();
         let complete =
             self.words.get(2) == Some(tensors as i32) && self.words.len() >= HEADER + tensors;

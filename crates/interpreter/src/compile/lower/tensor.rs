@@ -5,9 +5,11 @@ use core::ops::Deref;
 use arenite_kernels::ops::number::Affine;
 use arenite_model::{Quantization, TensorType, Vector, limits::RANK};
 
-use super::Lowered;
-use crate::compile::graph::NONE;
+use crate::compile::graph::Source;
 use crate::problem::{ProblemKind, Refusal};
+use crate::program::NO_TENSOR;
+
+pub(crate) type Lowered<T = ()> = Result<T, Refusal>;
 
 pub(crate) const MISMATCH: &str = "its shape does not match the operator's other tensors";
 
@@ -169,30 +171,27 @@ impl<'a> Tensor<'a> {
 /// Bytes that a step can read or write: a tensor, or a value that the file does not name.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slot {
+    /// [`NO_TENSOR`] for the latter.
     pub(super) tensor: u16,
-    /// [`NONE`] for a tensor, whose value is looked up when it is used.
-    pub(super) value: u16,
+    /// `None` for a tensor that is no constant: its value is looked up when it is used.
+    pub(super) source: Option<Source>,
     pub(super) bytes: u32,
     pub(super) rows: u32,
-    /// Where a constant lies in the file.
-    pub(super) constant: Option<u32>,
 }
 
 impl Slot {
-    pub(super) fn of_value(value: u16, bytes: u32) -> Self {
-        Self { tensor: NONE, value, bytes, rows: 1, constant: None }
+    pub(super) fn new(source: Source, bytes: u32) -> Self {
+        Self { tensor: NO_TENSOR, source: Some(source), bytes, rows: 1 }
+    }
+
+    pub(super) fn is_constant(&self) -> bool {
+        matches!(self.source, Some(Source::Constant(_)))
     }
 }
 
 impl From<&Tensor<'_>> for Slot {
     fn from(tensor: &Tensor<'_>) -> Self {
-        let constant = tensor.constant().map(|data| data.range().start as u32);
-        Self {
-            tensor: tensor.index,
-            value: NONE,
-            bytes: tensor.bytes(),
-            rows: tensor.rows(),
-            constant,
-        }
+        let source = tensor.constant().map(|data| Source::Constant(data.range().start as u32));
+        Self { tensor: tensor.index, source, bytes: tensor.bytes(), rows: tensor.rows() }
     }
 }

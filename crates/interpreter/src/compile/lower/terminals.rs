@@ -1,10 +1,13 @@
 //! The model's own inputs and outputs, and the tensors that the user keeps.
 
-use super::{Lowered, Lowering, Slot, Tensor};
-use crate::compile::graph::{NONE, Terminal, Value};
+use super::context::Lowering;
+use super::tensor::{Lowered, Slot, Tensor};
+use crate::compile::graph::{Action, Source, Storage, Terminal, Value};
+use crate::compile::ids::{Id, ValueId};
+use crate::limits;
+use crate::options::Io;
 use crate::problem::Refusal;
-use crate::program::{Origin, Region, control};
-use crate::{Io, limits};
+use crate::program::Origin;
 
 impl<'a> Lowering<'a> {
     fn terminal(&self, index: usize) -> Lowered<Tensor<'a>> {
@@ -14,15 +17,10 @@ impl<'a> Lowering<'a> {
         Ok(tensor)
     }
 
-    fn add_terminal(&mut self, tensor: &Tensor<'_>, value: u16) {
-        self.draft.terminals.push(Terminal { tensor: tensor.index.into(), value: value.into() });
-    }
-
     /// Everything before the first operator.
     #[inline(never)]
     pub(super) fn begin(&mut self) -> Lowered {
         let (inputs, options) = (self.subgraph.inputs(), self.job.options);
-        self.draft.census.hinted = !options.hints.is_empty();
         Refusal::limit("it has more than 64 inputs or 128 outputs").unless(
             inputs.len() <= limits::INPUTS && self.subgraph.outputs().len() <= limits::OUTPUTS,
         )?;
@@ -34,26 +32,25 @@ impl<'a> Lowering<'a> {
             input.damaged("an input is a constant").unless(input.constant().is_none())?;
             input.form("an input is a variable").unless(!input.file.is_variable())?;
             let value = if options.feedback.iter().any(|feedback| feedback.input == position) {
-                self.variable(input.bytes(), input.zero_byte()).value
+                self.new_variable(input.bytes(), Some(input.zero_byte()))
             } else {
-                self.add_input(&input, position)?
+                self.input_value(&input, position as u8)?
             };
             self.bind(input.index, value)?;
-            self.add_terminal(&input, value);
+            self.draft.terminals.push(Terminal { tensor: input.index, value });
         }
         Ok(())
     }
 
-    fn add_input(&mut self, input: &Tensor<'_>, position: usize) -> Lowered<u16> {
-        let (io, value) = (self.job.options.io(), self.new_value(input.bytes(), input.index));
-        if io == Io::Arena {
-            self.draft.flag(value, Value::GIVEN);
-            return Ok(value);
-        }
-        self.draft.move_value(value, Region::caller_input(position));
+    fn input_value(&mut self, tensor: &Tensor<'_>, input: u8) -> Lowered<ValueId> {
+        let io = self.job.options.io();
+        let storage =
+            if io == Io::Arena { Storage::ArenaInput(None) } else { Storage::CallerInput(input) };
+        let value = self.draft.new_value(tensor.bytes(), storage);
         if io == Io::Rows {
             // Simplifying gives it the rows of its readers, or drops it if they take none.
-            self.bare_step(control::FEED, position as u32).finish(value, input.bytes(), true)?;
+            let feed = self.step_that(Action::Feed { input }).labelled(tensor.index);
+            feed.finish(value, tensor.bytes(), true)?;
         }
         Ok(value)
     }
@@ -64,47 +61,43 @@ impl<'a> Lowering<'a> {
         self.origin = Origin::NONE;
         let (outputs, options) = (self.subgraph.outputs(), self.job.options);
         for (position, index) in outputs.iter().enumerate() {
-            let output = self.terminal(index as usize)?;
-            let value = self.own_value(&output, options.io() != Io::Arena)?;
-            if options.io() != Io::Arena {
-                self.draft.move_value(value, Region::caller_output(position));
-            }
-            self.add_terminal(&output, value);
+            let caller = (options.io() != Io::Arena).then_some(position as u8);
+            self.add_result(index as usize, caller)?;
         }
         for &index in options.kept {
-            let tensor = self.terminal(index)?;
-            let value = self.own_value(&tensor, false)?;
-            self.add_terminal(&tensor, value);
+            self.add_result(index, None)?;
         }
         let inputs = self.subgraph.inputs();
         for feedback in options.feedback {
-            let value = |cx: &Self, at: usize| {
-                cx.draft.terminals.filled().get(at).map_or(NONE, |t| t.value as u16)
-            };
             let bytes = self.terminal(inputs.get(feedback.input).unwrap_or(-1) as usize)?.bytes();
-            let [output, input] = [inputs.len() + feedback.output, feedback.input]
-                .map(|at| Slot::of_value(value(self, at), bytes));
+            let [output, input] =
+                [inputs.len() + feedback.output, feedback.input].map(|position| {
+                    let terminal = self.draft.terminals.filled().get(position);
+                    Slot::new(Source::Value(terminal.map_or(ValueId::new(0), |it| it.value)), bytes)
+                });
             self.assign(output, input)?;
         }
         Ok(())
     }
 
-    /// A value that holds a tensor after the inference. If it is to move to a buffer of the
-    /// caller's, it must be `exclusive`; otherwise it must lie in the arena.
-    fn own_value(&mut self, tensor: &Tensor<'_>, exclusive: bool) -> Lowered<u16> {
-        let mut value = self.snapshot(tensor)?;
-        let options = self.job.options;
+    /// Makes a tensor last beyond the inference: in the arena, or as one of the `caller`'s outputs.
+    fn add_result(&mut self, index: usize, caller: Option<u8>) -> Lowered {
+        let (tensor, options) = (self.terminal(index)?, self.job.options);
+        let mut value = self.snapshot(&tensor)?;
         let all_in_arena = options.io() == Io::Arena && options.feedback.is_empty();
         let is_usable = |value: &Value| {
-            let is_made_here = self.draft.nodes.filled().get(usize::from(value.made));
-            value.flags.has(Value::IN_ARENA)
-                && !(exclusive && (value.flags.has(Value::RESULT) || is_made_here.is_none()))
+            let can_move = !value.is_result && value.life.last_write.is_some();
+            value.is_in_arena() && (caller.is_none() || can_move)
         };
         if !all_in_arena && tensor.bytes() != 0 && !self.draft.value(value).is_some_and(is_usable) {
-            let source = Slot { value, constant: None, ..tensor.into() };
-            value = self.duplicate(source).writes_temporary(source.bytes)?.value;
+            let source = Some(Source::Value(value));
+            value = self.copy_to_temporary(Slot { source, ..(&tensor).into() })?;
         }
-        self.draft.flag(value, Value::RESULT);
-        Ok(value)
+        if let Some(value) = self.draft.value_mut(value) {
+            value.is_result = true;
+            value.storage = caller.map_or(value.storage, Storage::CallerOutput);
+        }
+        self.draft.terminals.push(Terminal { tensor: tensor.index, value });
+        Ok(())
     }
 }

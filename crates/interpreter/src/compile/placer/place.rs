@@ -1,0 +1,215 @@
+//! Places one schedule, and says what that takes and costs.
+
+use arenite_plan::Planner;
+
+use super::demands::{BufferCount, Demand, Lister};
+use super::pack::{Assignment, Packer, Workspace};
+use crate::compile::carve::Carver;
+use crate::compile::emit::{Counts, table_bytes};
+use crate::compile::graph::Storage;
+use crate::compile::ids::{MemoryId, numbered};
+use crate::compile::layout::Purpose;
+use crate::compile::memories::{Memories, MemorySet, PerMemory, Pin, Target};
+use crate::compile::plan::Plan;
+use crate::compile::scheduler::Policy;
+use crate::compile::traffic::{self, Constants, Prices};
+use crate::cost::Cost;
+use crate::error::Error;
+use crate::program::{PerTable, Table};
+
+/// What the search leaves to try about placing a schedule.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Choices {
+    /// Where persistent data goes first, unless it is pinned.
+    pub home: MemoryId,
+    pub assignment: Assignment,
+}
+
+/// What a layout takes and costs.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Placement {
+    pub activations: PerMemory<u64>,
+    /// Activations and persistent data.
+    pub used: PerMemory<u64>,
+    /// The memory of each table.
+    homes: PerTable<Pin>,
+    pub cost: Cost,
+    /// Some buffer that the schedule counted on having near found no room there.
+    pub is_displaced: bool,
+}
+
+/// The bytes that each table takes in the arena.
+#[inline(never)]
+pub(crate) fn resident_bytes(plan: &Plan<'_>, target: &Target<'_>) -> PerTable<u64> {
+    let mut sizes = table_bytes(plan, &Counts::of(plan));
+    for table in Table::ALL.into_iter().filter(|&it| target.is_stored && it != Table::Variables) {
+        sizes[table as usize] = 0;
+    }
+    sizes
+}
+
+fn table_pins(target: &Target<'_>) -> PerTable<Pin> {
+    target.pins.map(|pins| pins.tables).unwrap_or_default()
+}
+
+impl Placement {
+    pub(crate) fn home(&self, table: Table) -> MemoryId {
+        self.homes[table as usize].unwrap_or(MemoryId::FIRST)
+    }
+
+    /// The first memory that it does not fit, and the bytes that are missing there.
+    pub(crate) fn shortfall(&self, memories: &Memories) -> Option<(MemoryId, u64)> {
+        let missing = |memory| (memory, self.used[memory].saturating_sub(memories.free(memory)));
+        memories.cheapest_first().map(missing).find(|&(_, missing)| missing > 0)
+    }
+
+    /// Starts again with the tables alone, the unpinned ones in memory `home`.
+    #[inline(never)]
+    fn start(&mut self, plan: &Plan<'_>, target: &Target<'_>, home: MemoryId) {
+        *self = Self { homes: table_pins(target).map(|pin| pin.or(Some(home))), ..Self::default() };
+        self.add_tables(&resident_bytes(plan, target));
+    }
+
+    fn add_tables(&mut self, sizes: &PerTable<u64>) {
+        self.used = self.activations;
+        for table in Table::ALL {
+            let home = self.home(table);
+            self.used[home] += sizes[table as usize];
+        }
+    }
+
+    /// Moves tables up into the room that the activations have left, first those that bands read.
+    #[inline(never)]
+    fn settle_tables(&mut self, plan: &Plan<'_>, target: &Target<'_>) {
+        let (memories, sizes, pins) =
+            (target.memories, resident_bytes(plan, target), table_pins(target));
+        self.add_tables(&sizes);
+        for table in Table::ALL.into_iter().rev().filter(|&table| pins[table as usize].is_none()) {
+            let (from, bytes) = (self.home(table), sizes[table as usize]);
+            let is_better = |&to: &MemoryId| {
+                memories[to].takes_persistent
+                    && memories[to].price < memories[from].price
+                    && self.used[to] + bytes <= memories.free(to)
+            };
+            if let Some(to) = memories.cheapest_first().find(is_better) {
+                self.used[from] -= bytes;
+                self.used[to] += bytes;
+                self.homes[table as usize] = Some(to);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn add_up(
+        &mut self,
+        plan: &Plan<'_>,
+        demands: &[Demand],
+        target: &Target<'_>,
+        near: MemorySet,
+    ) {
+        let Plan { graph, schedule, layout, .. } = plan;
+        for (buffer, demand) in layout.buffers.filled().iter().zip(demands) {
+            self.is_displaced |=
+                demand.is_near && buffer.memory.is_none_or(|it| !near.contains(it));
+            let price = buffer.memory.map(|memory| target.memories[memory].price);
+            self.cost += price.unwrap_or_default().of(demand.traffic.into());
+        }
+        let homes = [Table::Derived, Table::Lookups, Table::Variables].map(|it| self.home(it));
+        let prices = Prices::of(target, homes);
+        for (id, node) in numbered(graph.nodes) {
+            let (bands, workspace) =
+                (schedule.tasks[id].bands(node), schedule.workspace(graph, node));
+            let is_staged = layout.find(id, Purpose::Stage).is_some();
+            self.cost += Cost::of_bands(bands);
+            self.cost +=
+                Constants::of(graph, node, &workspace, &prices).cost_at_home(bands, is_staged);
+            for (nth, input) in graph.inputs_of(node).iter().enumerate() {
+                let price = match graph.source(input) {
+                    None => prices.model,
+                    Some((_, value)) if value.storage == Storage::Variable => prices.variables,
+                    Some(_) => continue,
+                };
+                self.cost += price.of(traffic::of_input(graph, node, &workspace, nth));
+            }
+            if let Some((_, output)) = graph.output_of(node) {
+                self.cost += traffic::hoarding_cost(node, schedule.stored_bytes(output));
+                if output.storage == Storage::Variable {
+                    self.cost += prices.variables.of(graph.bytes_written(node).into());
+                }
+            }
+        }
+    }
+}
+
+pub(crate) struct Placer<'a> {
+    planner: &'a dyn Planner,
+    demands: &'a mut [Demand],
+    workspace: Workspace<'a>,
+    spare: usize,
+}
+
+impl<'a> Placer<'a> {
+    pub(crate) fn carve(
+        carver: &mut Carver<'a>,
+        planner: &'a dyn Planner,
+        buffers: BufferCount,
+        nodes: usize,
+    ) -> Self {
+        Self {
+            planner,
+            demands: carver.table(buffers.total.max(1), Demand::NONE),
+            workspace: Workspace::carve(carver, planner, buffers.total, nodes),
+            spare: buffers.spare,
+        }
+    }
+
+    /// Lays out the plan's schedule, which `policy` made unless it is layer by layer.
+    pub(crate) fn place(
+        &mut self,
+        plan: &mut Plan<'_>,
+        target: &Target<'_>,
+        policy: Option<&Policy>,
+        choices: Choices,
+        placement: &mut Placement,
+    ) -> Result<(), Error> {
+        self.list(plan, target, policy, choices.home);
+        if !plan.layout.buffers.is_whole() {
+            return Err(Error::Internal("a schedule has more buffers than were counted"));
+        }
+        placement.start(plan, target, choices.home);
+        let buffers = plan.layout.buffers.filled_mut();
+        let (planner, demands) = (self.planner, &self.demands[..buffers.len()]);
+        let mut packer = Packer { planner, workspace: &mut self.workspace, buffers, demands };
+        packer.assign(
+            target.memories,
+            &placement.used,
+            choices.assignment,
+            &mut placement.activations,
+        )?;
+        for buffer in buffers.iter_mut().filter(|buffer| buffer.memory.is_none()) {
+            buffer.purpose = Purpose::Unstaged;
+        }
+        placement.settle_tables(plan, target);
+        let cheapest =
+            target.memories.for_activations().take(1).fold(MemorySet::EMPTY, MemorySet::with);
+        placement.add_up(plan, demands, target, policy.map_or(cheapest, |policy| policy.near));
+        Ok(())
+    }
+
+    // Each part has a frame of its own, as the planner runs on top of the one that calls them.
+    #[inline(never)]
+    fn list(
+        &mut self,
+        plan: &mut Plan<'_>,
+        target: &Target<'_>,
+        policy: Option<&Policy>,
+        home: MemoryId,
+    ) {
+        let (Plan { graph, schedule, layout, .. }, prices) = (plan, &Prices::of(target, [home; 3]));
+        let (demands, spare) = (&mut *self.demands, self.spare);
+        Lister { graph, schedule, layout, demands, target, prices, policy, spare }.list();
+    }
+}
+
+#[cfg(test)]
+mod tests;
