@@ -51,7 +51,9 @@ impl Ring {
     }
 
     /// The bytes of as many of `rows` as lie back to back, and how many rows those are.
-    #[inline]
+    // Firmware would hold a dozen copies.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     fn run(&self, rows: Range<usize>) -> Result<(Range<usize>, usize), Fault> {
         if rows.is_empty() || rows.start < self.rows.start || rows.end > self.rows.end {
             return Err(Fault::Shape);
@@ -118,6 +120,17 @@ macro_rules! view {
             #[inline]
             pub fn range(&self) -> Range<usize> {
                 self.ring.rows.clone()
+            }
+
+            /// Where its buffer starts.
+            #[cfg(any(
+                not(target_os = "none"),
+                feature = "cortex-m-dsp",
+                feature = "cortex-m-mve"
+            ))]
+            #[inline(always)]
+            pub(crate) fn start(&self) -> *const u8 {
+                self.bytes.as_ptr()
             }
 
             /// The length of one row.

@@ -12,13 +12,16 @@ use crate::failure::fail;
 
 pub(crate) type Case = fn(&dyn Backend, &mut Store<'_>) -> Option<()>;
 
-pub(crate) const ALL: [(&str, Case); 10] = [
+pub(crate) const ALL: [(&str, Case); 11] = [
     ("convolutions", |backend, store| convolution(backend, store, false, None)),
     ("depthwise convolutions", |backend, store| convolution(backend, store, true, None)),
     ("16x8 depthwise convolutions", |backend, store| {
         convolution(backend, store, true, Some(Int16))
     }),
     ("float convolutions", |backend, store| convolution(backend, store, false, Some(Float32))),
+    ("float depthwise convolutions", |backend, store| {
+        convolution(backend, store, true, Some(Float32))
+    }),
     ("dense layers", dense),
     ("dense layers in parts", parts),
     ("products", product),
@@ -138,7 +141,8 @@ fn convolution(
                 (false, 2) => backend.conv_int16(job),
                 (false, _) => backend.conv_float(job),
                 (true, 1) => backend.depthwise_int8(job),
-                (true, _) => backend.depthwise_int16(job),
+                (true, 2) => backend.depthwise_int16(job),
+                (true, _) => backend.depthwise_float(job),
             }
         },
     )

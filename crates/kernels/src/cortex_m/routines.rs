@@ -33,9 +33,26 @@ macro_rules! routines {
 }
 pub(super) use routines;
 
-/// Implements the methods that do nothing but call a routine, or its twin for `i16`.
+/// Implements the methods that do nothing but call a routine, or its twin for `i16`. Floats are
+/// multiplied and added in one instruction if the core `fuses` them faster.
 macro_rules! calls {
-    () => {
+    (fuses: $fuses:literal) => {
+        #[cfg(target_abi = "eabihf")]
+        const HAS_FLOATS: bool = true;
+
+        #[cfg(target_abi = "eabihf")]
+        #[inline(always)]
+        fn multiply_floats(product: crate::FloatProduct<'_>) {
+            super::floats::multiply::<$fuses>(product);
+        }
+
+        #[cfg(target_abi = "eabihf")]
+        #[inline(always)]
+        unsafe fn depthwise_floats(strip: &Strip<'_>) {
+            // SAFETY: the caller's promise is the routine's need.
+            unsafe { super::floats::depthwise::<$fuses>(strip) }
+        }
+
         #[inline(always)]
         fn copy(lines: &Lines<'_>) {
             // SAFETY: the constructor has checked every bound.

@@ -63,6 +63,7 @@ macro_rules! backend {
                     conv_int16(job: ConvJob<'_>) = wide::conv::<$core>;
                     depthwise_int8(job: ConvJob<'_>) = depthwise::int8::<$core>;
                     depthwise_int16(job: ConvJob<'_>) = depthwise::int16::<$core>;
+                    depthwise_float(job: ConvJob<'_>) = depthwise::float::<$core>;
                     dense_int8(job: DenseJob<'_>) = dense::int8::<$core>;
                     dense_int16(job: DenseJob<'_>) = wide::dense::<$core>;
                     dense_part_int8(part: DensePart<'_>) = dense::part::<$core>;

@@ -27,7 +27,9 @@ fn filters<'a>(
 #[inline(always)]
 pub(crate) fn int8<C: Core>(job: DenseJob<'_>) -> Result<(), Fault> {
     let (rows, units) = (job.check(1)?, job.units.len());
-    let (most, mut first) = (job.filters_at_once(rows), job.units.start);
+    // One row reads each weight once in any case.
+    let most = if rows > 1 { job.block.holding(job.spec.depth()) } else { units };
+    let mut first = job.units.start;
     while first < job.units.end {
         let (copies, end) = (&mut [Copied::uninit(); _], first + most.min(job.units.end - first));
         let projector = &mut Projector::new(filters(job.spec, &job.constants, first..end), units);

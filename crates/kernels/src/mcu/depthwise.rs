@@ -4,12 +4,16 @@ use core::mem::MaybeUninit;
 
 use super::profile::TAPS;
 use super::scaling::{Copied, copies_for};
-use super::strips::Strips;
+use super::strips::{FLOAT_LANES, Strips};
 use super::{Core, conv};
 use crate::fault::{Fault, require};
-use crate::number::Int16;
+use crate::number::{Float, Int16};
 use crate::portable::{self, derived::Channels};
 use crate::{ConvJob, Layer, Precision, Unaligned};
+
+/// Most layers have no more taps, and a multiplier for each channel. They should not pay in stack for
+/// the others.
+const FEW: usize = 15;
 
 #[inline(always)]
 pub(crate) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
@@ -34,6 +38,38 @@ pub(crate) fn int16<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     direct::<C, i16>(&mut job)
 }
 
+#[inline(always)]
+pub(crate) fn float<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
+    job.check(size_of::<f32>())?;
+    let (spec, taps) = (job.spec, job.spec.y.filter() * job.spec.x.filter());
+    require(spec.groups == spec.input_channels)?;
+    let fills_lanes =
+        spec.input_channels == spec.output_channels && spec.output_channels() >= FLOAT_LANES;
+    // Rows are whole floats, so the first is aligned only if all are.
+    let starts = [job.input.start(), job.output.start(), job.constants.weights.as_ptr()];
+    let is_aligned = |start: *const u8| start.cast::<f32>().is_aligned();
+    let bias = job.constants.bias;
+    if !(C::HAS_FLOATS
+        && fills_lanes
+        && taps <= TAPS
+        && starts.into_iter().all(is_aligned)
+        && (bias.is_empty() || is_aligned(bias.as_ptr())))
+    {
+        return portable_float(job);
+    }
+    if taps <= FEW {
+        in_strips::<C, f32, FEW, 0>(&mut job)
+    } else {
+        in_strips::<C, f32, TAPS, 0>(&mut job)
+    }
+}
+
+/// Its frame stays off the stack of the usual way.
+#[inline(never)]
+fn portable_float(job: ConvJob<'_>) -> Result<(), Fault> {
+    portable::depthwise::depthwise::<Float>(job)
+}
+
 /// Whether a 16x8 layer can be computed in 32 bits: no sum overflows, and every multiplier leaves
 /// only the upper word of its product.
 #[inline(never)]
@@ -50,9 +86,6 @@ fn fits_words(job: &ConvJob<'_>) -> Result<bool, Fault> {
 
 #[inline(always)]
 fn direct<C: Core, T>(job: &mut ConvJob<'_>) -> Result<(), Fault> {
-    /// Most layers have no more taps, and a multiplier for each channel. They should not pay in
-    /// stack for the others.
-    const FEW: usize = 15;
     const SIXTEEN: usize = copies_for(16);
 
     match job.spec.y.filter() * job.spec.x.filter() {
@@ -69,10 +102,16 @@ fn in_strips<C: Core, T, const LIST: usize, const COPIES: usize>(
 ) -> Result<(), Fault> {
     let (list, copies) = (&mut [MaybeUninit::uninit(); LIST], &mut [Copied::uninit(); COPIES]);
     let place = &mut MaybeUninit::uninit();
-    let walk = Strips::start::<C>(place, job, list, copies)?;
+    let walk = Strips::start::<C, T>(place, job, list, copies)?;
     while let Some(strip) = walk.next::<C, T>()? {
-        // SAFETY: the job has passed its check.
-        unsafe { C::depthwise::<T>(strip) };
+        // SAFETY: the job has passed its check, and floats are aligned.
+        unsafe {
+            if size_of::<T>() == size_of::<f32>() {
+                C::depthwise_floats(strip)
+            } else {
+                C::depthwise::<T>(strip)
+            }
+        };
     }
     Ok(())
 }

@@ -9,6 +9,8 @@ use crate::FloatProduct;
 /// `T` is the type of the values: `i8` or `i16`.
 pub(crate) trait Core {
     const PROFILE: Profile;
+    /// Whether it has [`depthwise_floats`](Self::depthwise_floats).
+    const HAS_FLOATS: bool = false;
 
     /// Whether sums can be scaled with `shifts` by a shorter loop, if the outputs are not negative.
     #[inline(always)]
@@ -69,6 +71,13 @@ pub(crate) trait Core {
     /// # Safety
     /// The strip is as its type says.
     unsafe fn depthwise<T>(strip: &Strip<'_>);
+
+    /// The same for floats, in lanes of [`FLOAT_LANES`](super::strips::FLOAT_LANES). Of the scaling it
+    /// reads the biases, and the bounds as floats.
+    ///
+    /// # Safety
+    /// The strip is as its type says, and all its floats are aligned.
+    unsafe fn depthwise_floats(_strip: &Strip<'_>) {}
 
     /// Adds two runs of values.
     ///

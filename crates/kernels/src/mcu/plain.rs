@@ -8,8 +8,10 @@ use core::slice;
 use super::Core;
 use super::operands::{Addition, Dots, Lines, Scaling, Strip, Term, Tile};
 use super::profile::{Profile, wide_bytes};
+use super::strips::FLOAT_LANES;
 use crate::Multiplier;
 use crate::add::{HEADROOM_INT8, HEADROOM_INT16};
+use crate::ops::number::Bounds;
 
 /// A core whose loops are plain Rust.
 pub(crate) trait Plain {
@@ -19,6 +21,7 @@ pub(crate) trait Plain {
 
 impl<P: Plain> Core for P {
     const PROFILE: Profile = P::CHIP;
+    const HAS_FLOATS: bool = true;
 
     fn copy(lines: &Lines<'_>) {
         let [sheets, from_sheet, to_sheet] = lines.sheets;
@@ -98,6 +101,31 @@ impl<P: Plain> Core for P {
                     });
                     let scaling = strip.scaling.assume_init_ref();
                     write::<T>(output, channel, finish::<P, T>(scaling, channel - first, sum));
+                }
+            }
+        }
+    }
+
+    unsafe fn depthwise_floats(strip: &Strip<'_>) {
+        let [first, end] = strip.channels;
+        debug_assert!(first < end && (end - first) % FLOAT_LANES == 0);
+        // SAFETY: the caller vouches for the strip, whose pointers reach its pixels and channels.
+        unsafe {
+            let (taps, scaling) = (
+                slice::from_raw_parts(strip.taps, strip.tap_count),
+                strip.scaling.assume_init_ref(),
+            );
+            let [min, max] = [scaling.min, scaling.max].map(|bits| f32::from_bits(bits as u32));
+            let float = |values: *const u8, at: usize| values.cast::<f32>().add(at).read();
+            for pixel in 0..strip.pixels {
+                let output = strip.output.add(pixel * strip.output_step).cast::<f32>();
+                for channel in first..end {
+                    let bias = float(scaling.bias.add((channel - first) * scaling.bias_step), 0);
+                    let sum = taps.iter().fold(bias, |sum, tap| {
+                        sum + float(tap.input.add(pixel * strip.input_step), channel)
+                            * float(tap.weights, channel)
+                    });
+                    output.add(channel).write(Bounds { min, max }.clamp(sum));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! A layer's biases and multipliers, as the loops read them.
 
-use core::{marker::PhantomData, mem::MaybeUninit};
+use core::{marker::PhantomData, mem::MaybeUninit, ptr};
 
 use super::Core;
 use super::operands::Scaling;
@@ -14,6 +14,9 @@ pub(super) type Copied = MaybeUninit<i32>;
 
 /// The copies for a loop over tiles, which takes four channels at once.
 pub(super) type Copies = [Copied; copies_for(4)];
+
+/// The biases of a layer that has none, for the widest loop.
+static ZEROS: [i32; 16] = [0; 16];
 
 /// The words of copies for a loop that takes `channels` at once.
 pub(super) const fn copies_for(channels: usize) -> usize {
@@ -32,7 +35,6 @@ pub(super) fn write<'a, C: Core>(
     derived: &'a [u8],
     copies: &'a mut [Copied],
 ) -> Result<i32, Fault> {
-    static ZEROS: [i32; 16] = [0; 16];
     let (mantissas, shifts, folded, short) = if arithmetic.per_channel() {
         let (mantissas, rest) =
             derived.split_at_checked(channels.saturating_mul(4)).ok_or(Fault::Shape)?;
@@ -75,6 +77,24 @@ pub(super) fn write<'a, C: Core>(
         borrows: PhantomData,
     });
     Ok(offset)
+}
+
+/// The scaling of a layer of floats: its biases, and the bits of its bounds.
+#[inline(always)]
+pub(super) fn for_floats<'a>(arithmetic: &Arithmetic, bias: &'a [u8]) -> Scaling<'a> {
+    let (min, max) = arithmetic.clamp.float_bounds();
+    Scaling {
+        bias: if bias.is_empty() { ZEROS.as_ptr().cast() } else { bias.as_ptr() },
+        bias_step: if bias.is_empty() { 0 } else { size_of::<f32>() },
+        mantissas: ptr::dangling(),
+        shifts: ptr::dangling(),
+        step: 0,
+        zero_point: 0,
+        min: min.to_bits() as i32,
+        max: max.to_bits() as i32,
+        short: 0,
+        borrows: PhantomData,
+    }
 }
 
 /// Clamps values that a loop has only saturated.

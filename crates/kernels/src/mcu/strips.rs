@@ -12,6 +12,9 @@ use super::scaling::{self, Copied};
 use super::window::{Finder, alike, source};
 use crate::{ConvJob, ConvSpec, Fault, RowsMut};
 
+/// The channels that the loop for floats takes at once.
+pub(super) const FLOAT_LANES: usize = 8;
+
 /// One side of a rectangle of pixels: their number, and the bytes from each to the next.
 #[derive(Clone, Copy, Default)]
 struct Side {
@@ -41,9 +44,9 @@ pub(super) struct Strips<'a, 'job> {
 }
 
 impl<'a, 'job> Strips<'a, 'job> {
-    /// Starts a walk in `place`. `list` has room for every tap.
+    /// Starts a walk in `place`. `list` has room for every tap, and the values are `T`.
     #[inline(never)]
-    pub(super) fn start<'p, C: Core>(
+    pub(super) fn start<'p, C: Core, T>(
         place: &'p mut MaybeUninit<Self>,
         job: &'a mut ConvJob<'job>,
         list: &'a mut [MaybeUninit<Tap>],
@@ -77,6 +80,10 @@ impl<'a, 'job> Strips<'a, 'job> {
             x: spec.x.output(),
         });
         let (Strip { scaling, offset, .. }, arithmetic) = (&mut this.strip, &spec.arithmetic);
+        if size_of::<T>() == size_of::<f32>() {
+            scaling.write(scaling::for_floats(arithmetic, job.constants.bias));
+            return Ok(this);
+        }
         *offset = scaling::write::<C>(
             scaling,
             arithmetic,
@@ -90,7 +97,10 @@ impl<'a, 'job> Strips<'a, 'job> {
 
     #[inline(never)]
     pub(super) fn next<C: Core, T>(&mut self) -> Result<Option<&Strip<'a>>, Fault> {
-        let (channels, lanes) = (self.spec.output_channels(), C::PROFILE.lanes);
+        let (channels, is_float) =
+            (self.spec.output_channels(), size_of::<T>() == size_of::<f32>());
+        let (lanes, weight_bytes) =
+            if is_float { (FLOAT_LANES, size_of::<f32>()) } else { (C::PROFILE.lanes, 1) };
         if channels % lanes != 0 {
             // Channels that are left over take lanes that overlap those before them.
             let [first, end] = self.strip.channels;
@@ -109,7 +119,7 @@ impl<'a, 'job> Strips<'a, 'job> {
         if self.onward.count > 0 {
             self.move_on();
         } else if self.x < self.spec.x.output() || self.next_rows()? {
-            self.next_rectangle(channels, channels * size_of::<T>())?;
+            self.next_rectangle(channels * weight_bytes, channels * size_of::<T>())?;
         } else {
             return Ok(None);
         }
@@ -149,9 +159,10 @@ impl<'a, 'job> Strips<'a, 'job> {
         Ok(true)
     }
 
-    /// Lists the taps of the first strip of the next rectangle. A `pixel` has so many bytes.
+    /// Lists the taps of the first strip of the next rectangle. The sizes are those of the weights of
+    /// a tap, and of a pixel.
     #[inline(always)]
-    fn next_rectangle(&mut self, channels: usize, pixel: usize) -> Result<(), Fault> {
+    fn next_rectangle(&mut self, tap_bytes: usize, pixel: usize) -> Result<(), Fault> {
         let (ConvSpec { y: rows, x: across, .. }, strip) = (self.spec, &mut self.strip);
         let (taps_x, count) = alike(across, self.x, across.output());
         let start = source(across, self.x, taps_x.start).wrapping_mul(pixel);
@@ -177,10 +188,10 @@ impl<'a, 'job> Strips<'a, 'job> {
             let row = self.top.wrapping_add(tap_y.wrapping_mul(rows.dilation()));
             let mut input = self.finder.find(row)?.as_ptr().wrapping_add(start);
             let mut weights =
-                self.weights.wrapping_add((tap_y * across.filter() + taps_x.start) * channels);
+                self.weights.wrapping_add((tap_y * across.filter() + taps_x.start) * tap_bytes);
             for tap in free.split_off_mut(..taps).ok_or(Fault::Shape)? {
                 tap.write(Tap { input, weights });
-                (input, weights) = (input.wrapping_add(spacing), weights.wrapping_add(channels));
+                (input, weights) = (input.wrapping_add(spacing), weights.wrapping_add(tap_bytes));
             }
         }
         Ok(())

@@ -11,7 +11,6 @@ pub(crate) mod project;
 pub(crate) mod rv32;
 pub(crate) mod transposed;
 
-use crate::array::array;
 use crate::{Budget, Layer, Needs};
 
 pub(crate) const REVISION: u16 = 1;
@@ -31,7 +30,9 @@ pub(crate) fn needs(layer: Layer<'_>, budget: Budget, preferred_scratch: usize) 
 pub(crate) fn lookup(table: &[u8; 256], values: &mut [u8]) {
     let (quads, rest) = values.as_chunks_mut::<4>();
     for quad in quads {
-        *quad = array![|index| table[usize::from(quad[index])]; 4];
+        let [a, b, c, d] = *quad;
+        let find = |value: u8| table[usize::from(value)];
+        *quad = [find(a), find(b), find(c), find(d)];
     }
     for value in rest {
         *value = table[usize::from(*value)];

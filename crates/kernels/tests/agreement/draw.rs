@@ -72,8 +72,8 @@ pub(crate) fn arithmetic(rng: &mut Rng) -> Arithmetic {
         .with_output(1.0, rng.i8(..))
 }
 
-/// Weights, biases and scales, each after one byte that misaligns it.
-pub(crate) struct Stored([Vec<u8>; 3]);
+/// Weights, biases and scales, each after some bytes that may misalign it.
+pub(crate) struct Stored([Vec<u8>; 3], usize);
 
 impl Stored {
     pub(crate) fn new(rng: &mut Rng, precision: Precision, channels: usize, depth: usize) -> Self {
@@ -97,11 +97,13 @@ impl Stored {
             };
             scales.extend(scale.to_le_bytes());
         }
-        Self([weights, bias, scales].map(|bytes| [&[0], &bytes[..]].concat()))
+        let skipped = [0, 1, 1][rng.usize(..3)];
+        Self([weights, bias, scales].map(|bytes| [&[0][..skipped], &bytes[..]].concat()), skipped)
     }
 
     pub(crate) fn constants(&self) -> Constants<'_> {
-        Constants::new(&self.0[0][1..], &self.0[1][1..], &self.0[2][1..])
+        let [weights, bias, scales] = self.0.each_ref().map(|bytes| &bytes[self.1..]);
+        Constants::new(weights, bias, scales)
     }
 }
 

@@ -6,7 +6,7 @@ use super::profiles;
 use super::routines::{calls, routines};
 use crate::mcu::Core;
 use crate::mcu::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
-use crate::mcu::profile::{GROUP, Profile, wide_bytes};
+use crate::mcu::profile::{GROUP, Profile};
 
 pub(super) struct Dsp;
 
@@ -42,17 +42,12 @@ routines! {
 impl Core for Dsp {
     const PROFILE: Profile = profiles::DSP;
 
-    calls! {}
-
-    #[cfg(target_abi = "eabihf")]
-    #[inline(always)]
-    fn multiply_floats(product: crate::FloatProduct<'_>) {
-        super::floats::multiply::<false>(product);
-    }
+    calls! { fuses: false }
 
     #[inline(always)]
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]) {
-        let group = (size_of_val(wide) / wide_bytes(tile.depth).max(1)).min(GROUP);
+        // The depth is at least four, and a pixel takes two words for each four.
+        let group = (wide.len() / 2 / ((tile.depth.wrapping_sub(1) >> 2) + 1)).min(GROUP);
         if tile.pixels.min(group).min(tile.channels) >= 2 {
             // SAFETY: the caller vouches for the tile, which has a pair of filters, and a group fits
             // `wide`.

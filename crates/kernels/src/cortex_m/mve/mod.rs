@@ -92,13 +92,7 @@ impl Core for Mve {
         unsafe { fill(bytes.as_mut_ptr(), bytes.len(), value.into()) }
     }
 
-    calls! {}
-
-    #[cfg(target_abi = "eabihf")]
-    #[inline(always)]
-    fn multiply_floats(product: crate::FloatProduct<'_>) {
-        super::floats::multiply::<true>(product);
-    }
+    calls! { fuses: true }
 
     #[inline(always)]
     unsafe fn project(tile: &mut Tile<'_>, _: &mut [u32]) {
