@@ -51,9 +51,9 @@ impl Ring {
     }
 
     /// The bytes of as many of `rows` as lie back to back, and how many rows those are.
-    // Firmware would hold a dozen copies.
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline)]
+    // Firmware would hold a dozen copies. Only beside vector loops does the call show.
+    #[cfg_attr(all(target_os = "none", not(feature = "cortex-m-mve")), inline(never))]
+    #[cfg_attr(any(not(target_os = "none"), feature = "cortex-m-mve"), inline)]
     fn run(&self, rows: Range<usize>) -> Result<(Range<usize>, usize), Fault> {
         if rows.is_empty() || rows.start < self.rows.start || rows.end > self.rows.end {
             return Err(Fault::Shape);

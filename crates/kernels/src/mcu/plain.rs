@@ -75,9 +75,7 @@ impl<P: Plain> Core for P {
 
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]) {
         let pixels = match P::CHIP.widens {
-            true if tile.channels >= 2 && size_of_val(wide) >= 2 * wide_bytes(tile.depth) => {
-                tile.pixels & !1
-            }
+            true if size_of_val(wide) >= 2 * wide_bytes(tile.depth) => tile.pixels & !1,
             true => 0,
             false => tile.pixels,
         };

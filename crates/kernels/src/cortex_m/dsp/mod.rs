@@ -48,9 +48,8 @@ impl Core for Dsp {
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]) {
         // The depth is at least four, and a pixel takes two words for each four.
         let group = (wide.len() / 2 / ((tile.depth.wrapping_sub(1) >> 2) + 1)).min(GROUP);
-        if tile.pixels.min(group).min(tile.channels) >= 2 {
-            // SAFETY: the caller vouches for the tile, which has a pair of filters, and a group fits
-            // `wide`.
+        if tile.pixels.min(group) >= 2 {
+            // SAFETY: the caller vouches for the tile, and a group fits `wide`.
             unsafe { project(tile, wide.as_mut_ptr(), group) }
         }
     }

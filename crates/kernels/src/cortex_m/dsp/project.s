@@ -1,21 +1,24 @@
-@ r0: Tile of at least two channels    r1: room to widen a group    r2: the most pixels in one, 2 or 3
+@ r0: Tile    r1: room to widen a group    r2: the most pixels in one, 2 or 3
 @
 @ A group of pixels is widened once, with the offset added, and then meets the filters in pairs. For
 @ each four values of the depth it holds a word of even values for each pixel, and then the odd ones.
 @ The first four take only the `lead` values that make the rest a multiple of four, so no load leaves
 @ its row. At the end the tile is left with one pixel or none.
 @
+@ The last of an odd number of filters pairs with the one before it. A lone filter pairs with itself,
+@ and takes the way of large multipliers, which then stores only one of the two.
+@
 @ A run of loads takes one cycle more than it has loads, so runs are long. Only the last load of a
 @ run moves its base.
 @
-@ r0 first filter    r1 depth    r2 widened values    r3-r7 free
+@ r0 first filter    r1 stride    r2 widened values    r3-r7 free
 @ r8, r10, r12 sums of the first filter    r9, r11, lr sums of the second
 @
 @ The frame:
 @    0 bias    4 mantissas    8 shifts    12 output    16 output of the last pair    20 bias step
-@   24 step    28 zero point    32 output step    36 depth    40 lead    44 room    48 tile
+@   24 step    28 zero point    32 output step    36 stride    40 lead    44 room    48 tile
 @   52 most pixels    56 r2 at the start    60 r2 at the end    64 entry to the unrolled loop
-@   68 pixels of this group
+@   68 pixels of this group    72 first shifts    76 the shifts of a lone filter
 
 @ The weights in r3 and r4 times a value of each pixel. `first` starts from the biases in r8 and r9.
 .macro by_three first
@@ -170,7 +173,7 @@
     ldr     r1, [sp, #36]
     ldr     r2, [sp, #(44 + 12 * (\pixels - 2))]
     ldr     r8, [r3]
-    ldr     r9, [r3, #4]
+    ldr     r9, [r3, r4]
     add     r3, r3, r4, lsl #1
     str     r3, [sp]
     .if \pixels == 3
@@ -207,7 +210,7 @@
     ldr     r5, [sp, #24]
     ldr     r7, [sp, #28]
     ldr     r6, [r3]
-    ldr     r1, [r3, #4]
+    ldr     r1, [r3, r5, lsl #2]
     ldrsh   r2, [r4]
     add     r3, r3, r5, lsl #3
     add     r4, r4, r5, lsl #1
@@ -250,7 +253,7 @@
     b       8f
 .endm
 
-    sub     sp, #72
+    sub     sp, #80
     ldr     r3, [r0, #4]
     ldrd    r4, r5, [r0, #16]
     ldr     r6, [r0, #64]
@@ -261,6 +264,17 @@
     mov     r9, r1
     mov     r10, r0
     mov     r11, r2
+    ldr     r1, [r0, #12]
+    ldr     r2, [r0, #44]
+    subs    r2, r2, #1
+    bne     12f
+    ldrb    r1, [r1]
+    str     r1, [sp, #76]
+    add     r1, sp, #76
+    mov     r3, r2
+    mov     r4, r2
+    mov     r7, r2
+12: str     r1, [sp, #72]
     add     r0, sp, #20
     stm     r0, {r3-r11}
 
@@ -282,7 +296,8 @@
     mla     r0, r10, r8, r7
     str     r0, [r12, #60]
     ldr     r0, [r12]
-    ldrd    r1, r2, [r12, #8]
+    ldr     r1, [r12, #8]
+    ldr     r2, [sp, #72]
     add     r8, r7, r3
     sub     r8, #2
     stm     sp, {r0-r2, r7, r8}
@@ -290,7 +305,7 @@
     mov     r0, r5
     adds    r1, r0, r6
     adds    r2, r1, r6
-    ldr     r3, [sp, #36]
+    ldr     r3, [r12, #40]
     ldr     r11, [sp, #44]
     subs    r5, r3, #1
     lsrs    r5, r5, #2
@@ -300,36 +315,34 @@
     group   3
 22: group   2
 
-7:  ldr     r3, [sp, #12]           @ a multiplier is large or zero: r6 and r1 take turns
+7:  ldr     r3, [sp, #12]           @ a multiplier is large or zero
     ldr     r4, [sp, #68]
     push    {r8-r12, lr}
     mov     r8, sp
-    lsl     r9, r4, #1
-    sxtb    r10, r2
-    asrs    r2, r2, #8
-72: ldr     r11, [r8], #4
+    add     r9, sp, r4, lsl #3
+72: sxtb    r10, r2                 @ a filter: r6 its mantissa, r8 its sums, r3 its output
+    mov     r12, r3
+73: ldr     r11, [r8], #8
     mov     r5, #0x40000000
     cmp     r10, #0
-    ble     73f
+    ble     74f
     finish  r11, r6, r10, r7, r5, r4, r5, r4
-    b       74f
-73: finish_large r11, r6, r10, r7, r5, r4
-74: ldr     r5, [sp, #(24 + 32)]
-    subs    r9, r9, #1
-    tst     r9, #1
-    itee    ne
-    strbne  r4, [r3]
-    strbeq  r4, [r3, #1]
-    addeq   r3, r5
-    mov     r4, r6
+    b       75f
+74: finish_large r11, r6, r10, r7, r5, r4
+75: ldr     r5, [sp, #(24 + 32)]
+    strb    r4, [r12]
+    add     r12, r5
+    cmp     r8, r9
+    blo     73b
+    ldr     r5, [sp, #(24 + 36)]
+    bne     77f                     @ the sums of the second filter end one further on
+    asrs    r2, r2, #8
     mov     r6, r1
-    mov     r1, r4
-    mov     r4, r10
-    mov     r10, r2
-    mov     r2, r4
-    cmp     r9, #0
+    add     r8, sp, #4
+    adds    r3, r3, #1
+    cmp     r5, #0
     bne     72b
-    add     sp, #24
+77: add     sp, #24
     ldrd    r3, r5, [sp, #12]
     adds    r3, r3, #2
 76: str     r3, [sp, #12]
@@ -352,7 +365,7 @@
     ldr     r1, [sp, #36]
     subs    r0, r0, r1
     b       76b
-9:  add     sp, #72
+9:  add     sp, #80
 
 .purgem by_three
 .purgem step3
