@@ -80,7 +80,7 @@ pub trait Backend: Gemm {
 
     /// A band of a convolution of `i8` values.
     fn conv_int8(&self, job: ConvJob<'_>) -> Result<(), Fault> {
-        portable::conv::conv::<Int8, _>(self, job)
+        portable::conv::conv::<Int8, _, false>(self, job)
     }
 
     /// A band of a depthwise convolution of `i8` values.
@@ -95,12 +95,12 @@ pub trait Backend: Gemm {
 
     /// A dense layer of `i8` values.
     fn dense_int8(&self, job: DenseJob<'_>) -> Result<(), Fault> {
-        portable::dense::dense::<Int8, _>(self, job)
+        portable::dense::dense::<Int8, _, false>(self, job)
     }
 
     /// A band of a convolution of floats.
     fn conv_float(&self, job: ConvJob<'_>) -> Result<(), Fault> {
-        portable::conv::conv::<Float, _>(self, job)
+        portable::conv::conv::<Float, _, false>(self, job)
     }
 
     /// A band of a depthwise convolution of floats.
@@ -115,12 +115,12 @@ pub trait Backend: Gemm {
 
     /// A dense layer of floats.
     fn dense_float(&self, job: DenseJob<'_>) -> Result<(), Fault> {
-        portable::dense::dense::<Float, _>(self, job)
+        portable::dense::dense::<Float, _, false>(self, job)
     }
 
     /// A band of a convolution of `i16` values.
     fn conv_int16(&self, job: ConvJob<'_>) -> Result<(), Fault> {
-        portable::conv::conv::<Int16, _>(self, job)
+        portable::conv::conv::<Int16, _, false>(self, job)
     }
 
     /// A band of a depthwise convolution of `i16` values.
@@ -135,7 +135,7 @@ pub trait Backend: Gemm {
 
     /// A dense layer of `i16` values.
     fn dense_int16(&self, job: DenseJob<'_>) -> Result<(), Fault> {
-        portable::dense::dense::<Int16, _>(self, job)
+        portable::dense::dense::<Int16, _, false>(self, job)
     }
 
     /// A band of the greatest `i8` values of each window.
@@ -244,11 +244,11 @@ impl Backend for Portable {
     // With no other `Gemm` to call, the sums can be rescaled while they are in registers.
     #[cfg(all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")))]
     fn conv_int8(&self, job: ConvJob<'_>) -> Result<(), Fault> {
-        portable::conv::conv_by::<Int8, _>(self, job, portable::rv32::project)
+        portable::conv::conv::<Int8, _, true>(self, job)
     }
 
     #[cfg(all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")))]
     fn dense_int8(&self, job: DenseJob<'_>) -> Result<(), Fault> {
-        portable::dense::dense_by::<Int8, _>(self, job, portable::rv32::project)
+        portable::dense::dense::<Int8, _, true>(self, job)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::derived::Channels;
 use super::im2col::Windows;
-use super::project::{Inputs, Multiply, Outputs, Project, Projection};
+use super::project::{Inputs, Multiply, Outputs, Projection};
 use crate::block::blocks;
 use crate::fault::require;
 use crate::{Budget, ConvJob, ConvSpec, Fault, Gemm, Layer};
@@ -29,16 +29,11 @@ pub(crate) fn scratch(spec: &ConvSpec, budget: Budget, preferred: usize) -> usiz
     wanted.min(budget.scratch_limit()).max(patch)
 }
 
+/// `PLAIN` is as for [`Projection::project`].
 #[inline(always)]
-pub(crate) fn conv<N: Multiply, G: Gemm + ?Sized>(gemm: &G, job: ConvJob<'_>) -> Result<(), Fault> {
-    conv_by::<N, G>(gemm, job, N::project)
-}
-
-#[inline(always)]
-pub(crate) fn conv_by<N: Multiply, G: Gemm + ?Sized>(
+pub(crate) fn conv<N: Multiply, G: Gemm + ?Sized, const PLAIN: bool>(
     gemm: &G,
     mut job: ConvJob<'_>,
-    project: impl Project<G>,
 ) -> Result<(), Fault> {
     job.check(N::BYTES)?;
     let (spec, depth, patch) = (job.spec, job.spec.patch_len(), patch_bytes(job.spec));
@@ -90,7 +85,12 @@ pub(crate) fn conv_by<N: Multiply, G: Gemm + ?Sized>(
                     Inputs { bytes, rows: count, depth, stride: depth }
                 };
                 let bytes = &mut output[(pixel * outputs + units.start) * N::BYTES..];
-                project(&layer, inputs, units.clone(), Outputs { bytes, stride: outputs }, spare)?;
+                layer.project::<N, PLAIN>(
+                    inputs,
+                    units.clone(),
+                    Outputs { bytes, stride: outputs },
+                    spare,
+                )?;
             }
             row += rows;
         }

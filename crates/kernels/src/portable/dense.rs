@@ -1,7 +1,7 @@
 //! Dense layers.
 
 use super::derived::Channels;
-use super::project::{Inputs, Multiply, Outputs, Project, Projection};
+use super::project::{Inputs, Multiply, Outputs, Projection};
 use crate::block::blocks;
 use crate::{Constants, DenseJob, DenseSpec, Fault, Gemm, Layer};
 
@@ -16,19 +16,11 @@ pub(crate) fn projection<'a, N: Multiply, G: Gemm + ?Sized>(
     Ok(Projection { gemm, constants, channels, depth: spec.depth as usize, dense: true })
 }
 
+/// `PLAIN` is as for [`Projection::project`].
 #[inline(always)]
-pub(crate) fn dense<N: Multiply, G: Gemm + ?Sized>(
+pub(crate) fn dense<N: Multiply, G: Gemm + ?Sized, const PLAIN: bool>(
     gemm: &G,
     job: DenseJob<'_>,
-) -> Result<(), Fault> {
-    dense_by::<N, G>(gemm, job, N::project)
-}
-
-#[inline(always)]
-pub(crate) fn dense_by<N: Multiply, G: Gemm + ?Sized>(
-    gemm: &G,
-    job: DenseJob<'_>,
-    project: impl Project<G>,
 ) -> Result<(), Fault> {
     let rows = job.check(N::BYTES)?;
     let layer = projection::<N, G>(gemm, job.spec, &job.constants, job.derived)?;
@@ -36,7 +28,12 @@ pub(crate) fn dense_by<N: Multiply, G: Gemm + ?Sized>(
     let most = layer.filters_at_once(job.filters_at_once(rows));
     for units in blocks(job.units.clone(), usize::MAX, most) {
         let bytes = &mut job.output[(units.start - job.units.start) * N::BYTES..];
-        project(&layer, inputs, units, Outputs { bytes, stride: job.units.len() }, job.scratch)?;
+        layer.project::<N, PLAIN>(
+            inputs,
+            units,
+            Outputs { bytes, stride: job.units.len() },
+            job.scratch,
+        )?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ pub(crate) mod im2col;
 pub(crate) mod parts;
 pub(crate) mod project;
 #[cfg(all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")))]
-pub(crate) mod rv32;
+mod rv32;
 pub(crate) mod transposed;
 
 use crate::{Budget, Layer, Needs};

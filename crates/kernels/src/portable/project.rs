@@ -69,23 +69,6 @@ pub(crate) trait Multiply: Number + Sized {
     }
 }
 
-/// [`Multiply::project`], or another way to compute the same.
-pub(crate) trait Project<G: ?Sized>:
-    Fn(&Projection<'_, G>, Inputs<'_>, Range<usize>, Outputs<'_>, &mut [u8]) -> Result<(), Fault>
-{
-}
-
-impl<G: ?Sized, F> Project<G> for F where
-    F: Fn(
-        &Projection<'_, G>,
-        Inputs<'_>,
-        Range<usize>,
-        Outputs<'_>,
-        &mut [u8],
-    ) -> Result<(), Fault>
-{
-}
-
 /// Rows of output values. The stride counts values.
 pub(crate) struct Outputs<'a> {
     pub(crate) bytes: &'a mut [u8],
@@ -104,6 +87,28 @@ pub(crate) struct Projection<'a, G: ?Sized> {
 }
 
 impl<G: Gemm + ?Sized> Projection<'_, G> {
+    /// Computes `units` for each row of `inputs`. If the `Gemm` is known to be the portable one, and so
+    /// `PLAIN`, a processor's own loop may stand in for it.
+    #[inline(always)]
+    pub(crate) fn project<N: Multiply, const PLAIN: bool>(
+        &self,
+        inputs: Inputs<'_>,
+        units: Range<usize>,
+        output: Outputs<'_>,
+        spare: &mut [u8],
+    ) -> Result<(), Fault> {
+        #[cfg(all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")))]
+        if PLAIN && N::BYTES == 1 {
+            let done = super::rv32::project(self, &inputs, &units, (output.bytes, output.stride));
+            if done == units.len() {
+                return Ok(());
+            }
+            let output = Outputs { bytes: &mut output.bytes[done..], ..output };
+            return N::project(self, inputs, units.start + done..units.end, output, spare);
+        }
+        N::project(self, inputs, units, output, spare)
+    }
+
     /// The most filters in a pass: those of a `block`, unless the `Gemm` does its own blocking.
     #[inline(always)]
     pub(crate) fn filters_at_once(&self, block: usize) -> usize {

@@ -9,10 +9,10 @@
 use core::{marker::PhantomData, ops::Range};
 
 use super::derived::Channels;
-use super::project::{Inputs, Multiply, Outputs, Projection};
+use super::project::{Inputs, Projection};
 use crate::layout::assert_layouts;
-use crate::number::{Int8, Number};
-use crate::{ConvSpec, Fault, Gemm, Matrix, Precision, Unaligned};
+use crate::number::Number;
+use crate::{ConvSpec, Matrix, Precision, Unaligned};
 
 /// The filters in a tile.
 const FILTERS: usize = 4;
@@ -138,27 +138,19 @@ impl<'a> Scaling<'a> {
     }
 }
 
-/// As [`Multiply::project`], with no call of the `Gemm` for whole tiles.
-pub(crate) fn project<G: Gemm + ?Sized>(
+/// Computes the first of `units` for each row of `inputs`, and counts them. The output has a stride.
+#[inline(always)]
+pub(super) fn project<G: ?Sized>(
     layer: &Projection<'_, G>,
-    inputs: Inputs<'_>,
-    units: Range<usize>,
-    output: Outputs<'_>,
-    spare: &mut [u8],
-) -> Result<(), Fault> {
-    let tiled = units.start..units.end - units.len() % FILTERS;
-    let is_asymmetric = layer.dense && layer.channels.arithmetic.weight_zero_point != 0;
-    let weights = layer.constants.weights;
-    let done = match is_asymmetric {
-        true => 0,
-        false => tiles(&layer.channels, weights, &inputs, tiled, (output.bytes, output.stride))
-            .unwrap_or(0),
-    };
-    if done == units.len() {
-        return Ok(());
+    inputs: &Inputs<'_>,
+    units: &Range<usize>,
+    output: (&mut [u8], usize),
+) -> usize {
+    if layer.dense && layer.channels.arithmetic.weight_zero_point != 0 {
+        return 0;
     }
-    let output = Outputs { bytes: &mut output.bytes[done..], ..output };
-    Int8::project(layer, inputs, units.start + done..units.end, output, spare)
+    let tiled = units.start..units.end - units.len() % FILTERS;
+    tiles(&layer.channels, layer.constants.weights, inputs, tiled, output).unwrap_or(0)
 }
 
 /// Computes `units`, which are whole tiles, and counts them.
@@ -198,7 +190,7 @@ fn tiles(
 /// Computes the first channels of one output row of a depthwise layer, and counts them.
 ///
 /// `rows` are the input rows under its taps, and `weights` start with those of the first of them.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn depthwise<N: Number>(
     spec: &ConvSpec,
     channels: &Channels<'_>,
