@@ -27,7 +27,7 @@ use crate::Layer;
 ///
 /// | Operand | In each pass | Across the bus, in all |
 /// |---|---|---|
-/// | Weights | Those of the block, once for each one to four pixels | Once, if a block stays in the cache |
+/// | Weights | Those of the block, once for each few pixels | Once, if a block stays in the cache |
 /// | Biases and multipliers | Those of the block, as often | Once |
 /// | Input | Every row under the band, from top to bottom; a value once for each window that holds it | Once for each pass, or once if it stays in the cache beside a block |
 /// | Output | The block's channels of every pixel | A cache line once for each pass that writes in it, or once if the band stays in the cache |
@@ -38,8 +38,9 @@ use crate::Layer;
 /// - The pixels of a dense layer are its rows. A job with one row makes one pass, as does a
 ///   [`DensePart`](crate::DensePart).
 /// - Each group of a convolution has its own passes, which read only the group's input channels.
-/// - A depthwise layer makes one pass. On Cortex-M, one with a depth multiplier makes a pass for each
-///   eight filters of an input channel, and a layer of 4-bit weights for each eight filters.
+/// - A depthwise layer makes one pass, in which it goes over some rows once for each few channels.
+/// - On Cortex-M, a depthwise layer with a depth multiplier makes a pass for each eight filters of an
+///   input channel, and a layer of 4-bit weights for each eight filters.
 /// - A layer whose activation is narrower than `i8` may read and write its output once more.
 /// - A [`Gemm`](crate::Gemm) that asks for scratch gets all filters at once, and blocks them itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
