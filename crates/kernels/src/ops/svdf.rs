@@ -46,7 +46,7 @@ pub trait Filter: Sized {
     /// What a filter remembers of its sum over one input.
     fn feature(&self, sum: Sum<Self>) -> Self::Feature;
 
-    /// Calls [`Block::advance`] with its way to add a feature times a weight to a sum.
+    /// Advances the block, with its way to add a feature times a weight to a sum.
     fn advance(&self, block: Block<'_, Self>);
 
     fn add(a: Sum<Self>, b: Sum<Self>) -> Sum<Self>;
