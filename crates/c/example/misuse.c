@@ -1,15 +1,11 @@
-// Tests the rest of the interface, and that wrong calls give error codes.
+// Tests sizing, stepping and rows, and that wrong calls give error codes.
 #include <stdio.h>
 #include <string.h>
 
 #include "arenite.h"
+#include "check.h"
 #include "shapes.h"
 
-#define CHECK(condition)                                \
-  if (!(condition)) {                                   \
-    printf("line %d: %s\n", __LINE__, #condition);      \
-    return 1;                                           \
-  }
 #define LOAD(memories, count, options) \
   arenite_load(&model, model_file, sizeof model_file, memories, count, options)
 
@@ -96,6 +92,12 @@ static int by_rows(void) {
   const arenite_output into_the_arena = {ram + sizeof ram - CLASSES, CLASSES};
   CHECK(arenite_run(&model, &(arenite_buffers){&from_the_arena, 1, &output, 1}) == ARENITE_ARGUMENT);
   CHECK(arenite_run(&model, &(arenite_buffers){&input, 1, &into_the_arena, 1}) == ARENITE_ARGUMENT);
+  const arenite_output into_the_file = {(void *)(model_file + 100), CLASSES}, into_the_model = {&model, CLASSES};
+  CHECK(arenite_run(&model, &(arenite_buffers){&input, 1, &into_the_file, 1}) == ARENITE_ARGUMENT);
+  CHECK(arenite_run(&model, &(arenite_buffers){&input, 1, &into_the_model, 1}) == ARENITE_ARGUMENT);
+  CHECK(arenite_error_text(&model, text, sizeof text) == ARENITE_OK && strstr(text, "overlaps"));
+  const arenite_input from_the_file = {model_file, PIXELS};
+  CHECK(arenite_run(&model, &(arenite_buffers){&from_the_file, 1, &output, 1}) == ARENITE_OK);
   CHECK(arenite_run(&model, &(arenite_buffers){NULL, 1, &output, 1}) == ARENITE_NULL);
 
   const arenite_buffers buffers = {NULL, 0, &output, 1};

@@ -2,9 +2,9 @@
 #include <stdalign.h>
 #include <stdint.h>
 
-enum { WIDTH = 48, PIXELS = WIDTH * WIDTH, CLASSES = 5, IMAGES = 5 };
+enum { WIDTH = 48, PIXELS = WIDTH * WIDTH, CLASSES = 5, IMAGES = 5, FIRST_WEIGHTS = 13 };
 
-static const alignas(16) uint8_t model_file[] = {
+alignas(16) static const uint8_t model_file[] = {
 #include "model.tflite.inc"
 };
 static const uint8_t input_file[] = {

@@ -1,117 +1,122 @@
 //! The value that C holds a model in.
 
-use core::ops::Range;
+use core::ptr;
 
 use arenite::Interpreter;
 
+use crate::arena::arenite_arena;
+use crate::gemm::Backend;
+use crate::hooks::Observing;
+use crate::memories::Footprint;
+use crate::opaque::{self, Opaque};
 use crate::pointers::extent;
-use crate::status::{ARENITE_OK, ARENITE_STATE, Failure, Outcome, arenite_status};
-use crate::{ARENITE_MAX_MEMORIES, Backend};
+use crate::status::{ARENITE_OK, Checked, Failure, Misuse, Outcome, arenite_status};
 
 pub(crate) type Loaded = Interpreter<'static, 'static, Backend>;
 
-/// The addresses of a model's memories.
-pub(crate) type Extents = [Range<usize>; ARENITE_MAX_MEMORIES];
-
 /// A model and its last error. Make it `static` or zero it, and do not copy or move it once used.
-/// Nothing has to be freed: loading again, or no longer using it, ends the use of its memories.
+/// Unless it is in an `arenite_arena`, nothing has to be freed: loading again, or no longer using it,
+/// ends the use of its memories.
 #[derive(Debug)]
 #[repr(C)]
 pub struct arenite_model {
-    opaque: [usize; 192],
+    opaque: [usize; 208],
     aligned: u64,
 }
 
-#[repr(C)]
+/// Its body holds the list of its custom operators.
+impl Opaque for arenite_model {
+    type Head = Handle;
+    const UNSET: Misuse = Misuse::NotLoaded;
+}
+
 pub(crate) struct Handle {
-    /// Its own address, inverted, which zeros and copies lack.
-    seal: usize,
     pub loaded: Option<Loaded>,
-    pub memories: Extents,
+    pub context: Context,
     pub failure: Option<Failure>,
 }
 
-const _: () = assert!(
-    size_of::<Handle>() <= size_of::<arenite_model>()
-        && align_of::<Handle>() <= align_of::<arenite_model>()
-);
-
-const NOT_LOADED: Failure =
-    Failure::Call(ARENITE_STATE, "no model is loaded here; call arenite_load");
+/// What calls need beside the interpreter.
+pub(crate) struct Context {
+    pub footprint: Footprint,
+    /// Null unless it was loaded in one.
+    pub arena: *mut arenite_arena,
+    pub observer: Option<Observing>,
+    /// Made by `arenite_observe`, so that only its callers link the observer's code.
+    pub as_observer: Option<fn(&mut Observing) -> &mut dyn arenite::Observer>,
+}
 
 impl Handle {
-    /// # Safety
-    /// A pointer that passes the checks points to an initialised value that nothing else uses.
-    pub(crate) unsafe fn get<'a>(model: *mut arenite_model) -> Outcome<&'a mut Self> {
-        extent(model, 1)?;
-        // SAFETY: the seal is the first word, and only `start` writes one that fits the address.
-        unsafe {
-            (model.cast::<usize>().read() == !model.addr())
-                .then(|| &mut *model.cast())
-                .ok_or(NOT_LOADED)
-        }
-    }
-
     /// Forgets whatever the value held, and runs `f` on it.
     ///
     /// # Safety
-    /// A pointer that passes the checks can be written, and nothing else uses it.
-    #[inline]
+    /// As [`opaque::set_head`].
+    #[inline(always)]
     pub(crate) unsafe fn start(
         model: *mut arenite_model,
         f: impl FnOnce(&mut Self) -> Outcome,
     ) -> arenite_status {
-        if let Err(failure) = extent(model, 1) {
-            return failure.status();
+        // SAFETY: the caller's promise.
+        match unsafe { Self::empty(model) } {
+            Ok(handle) => {
+                let outcome = f(handle);
+                handle.record(outcome)
+            }
+            Err(misuse) => misuse.status(),
         }
-        // SAFETY: the value is large and aligned enough, as asserted above.
-        let handle = unsafe {
-            let (seal, memories) = (!model.addr(), Extents::default());
-            model.cast::<Self>().write(Self { seal, loaded: None, memories, failure: None });
-            &mut *model.cast::<Self>()
+    }
+
+    /// Its temporaries are gone before loading starts.
+    #[inline(never)]
+    unsafe fn empty<'a>(model: *mut arenite_model) -> Checked<&'a mut Self> {
+        let context = Context {
+            footprint: Footprint::of(extent(model, 1)?),
+            arena: ptr::null_mut(),
+            observer: None,
+            as_observer: None,
         };
-        let outcome = f(handle);
-        handle.record(outcome)
+        // SAFETY: the caller's promise.
+        unsafe { opaque::set_head(model, Self { loaded: None, context, failure: None }) }
     }
 
     /// Runs `f` on the loaded model.
     ///
     /// # Safety
-    /// As [`get`](Self::get).
+    /// As [`opaque::head`].
     #[inline]
     pub(crate) unsafe fn with(
         model: *mut arenite_model,
-        f: impl FnOnce(&mut Loaded) -> Outcome,
+        f: impl FnOnce(&mut Loaded, &mut Context) -> Outcome,
     ) -> arenite_status {
         // SAFETY: the caller's promise.
-        unsafe { Self::with_memories(model, |loaded, _| f(loaded)) }
+        match unsafe { Self::loaded(model) } {
+            Ok((loaded, context, failure)) => record(failure, f(loaded, context)),
+            Err(status) => status,
+        }
     }
 
-    /// The same, and tells `f` where the model's memories lie.
-    ///
-    /// # Safety
-    /// As [`get`](Self::get).
-    #[inline]
-    pub(crate) unsafe fn with_memories(
+    #[inline(never)]
+    unsafe fn loaded<'a>(
         model: *mut arenite_model,
-        f: impl FnOnce(&mut Loaded, &Extents) -> Outcome,
-    ) -> arenite_status {
+    ) -> Result<(&'a mut Loaded, &'a mut Context, &'a mut Option<Failure>), arenite_status> {
         // SAFETY: the caller's promise.
-        let handle = match unsafe { Self::get(model) } {
-            Ok(handle) => handle,
-            Err(failure) => return failure.status(),
-        };
-        let Some(loaded) = &mut handle.loaded else {
+        let Self { loaded, context, failure } =
+            unsafe { opaque::head(model) }.map_err(Misuse::status)?;
+        let Some(loaded) = loaded else {
             // The reason why loading failed says more than that nothing is loaded.
-            handle.failure.get_or_insert(NOT_LOADED);
-            return NOT_LOADED.status();
+            failure.get_or_insert(Misuse::NotLoaded.into());
+            return Err(Misuse::NotLoaded.status());
         };
-        let outcome = f(loaded, &handle.memories);
-        handle.record(outcome)
+        Ok((loaded, context, failure))
     }
 
-    fn record(&mut self, outcome: Outcome) -> arenite_status {
-        self.failure = outcome.err();
-        self.failure.map_or(ARENITE_OK, |failure| failure.status())
+    pub(crate) fn record(&mut self, outcome: Outcome) -> arenite_status {
+        record(&mut self.failure, outcome)
     }
+}
+
+#[inline(never)]
+fn record(failure: &mut Option<Failure>, outcome: Outcome) -> arenite_status {
+    *failure = outcome.err();
+    failure.as_ref().map_or(ARENITE_OK, Failure::status)
 }

@@ -7,26 +7,59 @@
 #[cfg(not(target_os = "none"))]
 extern crate std;
 
+// The header has these groups in this order. First, what every program uses.
 mod handle;
 mod load;
-mod pointers;
-mod report;
-mod run;
+mod memories;
+mod options;
 mod status;
 
-pub use handle::arenite_model;
+mod report;
+mod run;
+mod stack;
+mod tensor;
+
+// Arenas that outlast a load.
+mod allocator;
+mod arena;
+mod category;
+mod recording;
+mod sharing;
+
+// The firmware's own code.
+mod custom;
+mod gemm;
+mod hooks;
+
+// Before and after an inference.
+mod boxes;
+mod file;
+
+// Not in the header.
+mod linked;
+mod opaque;
+mod pointers;
+mod text;
+
+pub use allocator::*;
+pub use arena::*;
+pub use boxes::*;
+pub use category::*;
+pub use custom::*;
+pub use file::*;
+pub use gemm::*;
+pub use handle::*;
+pub use hooks::*;
 pub use load::*;
+pub use memories::*;
+pub use options::*;
+pub use recording::*;
 pub use report::*;
 pub use run::*;
+pub use sharing::*;
+pub use stack::*;
 pub use status::*;
-
-include!(concat!(env!("OUT_DIR"), "/operators.rs"));
-
-cfg_select! {
-    feature = "cortex-m-mve" => { use arenite::kernels::CortexMMve as Backend; }
-    feature = "cortex-m-dsp" => { use arenite::kernels::CortexMDsp as Backend; }
-    _ => { use arenite::kernels::Portable as Backend; }
-}
+pub use tensor::*;
 
 /// The library does not panic, but Rust demands a handler.
 #[cfg(target_os = "none")]

@@ -1,13 +1,15 @@
 //! Running, whole or in steps.
 
 use core::ffi::c_void;
-use core::ops::Range;
+use core::slice::{from_raw_parts, from_raw_parts_mut};
 
-use arenite::{Input, Output, Progress};
+use arenite::{Inference, Input, Observer, Output, Progress, internals};
 
-use crate::handle::{Extents, Handle, Loaded, arenite_model};
-use crate::pointers::{extent, require_apart, slice, slice_mut, store};
-use crate::status::{Failure, Outcome, arenite_status};
+use crate::gemm::Backend;
+use crate::handle::{Context, Handle, Loaded, arenite_model};
+use crate::hooks::{Observing, arenite_observer};
+use crate::pointers::{Extent, extent, optional, require_apart, slice, store};
+use crate::status::{Checked, Misuse, Outcome, arenite_status};
 
 /// The most inputs, and the most outputs, in an `arenite_buffers`.
 pub const ARENITE_MAX_BUFFERS: usize = 16;
@@ -23,7 +25,7 @@ pub struct arenite_input {
     pub bytes: usize,
 }
 
-/// An output of the caller's, at any address outside the model's memories.
+/// An output of the caller's, at any address outside the model's memories and its file.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct arenite_output {
@@ -62,62 +64,94 @@ pub struct arenite_progress {
     pub row: usize,
 }
 
-type Action<'a> = dyn FnMut(&mut Loaded, &[Input<'_>], &mut [Output<'_>]) -> Outcome + 'a;
+type Running<'i, 'o> = Inference<'i, 'o, 'static, 'static, Backend>;
 type List<T> = heapless::Vec<T, ARENITE_MAX_BUFFERS>;
 
-/// The addresses of a buffer of the caller's, if none is in the model's memories.
-fn outside(memories: &Extents, data: *const c_void, bytes: usize) -> Outcome<Range<usize>> {
-    let own = extent(data.cast::<u8>(), bytes)?;
-    memories.iter().try_for_each(|memory| require_apart(&own, memory)).map(|()| own)
+/// The caller's buffers, as the interpreter takes them.
+#[derive(Default)]
+struct Borrowed<'a> {
+    inputs: List<Input<'a>>,
+    outputs: List<Output<'a>>,
 }
 
-/// Calls `f` with the loaded model and the caller's buffers. Neither they nor the `row` overlap an
-/// output or the model's memories.
+impl Borrowed<'_> {
+    /// An output overlaps no other buffer, nor the `row`, nor what the model has.
+    ///
+    /// # Safety
+    /// The header's contract.
+    #[inline(never)]
+    unsafe fn fill(
+        &mut self,
+        buffers: *const arenite_buffers,
+        context: &Context,
+        row: Extent,
+    ) -> Checked {
+        let mut taken = heapless::Vec::<Extent, { 2 * ARENITE_MAX_BUFFERS + 1 }>::from_array([row]);
+        // SAFETY: the header's contract; and each output is borrowed only once it is known to be apart.
+        unsafe {
+            let Some(buffers) = optional(buffers)? else { return Ok(()) };
+            for &arenite_input { data, bytes } in slice(buffers.inputs, buffers.input_count)? {
+                let own = extent(data.cast::<u8>(), bytes)?;
+                context.footprint.require_readable(&own)?;
+                let input = match own.is_empty() {
+                    true => Input::none(),
+                    false => Input::bytes(from_raw_parts(data.cast(), bytes)),
+                };
+                self.inputs
+                    .push(input)
+                    .ok()
+                    .and(taken.push(own).ok())
+                    .ok_or(Misuse::TooManyBuffers)?;
+            }
+            for &arenite_output { data, bytes } in slice(buffers.outputs, buffers.output_count)? {
+                let own = extent(data.cast::<u8>(), bytes)?;
+                context.footprint.require_writable(&own)?;
+                require_apart(&own, &taken)?;
+                let room =
+                    if own.is_empty() { &mut [] } else { from_raw_parts_mut(data.cast(), bytes) };
+                let pushed = self.outputs.push(Output::bytes(room)).ok();
+                pushed.and(taken.push(own).ok()).ok_or(Misuse::TooManyBuffers)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Begin {
+    Start,
+    Resume,
+}
+
+/// Calls `f` with an inference on the caller's buffers. `row` is one more that it will read.
 ///
 /// # Safety
 /// The header's contract.
-unsafe fn with_buffers(
+#[inline(always)]
+unsafe fn with_inference(
     model: *mut arenite_model,
     buffers: *const arenite_buffers,
     row: Option<&arenite_input>,
-    f: &mut Action<'_>,
+    begin: Begin,
+    f: impl FnOnce(Running<'_, '_>) -> Outcome,
 ) -> arenite_status {
-    const TOO_MANY: Failure =
-        Failure::argument("there are more than 16 buffers; use ARENITE_IO_ARENA");
-    // SAFETY: the header's contract; and each output is borrowed only once it is known to be apart.
+    // SAFETY: the header's contract.
     unsafe {
-        Handle::with_memories(model, |loaded, memories| {
-            if let Some(row) = row {
-                outside(memories, row.data, row.bytes)?;
-            }
-            let (mut inputs, mut outputs) = (List::new(), List::new());
-            if let Some(buffers) = slice(buffers, usize::from(!buffers.is_null()))?.first() {
-                let read = slice(buffers.inputs, buffers.input_count)?;
-                let written = slice(buffers.outputs, buffers.output_count)?;
-                for input in read {
-                    outside(memories, input.data, input.bytes)?;
-                    let bytes = slice(input.data.cast(), input.bytes)?;
-                    inputs
-                        .push(if bytes.is_empty() { Input::none() } else { Input::bytes(bytes) })
-                        .map_err(|_| TOO_MANY)?;
-                }
-                for (index, output) in written.iter().enumerate() {
-                    let own = outside(memories, output.data, output.bytes)?;
-                    let earlier = written
-                        .iter()
-                        .take(index)
-                        .map(|other| (other.data.cast_const(), other.bytes));
-                    for (data, bytes) in
-                        read.iter().chain(row).map(|input| (input.data, input.bytes)).chain(earlier)
-                    {
-                        require_apart(&own, &extent(data.cast::<u8>(), bytes)?)?;
-                    }
-                    outputs
-                        .push(Output::bytes(slice_mut(output.data.cast(), output.bytes)?))
-                        .map_err(|_| TOO_MANY)?;
-                }
-            }
-            f(loaded, &inputs, &mut outputs)
+        Handle::with(model, |loaded, context| {
+            let row = row.map_or(Ok(0..0), |row| {
+                let row = extent(row.data.cast::<u8>(), row.bytes)?;
+                context.footprint.require_readable(&row).map(|()| row)
+            })?;
+            let borrowed = &mut Borrowed::default();
+            borrowed.fill(buffers, context, row)?;
+            let inference = match begin {
+                Begin::Start => loaded.start(&borrowed.inputs, &mut borrowed.outputs),
+                Begin::Resume => loaded.resume(&borrowed.inputs, &mut borrowed.outputs),
+            }?;
+            f(match context.observer.as_mut().zip(context.as_observer) {
+                Some((observer, as_observer)) => inference.observed_by(as_observer(observer)),
+                None => inference,
+            })
         })
     }
 }
@@ -130,9 +164,7 @@ pub unsafe extern "C" fn arenite_run(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_buffers(model, buffers, None, &mut |loaded, inputs, outputs| {
-            Ok(loaded.start(inputs, outputs)?.finish()?)
-        })
+        with_inference(model, buffers, None, Begin::Start, |inference| Ok(inference.finish()?))
     }
 }
 
@@ -143,11 +175,7 @@ pub unsafe extern "C" fn arenite_start(
     buffers: *const arenite_buffers,
 ) -> arenite_status {
     // SAFETY: the header's contract.
-    unsafe {
-        with_buffers(model, buffers, None, &mut |loaded, inputs, outputs| {
-            Ok(loaded.start(inputs, outputs).map(drop)?)
-        })
-    }
+    unsafe { with_inference(model, buffers, None, Begin::Start, |_paused| Ok(())) }
 }
 
 /// Runs for at most `multiply_adds`, or for one row of one operator if that is more.
@@ -160,19 +188,15 @@ pub unsafe extern "C" fn arenite_step(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        with_buffers(model, buffers, None, &mut |loaded, inputs, outputs| {
+        with_inference(model, buffers, None, Begin::Resume, |mut inference| {
             extent(progress, 1)?;
-            store(
-                progress,
-                match loaded.resume(inputs, outputs)?.step(multiply_adds)? {
-                    Progress::NeedsRow { input, row, .. } => {
-                        arenite_progress { done: false, needs_row: true, input, row }
-                    }
-                    other => {
-                        arenite_progress { done: other == Progress::Done, ..Default::default() }
-                    }
-                },
-            )
+            let reached = match inference.step(multiply_adds)? {
+                Progress::NeedsRow { input, row, .. } => {
+                    arenite_progress { done: false, needs_row: true, input, row }
+                }
+                other => arenite_progress { done: other == Progress::Done, ..Default::default() },
+            };
+            Ok(store(progress, reached)?)
         })
     }
 }
@@ -190,9 +214,8 @@ pub unsafe extern "C" fn arenite_push_row(
     let pushed = arenite_input { data: row, bytes };
     // SAFETY: the header's contract.
     unsafe {
-        with_buffers(model, buffers, Some(&pushed), &mut |loaded, inputs, outputs| {
-            let row = Input::bytes(slice(row.cast(), bytes)?);
-            Ok(loaded.resume(inputs, outputs)?.push_row(input, row)?)
+        with_inference(model, buffers, Some(&pushed), Begin::Resume, |mut inference| {
+            Ok(inference.push_row(input, Input::bytes(slice(row.cast(), bytes)?))?)
         })
     }
 }
@@ -200,7 +223,7 @@ pub unsafe extern "C" fn arenite_push_row(
 /// Ends an inference that is in progress. A model that has state then needs `arenite_reset`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn arenite_cancel(model: *mut arenite_model) -> arenite_status {
-    let cancel = |loaded: &mut Loaded| {
+    let cancel = |loaded: &mut Loaded, _: &mut Context| {
         loaded.cancel();
         Ok(())
     };
@@ -211,7 +234,7 @@ pub unsafe extern "C" fn arenite_cancel(model: *mut arenite_model) -> arenite_st
 /// Puts all state back as it was after loading.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn arenite_reset(model: *mut arenite_model) -> arenite_status {
-    let reset = |loaded: &mut Loaded| {
+    let reset = |loaded: &mut Loaded, _: &mut Context| {
         loaded.reset();
         Ok(())
     };
@@ -228,9 +251,9 @@ pub unsafe extern "C" fn arenite_input_data(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        Handle::with(model, |loaded| {
-            extent(data, 1)
-                .and_then(|_| store(data, loaded.input_bytes_mut(index)?.as_mut_ptr().cast()))
+        Handle::with(model, |loaded, _| {
+            extent(data, 1)?;
+            Ok(store(data, loaded.input_bytes_mut(index)?.as_mut_ptr().cast())?)
         })
     }
 }
@@ -244,6 +267,40 @@ pub unsafe extern "C" fn arenite_output_data(
 ) -> arenite_status {
     // SAFETY: the header's contract.
     unsafe {
-        Handle::with(model, |loaded| store(data, loaded.output_bytes(index)?.as_ptr().cast()))
+        Handle::with(model, |loaded, _| {
+            Ok(store(data, loaded.output_bytes(index)?.as_ptr().cast())?)
+        })
+    }
+}
+
+/// The same at any time, whatever lies there now. It stays the same while the model has its activations.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn arenite_output_address(
+    model: *mut arenite_model,
+    index: usize,
+    data: *mut *const c_void,
+) -> arenite_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        Handle::with(model, |loaded, _| {
+            Ok(store(data, internals::output_place(loaded, index)?.as_ptr().cast())?)
+        })
+    }
+}
+
+/// Tells `observer`, which is copied, of every band from now on. Null ends that.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn arenite_observe(
+    model: *mut arenite_model,
+    observer: *const arenite_observer,
+) -> arenite_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        Handle::with(model, |loaded, context| {
+            context.observer =
+                optional(observer)?.map(|&observer| Observing::new(observer, loaded.model()));
+            context.as_observer = Some(|observing| observing as &mut dyn Observer);
+            Ok(())
+        })
     }
 }

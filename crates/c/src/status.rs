@@ -26,10 +26,62 @@ pub const ARENITE_PREPARED: arenite_status = 7;
 /// An operator failed, or a loop did not end.
 pub const ARENITE_FAILED: arenite_status = 8;
 
-#[derive(Clone, Copy, Debug)]
+/// A wrong call. It is one byte, and its text is linked only with `arenite_error_text`.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(crate) enum Misuse {
+    #[error("a pointer is null; pass a valid one")]
+    Null,
+    #[error("a pointer is misaligned; pass one of its type")]
+    Misaligned,
+    #[error("a memory is misaligned; align it to 16 bytes")]
+    MisalignedMemory,
+    #[error("no model is loaded here; call arenite_load")]
+    NotLoaded,
+    #[error("the model still holds bytes of its arena; call arenite_release first")]
+    NotReleased,
+    #[error("the model was not loaded in an arena, or in that of the others; use arenite_load_in")]
+    OtherArena,
+    #[error("the model has activations already; load it detached")]
+    Attached,
+    #[error("an arena, a recording or a decoder is not set up, or has been moved; set it up")]
+    NotSetUp,
+    #[error("hints, kept tensors and feedback come from the prepared file; leave them out")]
+    ListsForPrepared,
+    #[error("a length exceeds the address space; correct it")]
+    TooLong,
+    #[error(
+        "a buffer overlaps another, a memory, the model's file or its arenite_model; give it its \
+         own bytes"
+    )]
+    Overlap,
+    #[error("there are more than 4 memories; join some")]
+    TooManyMemories,
+    #[error("there are more than 16 buffers; use ARENITE_IO_ARENA")]
+    TooManyBuffers,
+    #[error("a list of options is longer than its ARENITE_MAX_ constant; shorten it")]
+    TooManyOptions,
+    #[error("an option has an unknown value; zero the options first")]
+    UnknownOption,
+    #[error("a name is not UTF-8; give it as the model does")]
+    NotUtf8,
+    #[error("there is a planning buffer and a planning arena; give one")]
+    TwoPlanningArenas,
+    #[cfg(not(feature = "gemm"))]
+    #[error("this library takes no gemm; build it with ARENITE_GEMM")]
+    NoGemm,
+    #[error("there is no such memory, category or tensor; name one that exists")]
+    NoSuchItem,
+}
+
+/// The result of checking a call.
+pub(crate) type Checked<T = ()> = Result<T, Misuse>;
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
 pub(crate) enum Failure {
+    #[error(transparent)]
     Library(Error),
-    Call(arenite_status, &'static str),
+    #[error(transparent)]
+    Call(#[from] Misuse),
 }
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
@@ -40,15 +92,29 @@ impl<E: Into<Error>> From<E> for Failure {
     }
 }
 
-impl Failure {
-    pub(crate) const fn argument(text: &'static str) -> Self {
-        Self::Call(ARENITE_ARGUMENT, text)
-    }
+/// The status of a call that has no model to keep its failure in.
+pub(crate) fn status_of(call: impl FnOnce() -> Outcome) -> arenite_status {
+    call().map_or_else(|failure| failure.status(), |()| ARENITE_OK)
+}
 
+impl Misuse {
+    pub(crate) fn status(self) -> arenite_status {
+        use Misuse::*;
+        match self {
+            Null => ARENITE_NULL,
+            Misaligned | MisalignedMemory => ARENITE_MISALIGNED,
+            NotLoaded | NotReleased | OtherArena | Attached | NotSetUp => ARENITE_STATE,
+            ListsForPrepared => ARENITE_PREPARED,
+            _ => ARENITE_ARGUMENT,
+        }
+    }
+}
+
+impl Failure {
     pub(crate) fn status(&self) -> arenite_status {
         use Error::*;
         match *self {
-            Self::Call(status, _) => status,
+            Self::Call(misuse) => misuse.status(),
             Self::Library(Model(_) | Unsupported { .. } | NotLinked { .. }) => ARENITE_MODEL,
             Self::Library(
                 TooSmall { .. }
@@ -64,11 +130,14 @@ impl Failure {
                 | NotRunning
                 | NeedsReset
                 | NeedsRow { .. }
-                | NoRowWanted { .. },
+                | NoRowWanted { .. }
+                | NoActivations { .. }
+                | Released
+                | NotReleased,
             ) => ARENITE_STATE,
-            Self::Library(Kernel { .. } | LoopLimit { .. } | Plan(_) | Internal(_)) => {
-                ARENITE_FAILED
-            }
+            Self::Library(
+                Kernel { .. } | Custom { .. } | LoopLimit { .. } | Plan(_) | Internal(_),
+            ) => ARENITE_FAILED,
             Self::Library(_) => ARENITE_ARGUMENT,
         }
     }

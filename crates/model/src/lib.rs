@@ -6,6 +6,7 @@ mod buffer;
 mod builtin;
 mod error;
 mod extend;
+mod length;
 pub mod limits;
 mod model;
 mod operator;

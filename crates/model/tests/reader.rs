@@ -153,3 +153,15 @@ fn an_accepted_mutant_keeps_the_promises_of_the_views() {
     }
     assert!(accepted > 1000, "{accepted}");
 }
+
+#[test]
+fn the_length_of_a_file_is_found_from_its_start() {
+    let cases = arenite_testkit::catalog::cases().into_iter().map(|case| case.model);
+    for file in cases.chain([include_bytes!("../shapes.tflite").to_vec()]) {
+        let length = Model::length(&|at| file[at]);
+        // Only padding, or the zero that ends a string, may be left.
+        assert!(file[length..].len() < 16 && file[length..].iter().all(|&byte| byte == 0));
+        assert!(Model::new(&file[..length]).is_ok());
+    }
+    assert_eq!(Model::length(&|at| b"<html></html>"[at]), 8);
+}

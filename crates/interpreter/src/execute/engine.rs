@@ -29,7 +29,7 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub(super) const fn of<S: OperatorSet>() -> Self {
+    pub(crate) const fn of<S: OperatorSet>() -> Self {
         const fn only_if<T: Copy>(is_linked: bool, part: T) -> Option<T> {
             if is_linked { Some(part) } else { None }
         }

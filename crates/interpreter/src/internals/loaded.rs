@@ -7,10 +7,11 @@ use arenite_kernels::Backend;
 use arenite_model::Model;
 
 use crate::audit::Audit;
-use crate::execute::Kernels;
+use crate::execute::{Engine, Kernels};
+use crate::load::stored::PROGRAM_METADATA;
 use crate::options::Options;
 use crate::program::Table;
-use crate::{Error, Interpreter};
+use crate::{Error, Interpreter, OperatorSet};
 
 /// A program's header and tables, byte for byte as a prepared file would store them.
 #[derive(Clone, Copy, Debug)]
@@ -67,6 +68,25 @@ pub fn output_place<'a, B>(
     index: usize,
 ) -> Result<&'a [u8], Error> {
     interpreter.place_of(&interpreter.output_info(index)?)
+}
+
+/// Whether it holds any block of activations.
+pub fn is_attached<B>(interpreter: &Interpreter<'_, '_, B>) -> bool {
+    interpreter.parts.activations.blocks.iter().any(Option::is_some)
+}
+
+/// Whether an operator set links the code that calls custom operators.
+pub const fn links_custom_operators<S: OperatorSet>() -> bool {
+    Engine::of::<S>().custom.is_some()
+}
+
+/// Where the original ends in a prepared file, even if `model` is cut off before that.
+pub fn prepared_length(model: Model<'_>) -> Option<usize> {
+    /// In the seal, as docs/prepared.md has it.
+    const ORIGINAL_BYTES_AT: usize = 24;
+    let program = model.metadata(PROGRAM_METADATA)?;
+    let bytes = u32::from_le_bytes(*program.bytes().get(ORIGINAL_BYTES_AT..)?.first_chunk()?);
+    program.range().end.checked_add(bytes as usize)
 }
 
 /// What the compiler minimises, given the cost that each memory states and the model's.
