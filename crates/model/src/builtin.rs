@@ -22,9 +22,11 @@ impl Builtin {
         self.0
     }
 
-    /// Its name in the schema. The names are linked only into programs that ask for one.
+    /// The name of its constant. The names are linked only into programs that ask for one.
     pub fn name(self) -> Option<&'static str> {
-        NAMES.split_terminator(' ').nth(usize::try_from(self.0).ok()?)
+        let (names, first) =
+            if self.0 < FIRST_SIGNAL { (NAMES, 0) } else { (SIGNAL_NAMES, FIRST_SIGNAL) };
+        names.split_terminator(' ').nth(usize::try_from(self.0 - first).ok()?)
     }
 }
 
@@ -94,4 +96,45 @@ builtins! {
     STABLEHLO_WHILE=200 STABLEHLO_GATHER=201 STABLEHLO_TRANSPOSE=202 DILATE=203
     STABLEHLO_RNG_BIT_GENERATOR=204 REDUCE_WINDOW=205 STABLEHLO_COMPOSITE=206
     STABLEHLO_SHIFT_LEFT=207 STABLEHLO_CBRT=208 STABLEHLO_CASE=209
+}
+
+/// Files hold TFLM's signal operators as custom ones. They have codes here, far above the schema's,
+/// so that an operator set can name each.
+const FIRST_SIGNAL: i32 = 1 << 30;
+
+macro_rules! signal_operators {
+    ($($index:literal $name:ident = $custom:literal)*) => {
+        impl Builtin {
+            $(
+                #[doc = concat!("Not in the schema: stands for the custom operator `", $custom, "`.")]
+                pub const $name: Self = Self(FIRST_SIGNAL + $index);
+            )*
+
+            #[doc(hidden)]
+            pub const SIGNAL_OPERATORS: &[Self] = &[$(Self::$name),*];
+
+            pub(crate) fn of_custom_code(name: &[u8]) -> Option<Self> {
+                let mut names = concat!($($custom, " "),*).as_bytes().split(|&byte| byte == b' ');
+                Self::SIGNAL_OPERATORS.get(names.position(|known| known == name)?).copied()
+            }
+        }
+        const SIGNAL_NAMES: &str = concat!($(stringify!($name), " "),*);
+    };
+}
+
+signal_operators! {
+    0 SIGNAL_DELAY = "SignalDelay"
+    1 SIGNAL_ENERGY = "SignalEnergy"
+    2 SIGNAL_FFT_AUTO_SCALE = "SignalFftAutoScale"
+    3 SIGNAL_FILTER_BANK = "SignalFilterBank"
+    4 SIGNAL_FILTER_BANK_LOG = "SignalFilterBankLog"
+    5 SIGNAL_FILTER_BANK_SPECTRAL_SUBTRACTION = "SignalFilterBankSpectralSubtraction"
+    6 SIGNAL_FILTER_BANK_SQUARE_ROOT = "SignalFilterBankSquareRoot"
+    7 SIGNAL_FRAMER = "SignalFramer"
+    8 SIGNAL_IRFFT = "SignalIrfft"
+    9 SIGNAL_OVERLAP_ADD = "SignalOverlapAdd"
+    10 SIGNAL_PCAN = "SignalPCAN"
+    11 SIGNAL_RFFT = "SignalRfft"
+    12 SIGNAL_STACKER = "SignalStacker"
+    13 SIGNAL_WINDOW = "SignalWindow"
 }

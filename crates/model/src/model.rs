@@ -58,10 +58,17 @@ impl<'a> Model<'a> {
         (0..self.subgraph_count()).map(move |index| self.subgraph_at(index))
     }
 
-    /// The [`operator_type`](Subgraph::operator_type) of every operator in every subgraph.
+    /// The [`operator_type`](Subgraph::operator_type) of every operator in every subgraph: what an
+    /// operator set must hold. A [signal operator](Operator::signal_operator) comes twice, as a custom
+    /// operator and as itself.
     pub fn operator_types(self) -> impl Iterator<Item = (Builtin, TensorType)> {
-        self.subgraphs()
-            .flat_map(|graph| graph.operators().map(move |operator| graph.operator_type(&operator)))
+        self.subgraphs().flat_map(|graph| {
+            graph.operators().flat_map(move |operator| {
+                let (builtin, element) = graph.operator_type(&operator);
+                let builtins = [builtin].into_iter().chain(operator.signal_operator());
+                builtins.map(move |builtin| (builtin, element))
+            })
+        })
     }
 
     /// The bytes of the first metadata entry called `name`.

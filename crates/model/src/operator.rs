@@ -32,6 +32,12 @@ impl<'a> Operator<'a> {
         Text(self.code().list::<u8>(slot::code::CUSTOM).bytes())
     }
 
+    /// Which of TFLM's signal operators it is, if it is a custom operator with such a name.
+    pub fn signal_operator(&self) -> Option<Builtin> {
+        Builtin::of_custom_code(self.custom_code().bytes())
+            .filter(|_| self.builtin() == Builtin::CUSTOM)
+    }
+
     /// The indices of its input tensors: in range, or -1 for an absent one.
     pub fn inputs(&self) -> Vector<'a, i32> {
         self.table.list(slot::operator::INPUTS)

@@ -5,9 +5,10 @@ use core::marker::PhantomData;
 use arenite_kernels::{Backend, Shortcut};
 use arenite_model::{Builtin, TensorType};
 
-use super::{OperatorSet, registry};
-use crate::compile::{Catalog, KernelSet, Lower};
+use super::{OperatorSet, custom, registry};
+use crate::compile::{Catalog, KernelSet, Lower, Lowered, Lowering};
 use crate::kernel::{Allowance, KernelNeeds};
+use crate::problem::{ProblemKind, Refusal};
 
 /// A backend with the operators of a set.
 pub(crate) struct Operators<'a, B, S>(&'a B, PhantomData<S>);
@@ -20,6 +21,10 @@ impl<'a, B, S> Operators<'a, B, S> {
 
 impl<B: Backend, S: OperatorSet> Catalog for Operators<'_, B, S> {
     fn lowering(&self, builtin: Builtin) -> Option<Lower> {
+        let has_signals = const { S::CONTENTS.has_operator(Builtin::SIGNAL_OPERATORS, &[]) };
+        if has_signals && builtin == Builtin::CUSTOM {
+            return Some(lower_custom_or_signal::<S>);
+        }
         registry::lowering::<S>(builtin)
     }
 
@@ -30,7 +35,10 @@ impl<B: Backend, S: OperatorSet> Catalog for Operators<'_, B, S> {
 
 impl<B: Backend, S: OperatorSet> KernelSet for Operators<'_, B, S> {
     fn is_listed(&self, operator: (Builtin, TensorType), kernel: u8) -> bool {
-        !cfg!(debug_assertions) || registry::is_listed(operator, kernel)
+        let lists = |&builtin: &Builtin| registry::is_listed((builtin, operator.1), kernel);
+        !cfg!(debug_assertions)
+            || lists(&operator.0)
+            || operator.0 == Builtin::CUSTOM && Builtin::SIGNAL_OPERATORS.iter().any(lists)
     }
 
     fn allows(&self, shortcut: Shortcut) -> bool {
@@ -45,4 +53,12 @@ impl<B: Backend, S: OperatorSet> KernelSet for Operators<'_, B, S> {
     ) -> Option<Result<KernelNeeds, u32>> {
         registry::needs::<S, B>(self.0, kernel, params, allowance)
     }
+}
+
+/// A signal operator is a custom one in the file, and has a line of its own in the registry. The
+/// user's operators come first.
+fn lower_custom_or_signal<S: OperatorSet>(cx: &mut Lowering<'_>) -> Lowered {
+    let signal = cx.operator.signal_operator().filter(|_| !custom::is_supplied(cx));
+    let lower = registry::lowering::<S>(signal.unwrap_or(Builtin::CUSTOM));
+    lower.ok_or(Refusal::new(ProblemKind::NotLinked, "the operator set lacks it"))?(cx)
 }

@@ -21,6 +21,27 @@ impl<'a> Map<'a> {
 
     /// The number or flag under `key`.
     pub(super) fn number(self, key: &str) -> Option<f32> {
+        match self.entry(key)? {
+            (INT, bits, _) => Some(bits as i64 as f32),
+            (UINT | BOOL, bits, _) => Some(bits as f32),
+            (FLOAT, bits, 4) => Some(f32::from_bits(bits as u32)),
+            (FLOAT, bits, 8) => Some(f64::from_bits(bits) as f32),
+            _ => None,
+        }
+    }
+
+    /// The integer or flag under `key`, exactly.
+    pub(super) fn integer(self, key: &str) -> Option<i64> {
+        match self.entry(key)? {
+            (INT, bits, _) => Some(bits as i64),
+            (UINT | BOOL, bits, _) => bits.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    /// The type, the bits and the width of the value under `key`. An `INT` is sign-extended.
+    #[inline]
+    fn entry(self, key: &str) -> Option<(u8, u64, usize)> {
         // The buffer ends with the root's offset, its type and the width of that offset.
         let [before @ .., root_type, root_width] = self.0 else { return None };
         let (root_width, width) = (usize::from(*root_width), 1 << (root_type & 3));
@@ -42,13 +63,9 @@ impl<'a> Map<'a> {
         })?;
 
         let (bits, unused) = (self.bits(values + index * width, width)?, 64 - 8 * width);
-        match (self.0.get(values + len * width + index)? >> 2, width) {
-            (INT, _) => Some(((bits << unused) as i64 >> unused) as f32),
-            (UINT | BOOL, _) => Some(bits as f32),
-            (FLOAT, 4) => Some(f32::from_bits(bits as u32)),
-            (FLOAT, 8) => Some(f64::from_bits(bits) as f32),
-            _ => None,
-        }
+        let kind = self.0.get(values + len * width + index)? >> 2;
+        let extended = ((bits << unused) as i64 >> unused) as u64;
+        Some((kind, if kind == INT { extended } else { bits }, width))
     }
 
     fn bits(self, at: usize, width: usize) -> Option<u64> {

@@ -30,6 +30,7 @@ mod resize;
 mod resource;
 mod scan;
 mod set;
+mod signal;
 mod slice;
 mod softmax;
 mod spatial;

@@ -14,7 +14,7 @@ use super::flex::Map;
 use super::strided::{Starts, Strided};
 use crate::compile::{Lowered, Lowering};
 use crate::kernel::{Allowance, Band, Kernel, KernelNeeds};
-use crate::problem::Refusal;
+use crate::problem::{ProblemKind, Refusal};
 
 /// Any custom operator. The user's own come first, so that they can replace these.
 pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
@@ -22,6 +22,14 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
         _ if custom::is_supplied(cx) => custom::lower(cx),
         b"CIRCULAR_BUFFER" => lower_circular_buffer(cx),
         b"TFLite_Detection_PostProcess" => lower_detection(cx),
+        b"TFLM_DECODE" => Err(Refusal::new(
+            ProblemKind::Operator,
+            "DECODE is not supported, so the model must be one that TFLM's tools have not compressed",
+        )),
+        _ if cx.operator.custom_code().bytes().starts_with(b"Signal") => Err(Refusal::new(
+            ProblemKind::Operator,
+            "neither a custom operator nor a SIGNAL_ entry of the operator set has this name",
+        )),
         _ => custom::lower(cx),
     }
 }

@@ -169,4 +169,33 @@ super::dispatch::registry! {
          layer normalisation.";
     SVDF => svdf::lower, [svdf::SvdfInt8, svdf::SvdfInt16, svdf::SvdfFloat],
         "int8 with an int8 or int16 state, float32. As in TFLM, int8 ignores the fused activation.";
+
+    // TFLM's signal library. Kernels 200 to 229.
+    SIGNAL_FRAMER => signal::queue::lower_framer, [signal::queue::Frames, signal::queue::Ready],
+        "int16. Frames that are not yet valid are zeros.";
+    SIGNAL_STACKER => signal::queue::lower_stacker, [signal::queue::Frames, signal::queue::Ready],
+        "int16. A stack that is not yet valid is zeros.";
+    SIGNAL_DELAY => signal::queue::lower_delay, [signal::queue::Frames], "int16.";
+    SIGNAL_WINDOW => signal::frames::lower_window, [signal::frames::Taper], "int16.";
+    SIGNAL_FFT_AUTO_SCALE => signal::frames::lower_auto_scale,
+        [signal::frames::Headroom, signal::frames::Amplify], "int16.";
+    SIGNAL_OVERLAP_ADD => signal::frames::lower_overlap_add,
+        [signal::frames::OverlapInt16, signal::frames::OverlapFloat], "int16, float32.";
+    SIGNAL_RFFT => signal::fourier::lower_forward,
+        [signal::fourier::ForwardInt16, signal::fourier::ForwardInt32, signal::fourier::ForwardFloat],
+        "int16, int32, float32. An even length from 4 to 65,536, with no prime factor above 5.";
+    SIGNAL_IRFFT => signal::fourier::lower_inverse,
+        [signal::fourier::InverseInt16, signal::fourier::InverseInt32, signal::fourier::InverseFloat],
+        "int16, int32, float32. An even length from 4 to 65,536, with no prime factor above 5.";
+    SIGNAL_ENERGY => signal::channels::lower_energy, [signal::channels::Energy],
+        "int16 to uint32. Bins outside its range are zeros.";
+    SIGNAL_FILTER_BANK => signal::channels::lower_filter_bank, [signal::channels::FilterBank],
+        "uint32 to uint64. A band outside the spectrum or the weights ends the inference with an error.";
+    SIGNAL_FILTER_BANK_SQUARE_ROOT => signal::channels::lower_square_root, [signal::channels::Amplitude],
+        "uint64 to uint32. A shift outside 0 to 31 ends the inference with an error.";
+    SIGNAL_FILTER_BANK_SPECTRAL_SUBTRACTION => signal::channels::lower_subtraction,
+        [signal::channels::FollowNoise, signal::channels::SubtractNoise], "uint32.";
+    SIGNAL_PCAN => signal::channels::lower_pcan, [signal::channels::Normalize], "uint32.";
+    SIGNAL_FILTER_BANK_LOG => signal::channels::lower_log, [signal::channels::Logarithm],
+        "uint32 to int16.";
 }

@@ -7,6 +7,7 @@ mod mutated;
 mod overrides;
 mod recorded;
 mod refused;
+mod signal;
 
 use std::mem::MaybeUninit;
 

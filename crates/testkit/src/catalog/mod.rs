@@ -8,13 +8,20 @@ mod elementwise;
 mod layers;
 mod movement;
 mod reduction;
+mod signal;
 mod spec;
 
 pub use self::case::Case;
 pub use self::spec::{Recipe, Spec, absent, constant, custom, list, op, random, tensor};
 
 fn recipes() -> impl Iterator<Item = Recipe> {
-    let families = [elementwise::recipes, reduction::recipes, movement::recipes, layers::recipes];
+    let families = [
+        elementwise::recipes,
+        reduction::recipes,
+        movement::recipes,
+        layers::recipes,
+        signal::recipes,
+    ];
     families.into_iter().flat_map(|family| family())
 }
 

@@ -84,6 +84,11 @@ impl Spec {
         Self { scales, axis, ..self }
     }
 
+    /// Takes its scale away, for operators on plain integers.
+    pub fn plain(self) -> Self {
+        Self { scales: Vec::new(), ..self }
+    }
+
     /// Limits the stored values that are drawn.
     pub fn within(self, least: f64, greatest: f64) -> Self {
         Self { range: (least, greatest), ..self }
