@@ -95,6 +95,9 @@ pub enum Error {
     #[error("cannot decode the output: {0}")]
     Decode(#[from] arenite_vision::Error),
 
+    #[error("cannot listen: {cause}")]
+    Sound { cause: String },
+
     #[error("the model is no classifier to evaluate: {cause}")]
     NoClassifier { cause: String },
     #[error("cannot use {} as a dataset: {cause}", path.display())]
@@ -118,6 +121,10 @@ pub enum Error {
 impl Error {
     pub(crate) fn read(path: &Path, cause: impl Into<FileError>) -> Self {
         Self::Read { path: path.into(), cause: cause.into() }
+    }
+
+    pub(crate) fn sound(cause: impl Display) -> Self {
+        Self::Sound { cause: cause.to_string() }
     }
 
     pub(crate) fn write(path: &Path, cause: io::Error) -> Self {

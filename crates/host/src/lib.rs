@@ -22,6 +22,7 @@ pub mod pack;
 mod sequence;
 mod setup;
 pub mod size;
+pub mod sound;
 pub mod table;
 pub mod values;
 

@@ -23,6 +23,7 @@ mod network;
 mod operator;
 mod tensor;
 mod value;
+pub mod whistle;
 
 pub use arenite_model::{Builtin, TensorType};
 pub use file::{File, Graph};

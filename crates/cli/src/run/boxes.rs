@@ -45,7 +45,7 @@ enum FamilyName {
     Fomo,
 }
 
-fn share(text: &str) -> Result<f32> {
+pub(super) fn share(text: &str) -> Result<f32> {
     text.parse()
         .ok()
         .filter(|share| (0.0..=1.0).contains(share))

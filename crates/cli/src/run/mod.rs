@@ -3,25 +3,27 @@
 mod boxes;
 mod json;
 mod results;
+mod sound;
 mod text;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use arenite_flags::{InputFlags, LoadFlags, notify};
 use arenite_host::detect::Detector;
-use arenite_host::files::{self, Fit, InputFiles, OutputFiles};
+use arenite_host::files::{self, Conversion, Fit, InputFiles, OutputFiles};
 use arenite_host::{Interface, LoadedModel, Purpose, Reset, Setup, classes, labels};
 use indicatif::ProgressBar;
 
 use self::boxes::BoxFlags;
 use self::json::Json;
 use self::results::{Inference, Printer, Selection};
+use self::sound::{Request, SoundFlags};
 use self::text::Text;
 use crate::streams;
 
-/// Runs a model on one input, or on a sequence
+/// Runs a model on one input, on a sequence, or along WAV recordings
 #[derive(Debug, clap::Args)]
 pub(crate) struct Run {
     #[command(flatten)]
@@ -60,6 +62,9 @@ pub(crate) struct Run {
 
     #[command(flatten)]
     boxes: BoxFlags,
+
+    #[command(flatten)]
+    sound: SoundFlags,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -78,6 +83,9 @@ enum Meaning {
 impl Run {
     pub(crate) fn run(self) -> Result<()> {
         let paths = [self.inputs.files(), &self.files].concat();
+        if self.sound.are_wanted(&self.load.model, &paths) {
+            return self.listen(&paths);
+        }
         let drawings = self.boxes.drawings(&paths)?;
         let read = paths.iter().chain(&self.labels).chain([&self.load.model]);
         files::require_apart(self.output.iter().chain(&drawings), read)?;
@@ -91,6 +99,24 @@ impl Run {
         let mut model = LoadedModel::new(&setup)?;
         let (meaning, inputs) = opened?;
         self.infer(&mut model, inputs, &meaning, &drawings, paths.len())
+    }
+
+    fn listen(&self, recordings: &[PathBuf]) -> Result<()> {
+        let Conversion { quantize, pixels, fit, header, format, .. } = self.inputs.conversion();
+        let converts = quantize || pixels.is_some() || fit.is_some() || header.is_some();
+        let resets = matches!(self.reset, Some(When::Inference));
+        ensure!(
+            !(converts || format.is_some() || resets || self.boxes.are_wanted()),
+            "--reset and the flags for pictures, tables and boxes do not apply to sound; leave them out"
+        );
+        let (outputs, labels) = (&self.output, self.labels.as_deref());
+        self.sound.run(&Request {
+            load: &self.load,
+            recordings,
+            outputs,
+            labels,
+            is_json: self.json,
+        })
     }
 
     fn open(&self, setup: &Setup, paths: &[PathBuf]) -> Result<(Meaning, InputFiles)> {

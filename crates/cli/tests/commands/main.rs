@@ -6,6 +6,7 @@ mod describing;
 mod evaluating;
 mod folder;
 mod inputs;
+mod listening;
 mod pack;
 mod promises;
 mod running;

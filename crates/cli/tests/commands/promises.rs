@@ -9,8 +9,8 @@ use std::{env, fs};
 use arenite::{Model, internals::PROGRAM_METADATA};
 use serde_json::Value;
 
-use crate::boxes;
 use crate::folder::Folder;
+use crate::{boxes, listening};
 
 fn promised(name: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/promised").join(name)
@@ -78,12 +78,14 @@ fn the_json_keys_stay() {
     let (folder, mut keys) = (Folder::new(), BTreeSet::new());
     fs::copy(promised("version-1/two-memories.tflite"), folder.path("old.tflite")).unwrap();
     boxes::write_detector(&folder, &[1, 63, 7], &boxes::yolo_v5(1.0));
+    listening::write_wake_word(&folder);
     for line in [
         "audit model.tflite --memory a=4000 --memory b=1MB",
         "bench model.tflite --layers --seconds 0",
         "inspect old.tflite",
         "run model.tflite --labels labels.txt",
         "run detector.tflite --boxes",
+        "run whistle.json -i whistles.wav",
         "eval model.tflite input0.npy --truth labels.txt --labels labels.txt",
         "diff model.tflite old.tflite",
         "diff model.tflite detector.tflite",

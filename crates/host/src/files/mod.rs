@@ -20,6 +20,6 @@ pub(crate) use format::spooled;
 pub use inputs::{InputFiles, Origin};
 pub use numbers::Header;
 pub use output_file::{OutputFile, commit_all, is_standard_output, require_apart, require_format};
-pub use outputs::OutputFiles;
+pub use outputs::{HeldOutputs, OutputFiles};
 pub use picture::Picture;
 pub(crate) use picture::PictureShape;
