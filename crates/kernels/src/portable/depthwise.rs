@@ -1,6 +1,5 @@
 //! Depthwise convolution, direct: a block of channels stays in registers across a window.
 
-use super::TALLEST;
 use super::derived::Channels;
 use crate::array::{array, unroll};
 use crate::fault::require;
@@ -9,6 +8,9 @@ use crate::number::Number;
 use crate::{ConvJob, ConvSpec, Fault, Layer, Precision, Unaligned};
 
 const BLOCK: usize = 8;
+
+/// The tallest filter whose rows are looked up once for each output row.
+const TALLEST: usize = 16;
 
 /// What one output row reads.
 struct Window<'a, N: Number> {
@@ -46,7 +48,7 @@ pub(crate) fn depthwise<N: Number>(mut job: ConvJob<'_>) -> Result<(), Fault> {
         let output = Unaligned::slice_mut(job.output.row(row)?);
         let mut channel = cfg_select! {
             all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")) => {
-                super::rv32::depthwise::<N>(spec, channels, window.rows, weights, output)
+                super::rv32::depthwise::<N, TALLEST>(spec, channels, window.rows, weights, output)
             }
             _ => { 0 }
         };

@@ -15,9 +15,6 @@ use crate::{Budget, Layer, Needs};
 
 pub(crate) const REVISION: u16 = 1;
 
-/// The tallest depthwise filter whose rows are looked up once for each output row.
-const TALLEST: usize = 16;
-
 pub(crate) fn needs(layer: Layer<'_>, budget: Budget, preferred_scratch: usize) -> Needs {
     let scratch = match layer {
         Layer::Conv(spec) => conv::scratch(spec, budget, preferred_scratch),

@@ -98,8 +98,11 @@ impl<G: Gemm + ?Sized> Projection<'_, G> {
         spare: &mut [u8],
     ) -> Result<(), Fault> {
         #[cfg(all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")))]
-        if PLAIN && N::BYTES == 1 {
-            let done = super::rv32::project(self, &inputs, &units, (output.bytes, output.stride));
+        if PLAIN && N::BYTES == 1 && !self.is_asymmetric() {
+            let rows = Matrix::new(inputs.bytes, inputs.rows, inputs.depth, inputs.stride)?;
+            let (weights, to) = (self.constants.weights, (&mut *output.bytes, output.stride));
+            let done =
+                super::rv32::project(&self.channels, weights, rows, units.clone(), to).unwrap_or(0);
             if done == units.len() {
                 return Ok(());
             }
@@ -107,6 +110,12 @@ impl<G: Gemm + ?Sized> Projection<'_, G> {
             return N::project(self, inputs, units.start + done..units.end, output, spare);
         }
         N::project(self, inputs, units, output, spare)
+    }
+
+    /// Whether the weights have a zero point that counts.
+    #[inline(always)]
+    fn is_asymmetric(&self) -> bool {
+        self.dense && self.channels.arithmetic.weight_zero_point != 0
     }
 
     /// The most filters in a pass: those of a `block`, unless the `Gemm` does its own blocking.
@@ -151,7 +160,7 @@ impl<G: Gemm + ?Sized> Projection<'_, G> {
             self.filters(units, skip),
             sums,
         )?;
-        if self.dense && self.channels.arithmetic.weight_zero_point != 0 {
+        if self.is_asymmetric() {
             let rows = inputs.bytes.chunks(inputs.stride * N::BYTES);
             for (sums, row) in sums.chunks_mut(units.len()).zip(rows) {
                 let term = N::weight_zero_point_term(self.channels.arithmetic, row);

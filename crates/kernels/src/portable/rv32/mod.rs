@@ -9,7 +9,6 @@
 use core::{marker::PhantomData, ops::Range};
 
 use super::derived::Channels;
-use super::project::{Inputs, Projection};
 use crate::layout::assert_layouts;
 use crate::number::Number;
 use crate::{ConvSpec, Matrix, Precision, Unaligned};
@@ -138,39 +137,25 @@ impl<'a> Scaling<'a> {
     }
 }
 
-/// Computes the first of `units` for each row of `inputs`, and counts them. The output has a stride.
-#[inline(always)]
-pub(super) fn project<G: ?Sized>(
-    layer: &Projection<'_, G>,
-    inputs: &Inputs<'_>,
-    units: &Range<usize>,
-    output: (&mut [u8], usize),
-) -> usize {
-    if layer.dense && layer.channels.arithmetic.weight_zero_point != 0 {
-        return 0;
-    }
-    let tiled = units.start..units.end - units.len() % FILTERS;
-    tiles(&layer.channels, layer.constants.weights, inputs, tiled, output).unwrap_or(0)
-}
-
-/// Computes `units`, which are whole tiles, and counts them.
+/// Computes the first of `units` for each row of `inputs`, and counts them. `weights` are those of the
+/// whole layer, and have no zero point.
 #[inline(never)]
-fn tiles(
+pub(super) fn project(
     channels: &Channels<'_>,
     weights: &[u8],
-    inputs: &Inputs<'_>,
+    inputs: Matrix<'_, u8>,
     units: Range<usize>,
     (output, output_step): (&mut [u8], usize),
 ) -> Option<usize> {
-    let (&Inputs { bytes, rows: pixels, depth, stride: input_step }, filters) =
-        (inputs, units.len());
+    let (pixels, depth, input_step) = (inputs.rows(), inputs.columns(), inputs.stride());
+    let filters = units.len() - units.len() % FILTERS;
     let weights = weights.get(units.start.checked_mul(depth)?..)?;
     Matrix::new(weights, filters, depth, depth).ok()?;
-    Matrix::new(bytes, pixels, depth, input_step).ok()?;
     Matrix::new(output, pixels, filters, output_step).ok()?;
     let copies = &mut None;
     let scaling = Scaling::new(channels, units, copies)?;
-    let (inputs, weights, output) = (bytes.as_ptr(), weights.as_ptr(), output.as_mut_ptr());
+    let (inputs, weights, output) =
+        (inputs.values().as_ptr(), weights.as_ptr(), output.as_mut_ptr());
     let tile = &mut Tile {
         scaling,
         inputs,
@@ -189,16 +174,16 @@ fn tiles(
 
 /// Computes the first channels of one output row of a depthwise layer, and counts them.
 ///
-/// `rows` are the input rows under its taps, and `weights` start with those of the first of them.
+/// `rows` are the input rows under its taps, at most `TALLEST`, and `weights` start with those of the first of them.
 #[inline(never)]
-pub(super) fn depthwise<N: Number>(
+pub(super) fn depthwise<N: Number, const TALLEST: usize>(
     spec: &ConvSpec,
     channels: &Channels<'_>,
     rows: &[&[Unaligned<N::Value>]],
     weights: &[Unaligned<N::Weight>],
     output: &mut [Unaligned<N::Value>],
 ) -> usize {
-    let mut starts = [core::ptr::null(); super::TALLEST];
+    let mut starts = [core::ptr::null(); TALLEST];
     let (width, inputs, outputs) = (spec.x.output(), spec.input_channels(), spec.output_channels());
     let (axis, line, whole) = (&spec.x, spec.x.filter() * outputs, outputs - outputs % LANES);
     let fits = rows.len() <= starts.len()
