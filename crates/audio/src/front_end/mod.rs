@@ -88,7 +88,7 @@ impl FrontEnd {
     fn features(&mut self) -> Option<[u16; CHANNELS]> {
         let mut spectrum = [[0; 2]; FFT.bins()];
         let shift = apply_window(&self.samples, &mut spectrum);
-        FFT.forward_by_fours(&mut spectrum, &TWIDDLES)?;
+        stages::Fft::forward_512(&mut spectrum, &TWIDDLES)?;
 
         let mut features = [0; CHANNELS];
         let channels = features.iter_mut().zip(&mut self.noise).zip(mel_energies(&spectrum));

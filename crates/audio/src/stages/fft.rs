@@ -106,19 +106,18 @@ impl Fft {
         self.untangle(buffer, twiddles)
     }
 
-    /// The same for a length of twice a power of 4. It links only the code for that radix.
+    /// The same for a length of 512. With constant spans, no index needs checking at run time.
     #[inline(always)]
-    pub(crate) fn forward_by_fours(
-        &self,
-        buffer: &mut [[i16; 2]],
-        twiddles: &[[i16; 2]],
+    pub(crate) fn forward_512(
+        buffer: &mut [[i16; 2]; 257],
+        twiddles: &[[i16; 2]; 384],
     ) -> Option<()> {
-        let mut span = 1;
-        while span < self.points {
-            pass(buffer.get_mut(..self.points)?, twiddles, span, butterflies::four)?;
-            span *= 4;
-        }
-        self.untangle(buffer, twiddles)
+        let points = &mut buffer[..256];
+        pass(points, twiddles, 1, butterflies::four)?;
+        pass(points, twiddles, 4, butterflies::four)?;
+        pass(points, twiddles, 16, butterflies::four)?;
+        pass(points, twiddles, 64, butterflies::four)?;
+        const { Self::new(512).unwrap() }.untangle(buffer, twiddles)
     }
 
     /// Fills `buffer` with the pairs of samples that have `spectrum`.

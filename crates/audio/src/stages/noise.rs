@@ -20,8 +20,9 @@ impl NoiseFilter {
     #[inline(always)]
     pub fn follow(&self, channel: usize, level: u32, estimate: u32) -> u32 {
         let level = level.wrapping_shl(self.estimate_bits);
-        let [new, old] = self.weights[channel % 2].map(u64::from);
-        let sum = (u64::from(level) * new).wrapping_add(u64::from(estimate) * old);
+        let [new, old] = self.weights[channel % 2];
+        let weigh = |value: u32, weight: u32| u64::from(value) * u64::from(weight);
+        let sum = weigh(level, new).wrapping_add(weigh(estimate, old));
         let estimate = sum.wrapping_shr(self.weight_bits) as u32;
         if self.clamps { estimate.min(level) } else { estimate }
     }
