@@ -121,6 +121,9 @@
 // The most custom operators of one model.
 #define ARENITE_MAX_CUSTOM_OPERATORS 8
 
+// The features in a frame.
+#define ARENITE_FEATURES 40
+
 // The result of a call: `ARENITE_OK`, or the kind of its failure. Later releases may add kinds.
 typedef int32_t arenite_status;
 
@@ -510,6 +513,48 @@ typedef struct {
   uint32_t anchor;
 } arenite_detection;
 
+// Averages a model's scores, which are probabilities in 255ths. Do not copy or move it once it is
+// set up.
+typedef struct {
+  uint64_t opaque[12];
+} arenite_detector;
+
+// What a detector made of a score.
+typedef struct {
+  // Whether the word was heard.
+  bool is_heard;
+  // The mean score if so, and otherwise 0.
+  uint8_t mean;
+} arenite_hit;
+
+// The "micro" front end of ESPHome's wake words: 16 kHz samples in, and a frame of features for each
+// 30 ms out. Do not copy or move it once it is set up.
+typedef struct {
+  uint64_t opaque[144];
+} arenite_front_end;
+
+// Zero is the default of each field, and suits ESPHome's wake words.
+typedef struct {
+  // The samples from one frame to the next, up to 480. The default is 160.
+  size_t step;
+  // The scale of the model's input. The default is 26/255, with a zero point of -128.
+  float scale;
+  // The zero point that goes with `scale`.
+  int8_t zero_point;
+} arenite_front_end_options;
+
+// What a front end made of some samples.
+typedef struct {
+  // How many of the samples it took. Pass the rest to the next call.
+  size_t taken;
+  // Whether they completed a frame. If not, the arrays are zeros.
+  bool is_complete;
+  // Each stands for a real value of 1/25.6 times as much.
+  uint16_t features[ARENITE_FEATURES];
+  // The same, as the model's input stores them.
+  int8_t quantized[ARENITE_FEATURES];
+} arenite_frame;
+
 // It worked.
 #define ARENITE_OK 0
 
@@ -750,6 +795,19 @@ arenite_status arenite_decoder_restart(arenite_decoder *decoder);
 // As `arenite_error_text`, for a decoder.
 arenite_status arenite_decoder_error_text(arenite_decoder *decoder, char *text, size_t bytes);
 
+// Sets up a detector, or starts it on a new stream. A hit is a mean of `window` scores, from 1 to 64,
+// that is above `cutoff`. After one, the next `hold_off` scores are ignored.
+arenite_status arenite_detector_init(arenite_detector *detector,
+                                     uint8_t cutoff,
+                                     size_t window,
+                                     uint32_t hold_off);
+
+// Takes one inference's score. For an `int8_t` output, add 128.
+arenite_status arenite_detector_push(arenite_detector *detector, uint8_t score, arenite_hit *hit);
+
+// Holds off as after a hit, such as while a microphone settles or a speaker plays.
+arenite_status arenite_detector_hold(arenite_detector *detector);
+
 // Stores the length of a file of which only the start is known. This trusts the file, and reads
 // wherever a damaged one points: give the length of one that comes from outside the firmware.
 arenite_status arenite_file_bytes(const void *file, size_t *bytes);
@@ -775,6 +833,16 @@ arenite_status arenite_file_output(const void *file,
 // The name of the operator with this number in the `.tflite` schema, such as `CONV_2D`, or an empty
 // text.
 const char *arenite_builtin_name(int32_t builtin);
+
+// Sets up a front end, or starts it on a new stream. `options` may be null.
+arenite_status arenite_front_end_init(arenite_front_end *front_end,
+                                      const arenite_front_end_options *options);
+
+// Takes samples until a frame is complete or all `count` are taken. Chunks may have any size.
+arenite_status arenite_front_end_push(arenite_front_end *front_end,
+                                      const int16_t *samples,
+                                      size_t count,
+                                      arenite_frame *frame);
 
 #ifdef __cplusplus
 }  // extern "C"

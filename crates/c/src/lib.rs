@@ -33,7 +33,9 @@ mod hooks;
 
 // Before and after an inference.
 mod boxes;
+mod detector;
 mod file;
+mod front_end;
 
 // Not in the header.
 mod linked;
@@ -46,7 +48,9 @@ pub use arena::*;
 pub use boxes::*;
 pub use category::*;
 pub use custom::*;
+pub use detector::*;
 pub use file::*;
+pub use front_end::*;
 pub use gemm::*;
 pub use handle::*;
 pub use hooks::*;

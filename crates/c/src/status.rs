@@ -71,6 +71,10 @@ pub(crate) enum Misuse {
     NoGemm,
     #[error("there is no such memory, category or tensor; name one that exists")]
     NoSuchItem,
+    #[error("a front end or a detector is not set up, or has been moved; set it up")]
+    SoundNotSetUp,
+    #[error("a step is above 480, a scale negative, or a window not 1 to 64; correct it")]
+    SoundOption,
 }
 
 /// The result of checking a call.
@@ -103,7 +107,9 @@ impl Misuse {
         match self {
             Null => ARENITE_NULL,
             Misaligned | MisalignedMemory => ARENITE_MISALIGNED,
-            NotLoaded | NotReleased | OtherArena | Attached | NotSetUp => ARENITE_STATE,
+            NotLoaded | NotReleased | OtherArena | Attached | NotSetUp | SoundNotSetUp => {
+                ARENITE_STATE
+            }
             ListsForPrepared => ARENITE_PREPARED,
             _ => ARENITE_ARGUMENT,
         }
