@@ -122,7 +122,9 @@ pub(super) fn lower_cast(cx: &mut Lowering<'_>) -> Lowered {
         _ => Err(tensor.wrong_type()),
     };
     let formats = [format(input)?, format(output)?];
-    if input.element() == output.element() {
+    // Audio preprocessors cast whole spectra between these two, which changes no bit.
+    let is_word = |tensor: &Tensor<'_>| matches!(tensor.element(), Int32 | Uint32);
+    if input.element() == output.element() || is_word(input) && is_word(output) {
         return cx.view(input, output);
     }
     lower_map::<Cast>(cx, &formats, input, output)

@@ -2,7 +2,7 @@
 
 use arenite_interpreter::Error;
 use arenite_kernels::Fault;
-use arenite_testkit::TensorType::{Bool, Float32, Int8, Int16, Int32, Int64, Uint8};
+use arenite_testkit::TensorType::{Bool, Float32, Int8, Int16, Int32, Int64, Uint8, Uint32};
 use arenite_testkit::catalog::{Recipe, Spec, absent, constant, custom, list, op, tensor};
 use arenite_testkit::{Builtin as B, Element, values_of};
 
@@ -182,6 +182,8 @@ fn types_that_tflm_lacks() {
     );
     assert_eq!(answer::<bool>(op(B::CAST, [reals()], tensor(Bool, &[3]))), [true, false, true]);
     assert_eq!(answer::<i64>(op(B::CAST, [reals()], tensor(Int64, &[3]))), [-1, 0, 300]);
+    let unsigned = op(B::CAST, [list(&[-1, 7])], tensor(Uint32, &[2]));
+    assert_eq!(answer::<u32>(unsigned), [u32::MAX, 7]);
     assert_eq!(answer::<i64>(op(B::ARG_MAX, [reals(), list(&[0])], tensor(Int64, &[]))), [2]);
     let wide = [constant(&[2, 2], &[-5i16, 700, -3, -900]), list(&[0])];
     assert_eq!(answer::<i16>(op(B::REDUCE_MAX, wide, tensor(Int16, &[2]))), [-3, 700]);
