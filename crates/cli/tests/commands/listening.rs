@@ -57,6 +57,8 @@ fn a_wake_word_is_heard_once_at_any_rate() {
         fs::write(folder.path("in.WAV"), plain_wav(rate, &whistle::sound(rate))).unwrap();
         let times = times(&folder, "run whistle.json -i in.WAV");
         assert!(matches!(times[..], [1.55..1.62]), "{rate}: {times:?}");
+        let (_, notes) = folder.call("run whistle.json -i in.WAV", 0);
+        assert_eq!(notes.contains("no sound above 4000 Hz"), rate == 8000, "{notes}");
     }
 }
 
@@ -125,6 +127,42 @@ fn a_model_without_state_sees_the_latest_frames_of_its_preprocessor() {
     assert_eq!(NpyReader::open(&folder.path("out.npy")).unwrap().shape(), [2, 1, 2, 4]);
     let frames = [[0, 1, 2, 3], [4, 4, 5, 6], [4, 4, 5, 6], [7, 7, 8, 9]];
     assert_eq!(values_of::<i16>(&folder.tail("out.npy", 32)), frames.concat());
+}
+
+#[test]
+fn a_damaged_header_is_refused_or_read() {
+    let (folder, file) = (wake_word(), plain_wav(16_000, &[1000; 800]));
+    let mut refused = 0;
+    for (at, byte) in (4..56).flat_map(|at| [(at, 0), (at, 0xff)]) {
+        let mut file = file.clone();
+        file[at] = byte;
+        fs::write(folder.path("in.wav"), file).unwrap();
+        let status = folder.command("run whistle.json -i in.wav").output().unwrap().status;
+        assert!(matches!(status.code(), Some(0 | 1)), "{byte} at {at}: {status}");
+        refused += usize::from(!status.success());
+    }
+    assert!(refused > 20, "{refused}");
+}
+
+#[test]
+fn a_recording_that_is_cut_short_is_heard_with_a_warning() {
+    let folder = wake_word();
+    let file = plain_wav(16_000, &whistle::sound(16_000));
+    fs::write(folder.path("in.wav"), &file[..64_001]).unwrap();
+    let (out, notes) = folder.call("run whistle.json -i in.wav", 0);
+    assert!(out.starts_with("Whistle") && notes.contains("cut short"), "{out} {notes}");
+}
+
+#[test]
+fn a_clip_of_one_window_is_heard_with_its_own_score() {
+    let folder = Folder::echoing(Tensor::new(TensorType::Float32, &[1, 2]));
+    fs::write(folder.path("in.wav"), plain_wav(1000, &[8192, 28_672])).unwrap();
+    fs::write(folder.path("words.txt"), "stop\ngo\n").unwrap();
+    let line = "run echo.tflite --front-end none --sample-rate 1000 --step 1 --labels words.txt";
+    assert_eq!(folder.call(&format!("{line} in.wav"), 0).0, "go 0.878 at 0.00 s\n");
+
+    fs::write(folder.path("in.wav"), plain_wav(1000, &[8192, -8192])).unwrap();
+    assert!(folder.refusal(&format!("{line} in.wav")).contains("-0.25, which is no probability"));
 }
 
 #[test]

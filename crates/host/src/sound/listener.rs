@@ -85,7 +85,10 @@ impl Listener {
             let samples = match recording.read()? {
                 Some(samples) => samples,
                 None if taken == 0 => {
-                    let cause = FileError::contents("it has no samples; record it again");
+                    let cause = FileError::contents(
+                        "it has no samples, or its recorder stopped before counting them in the \
+                         header; record it again, or repair it in a sound editor",
+                    );
                     return Err(Error::read(recording.path(), cause).into());
                 }
                 None if taken < first_end => {

@@ -88,6 +88,12 @@ impl Recording {
         if own_rate != rate {
             recording.tell(format_args!("it is resampled from {own_rate} Hz to {rate} Hz"));
         }
+        if own_rate < rate {
+            let highest = own_rate / 2;
+            recording.tell(format_args!(
+                "warning: it has no sound above {highest} Hz, so the model may miss words"
+            ));
+        }
         Ok(recording)
     }
 
