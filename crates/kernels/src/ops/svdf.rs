@@ -9,6 +9,7 @@ use super::number::{Affine, Integer, Narrow};
 use super::walk;
 use crate::array::unroll;
 use crate::multiplier::Multiplier;
+use crate::target::VECTORS;
 use crate::{Clamp, Fault, Gemm, Unaligned};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -97,9 +98,41 @@ pub struct Block<'a, F: Filter> {
 
 impl<F: Filter> Block<'_, F> {
     /// Makes each sum over the input the newest feature of its history, and puts the weighted sum of
-    /// that in its place. One pass both moves and weighs a history.
-    #[inline(never)]
+    /// that in its place.
+    #[inline(always)]
     fn advance(
+        self,
+        filter: &F,
+        weigh: impl Fn(Sum<F>, F::Feature, F::Feature) -> Sum<F>,
+    ) -> Option<()> {
+        if VECTORS { self.in_two_passes(filter, weigh) } else { self.in_one_pass(filter, weigh) }
+    }
+
+    /// Both passes suit a vector unit.
+    #[inline(always)]
+    fn in_two_passes(
+        self,
+        filter: &F,
+        weigh: impl Fn(Sum<F>, F::Feature, F::Feature) -> Sum<F>,
+    ) -> Option<()> {
+        let Self { sums, histories, weights, memory } = self;
+        // One shift ages every history: what crosses into a neighbour is overwritten next.
+        histories.copy_within(1.., 0);
+        for (history, &sum) in histories.chunks_exact_mut(memory).zip(&*sums) {
+            history.last_mut()?.set(filter.feature(sum));
+        }
+        let filters = histories.chunks_exact(memory).zip(weights.chunks_exact(memory));
+        for (sum, (history, weights)) in sums.iter_mut().zip(filters) {
+            let terms = history.iter().zip(weights);
+            *sum = terms
+                .fold(Zeroable::zeroed(), |sum, (x, weight)| weigh(sum, x.get(), weight.get()));
+        }
+        Some(())
+    }
+
+    /// It loads each feature once, to move it and to weigh it.
+    #[inline(never)]
+    fn in_one_pass(
         self,
         filter: &F,
         weigh: impl Fn(Sum<F>, F::Feature, F::Feature) -> Sum<F>,
@@ -245,5 +278,36 @@ impl<S: Integer> Filter for Quantized<S> {
     #[inline(always)]
     fn finish(&self, sum: i32) -> i8 {
         self.output.apply(sum)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_pass_and_two_agree() {
+        let mut rng = fastrand::Rng::with_seed(5);
+        let unit = Affine { scale: 1.0, zero: 0 };
+        let filter = Quantized::<i16>::new([unit; 3], [0.5, 1.0]);
+        let weigh =
+            |sum: i32, x: i16, weight: i16| sum.wrapping_add(i32::from(x) * i32::from(weight));
+        for memory in 1..=11 {
+            let [start, weights]: [[_; 33]; 2] =
+                [(); 2].map(|()| core::array::from_fn(|_| Unaligned::new(rng.i16(..))));
+            let [one, two] = [true, false].map(|is_one| {
+                let (mut sums, mut histories, len) = ([-700, 0, 90_000], start, 3 * memory);
+                let (weights, own) = (&weights[..len], &mut histories[..len]);
+                let block = Block { sums: &mut sums, histories: own, weights, memory };
+                if is_one {
+                    block.in_one_pass(&filter, weigh)
+                } else {
+                    block.in_two_passes(&filter, weigh)
+                };
+                (sums, histories.map(|feature| feature.get()))
+            });
+            assert_eq!(one, two, "{memory}");
+            assert_eq!(one.1[memory - 1], -350);
+        }
     }
 }
