@@ -136,6 +136,7 @@ impl Failure {
                 | NotRunning
                 | NeedsReset
                 | NeedsRow { .. }
+                | PieceWaits
                 | NoRowWanted { .. }
                 | NoActivations { .. }
                 | Released

@@ -68,6 +68,7 @@ impl Node<'_> {
         match self.operation {
             Operation::Kernel(kernel, _) => kernel,
             Operation::Feed(_) => format::FEED,
+            Operation::Send => format::SEND,
             Operation::Jump(_) => format::JUMP,
             Operation::JumpUnless(_) => format::JUMP_UNLESS,
             Operation::JumpAfterFirst(_) => format::JUMP_AFTER_FIRST,
@@ -77,7 +78,7 @@ impl Node<'_> {
     /// The node that it may jump to.
     pub(crate) fn target(&self) -> Option<usize> {
         match self.operation {
-            Operation::Kernel(..) | Operation::Feed(_) => None,
+            Operation::Kernel(..) | Operation::Feed(_) | Operation::Send => None,
             Operation::Jump(to) | Operation::JumpUnless(to) | Operation::JumpAfterFirst(to) => {
                 Some(to as usize)
             }

@@ -1,4 +1,4 @@
-//! Decodes a program of format 1, revision 1. No record here is shared with the interpreter.
+//! Decodes a program of format 1, revision 1 or 2. No record here is shared with the interpreter.
 
 use arenite_interpreter::internals::{Tables, Window};
 
@@ -9,6 +9,7 @@ const MEMORIES: usize = 8;
 const CUT_SHORT: Error = Error { site: Site::Header, fault: Fault::Malformed("it is cut short") };
 
 /// The numbers of the steps that the executor runs itself.
+pub(crate) const SEND: u8 = 251;
 pub(crate) const FEED: u8 = 252;
 pub(crate) const JUMP: u8 = 253;
 pub(crate) const JUMP_UNLESS: u8 = 254;
@@ -103,6 +104,7 @@ pub(crate) enum Role {
     MoveIn,
     Stage,
     MoveOut,
+    Fetch,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -121,7 +123,7 @@ pub(crate) fn stored_tables(program: &[u8]) -> Result<Tables<'_>, Error> {
     let mut seal = Reader(rest.take(48)?);
     Site::Header.require(seal.array()? == *b"ARNP", Fault::Malformed("it is no program"))?;
     let [_checksum, format, revision] = seal.words()?;
-    let is_known = (format, revision) == (1, 1);
+    let is_known = matches!((format, revision), (1, 1 | 2));
     Site::Header.require(is_known, Fault::Malformed("it is from another release"))?;
     let header = rest.take(112)?;
     let sizes = Reader(header).header()?;
@@ -278,6 +280,7 @@ impl<'a> Reader<'a> {
             10 => Role::MoveIn,
             11 => Role::Stage,
             12 => Role::MoveOut,
+            13 => Role::Fetch,
             _ => return Err(Fault::Malformed("its role is unknown").at(site)),
         };
         Ok(Operand { place: place(region, start, len, site)?, role, link })

@@ -19,7 +19,8 @@ pub(crate) struct Task {
     pub output: Option<Output>,
     pub reads: Vec<Read>,
     pub states: Vec<Buffer>,
-    pub scratch: Option<Buffer>,
+    /// What it may fill with anything in each band.
+    pub scratch: Vec<Buffer>,
     pub carry: Option<Buffer>,
     /// What its kernel derives at the start of the segment.
     pub rederived: Option<Buffer>,
@@ -131,6 +132,7 @@ impl Pair<'_> {
                 site.require(stored.starts_with(params), Fault::Differs("list of parameters"))
             }
             Operation::Feed(input) => site.require_equal("input", step.params, input),
+            Operation::Send => Ok(()),
             // Nodes stay in their blocks, so a block starts at the same number among the steps.
             Operation::Jump(to) | Operation::JumpUnless(to) | Operation::JumpAfterFirst(to) => {
                 site.require_equal("target", step.params, to)
@@ -142,7 +144,8 @@ impl Pair<'_> {
         for (position, &Operand { place, role, .. }) in self.step.operands.iter().enumerate() {
             let site = Site::operand(self.index, position);
             self.program.require_inside(place, self.dataflow.summary.model_bytes, site)?;
-            let is_aligned = matches!(role, Role::State | Role::Scratch | Role::Carry);
+            let is_aligned =
+                matches!(role, Role::State | Role::Scratch | Role::Carry | Role::Fetch);
             if is_aligned || matches!(role, Role::Output | Role::Rederived) {
                 require_writable(place, is_aligned, site)?;
             }
@@ -169,7 +172,7 @@ impl Pair<'_> {
         let (site, Operand { place, role, link }) = self.operand(position)?;
         let is_allowed = matches!(
             (input.access, role),
-            (Access::Read | Access::MayOverwrite, Role::Input)
+            (Access::Read | Access::MayFetch | Access::MayOverwrite, Role::Input)
                 | (Access::MayOverwrite, Role::InPlace)
                 | (Access::Scales, Role::Scales)
                 | (Access::State, Role::State)
@@ -212,7 +215,11 @@ impl Pair<'_> {
         let (site, Operand { place, role, .. }) = self.operand(position)?;
         let own = |owner| Buffer::whole(site, place, Contents::of(owner));
         match role {
-            Role::Scratch => task.scratch = Some(own(Owner::Scratch(self.index))),
+            Role::Scratch => task.scratch.push(own(Owner::Scratch(self.index))),
+            Role::Fetch => {
+                self.check_fetch(site, place)?;
+                task.scratch.push(own(Owner::Scratch(self.index)));
+            }
             Role::Carry => task.carry = Some(own(Owner::Carry(self.index))),
             Role::Rederived => {
                 let derived = own(Owner::Derived(self.index));
@@ -234,6 +241,16 @@ impl Pair<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The kernel copies whole windows of its first input, in one piece, to `room`.
+    fn check_fetch(&self, site: Site, room: Place) -> Result<(), Error> {
+        let input = self.node.inputs.first().filter(|input| input.access == Access::MayFetch);
+        let is_whole = |input: &&Input| self.step.operands[1].place.len == input.bytes.into();
+        let window = input.filter(is_whole).and_then(|input| input.window);
+        let least = window.map(|it| u64::from(it.extent) * u64::from(it.row_bytes));
+        let fits = least.is_some_and(|least| least <= room.len);
+        site.require(fits, Fault::Malformed("its kernel cannot fetch its input there"))
     }
 
     /// The copy that an operand asks for.

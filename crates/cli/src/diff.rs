@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use arenite_flags::{InputFlags, LoadFlags};
 use arenite_host::{LoadedModel, ModelFile, Purpose, Setup, diff};
 
-/// Compares two models: their RAM, flash, operators and answers
+/// Compares two models: their RAM, flash, estimated time, operators and answers
 #[derive(Debug, clap::Args)]
 pub(crate) struct Diff {
     /// Prints JSON

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use arenite::limits;
+use arenite_host::chip::Chip;
 use arenite_host::{
-    Error, Goal, Io, Memory, ModelFile, Options, PlannerName, Purpose, Setup, Target,
+    Cache, Error, Goal, Io, Memory, ModelFile, Options, PlannerName, Purpose, Setup, Target,
 };
 use arenite_host::{backends, category, size};
 
@@ -17,10 +18,20 @@ pub struct LoadFlags {
     /// A .tflite file, prepared or not, or one written as a C array
     pub model: PathBuf,
 
+    /// A chip's name, such as esp32-s3, or a file that describes one. It sets the backend, the
+    /// clock, the cache, the flash and the memories, and other options override it
+    #[arg(long, value_name = "NAME|FILE", value_parser = Chip::find, help_heading = "Loading")]
+    chip: Option<Chip>,
+
     /// A memory, and a hard limit. Repeat it, fastest first. COST is relative, for each byte moved
     /// [default: one memory, as large as needed]
     #[arg(long, value_name = "NAME=SIZE[:COST]", value_parser = memory, help_heading = "Loading")]
     memory: Vec<Memory>,
+
+    /// The data cache in front of the model and of every memory but the first. 0 is none
+    /// [default: 32KiB:32 with several memories, otherwise none]
+    #[arg(long, value_name = "SIZE[:LINE]", value_parser = size::parse_cache, help_heading = "Loading")]
+    cache: Option<Cache>,
 
     /// A separate arena for loading only
     #[arg(long, value_name = "SIZE", value_parser = size::parse, help_heading = "Loading")]
@@ -34,6 +45,10 @@ pub struct LoadFlags {
     /// rows [default: arena]
     #[arg(long, value_parser = choice(Io::ALL), help_heading = "Loading")]
     io: Option<Io>,
+
+    /// With --io rows: outputs are handed over in pieces as they are made, and never held whole
+    #[arg(long, help_heading = "Loading")]
+    stream_outputs: bool,
 
     /// Pins something to a memory: a category, a tensor's name or index, or tensor:NAME,
     /// operator:INDEX or category:NAME
@@ -75,6 +90,9 @@ impl LoadFlags {
             scratch_limit: self.scratch,
             model_cost: self.model_cost,
             loop_limit: self.loop_limit,
+            cache: self.cache,
+            stream_outputs: self.stream_outputs,
+            chip: self.chip.clone(),
         }
     }
 

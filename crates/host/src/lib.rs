@@ -4,6 +4,7 @@
 pub mod audit;
 pub mod backends;
 mod c_array;
+pub mod chip;
 pub mod classes;
 pub mod description;
 pub mod detect;
@@ -27,7 +28,7 @@ pub mod table;
 pub mod values;
 
 pub use arenite_prepare::Prepared;
-pub use arenite_prepare::host::{Goal, Io, Memory, PlannerName, Settings, Target, category};
+pub use arenite_prepare::host::{Cache, Goal, Io, Memory, PlannerName, Settings, Target, category};
 pub use error::{Error, FileError};
 pub use frame::{Frame, Interface, Port};
 pub use loaded::LoadedModel;

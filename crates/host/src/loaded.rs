@@ -5,7 +5,7 @@ use std::fmt;
 use arenite::arena::Tally;
 use arenite::audit::Audit;
 use arenite::{Arena, Builder, Category, Input, Interpreter, Model, Needs, Observer};
-use arenite::{Output, Progress, Recording, internals, limits};
+use arenite::{Output, Piece, Progress, Recording, internals, limits};
 use arenite_prepare::host::{Heap, HostMemory, Memory, explained};
 
 use crate::backends::SharedBackend;
@@ -112,33 +112,54 @@ impl LoadedModel {
         &self.tallies
     }
 
-    /// What the compiler minimises, as the manual defines it.
-    pub(crate) fn cost(&self) -> u64 {
-        let settings = self.setup().settings();
-        let costs: Vec<_> = settings.memories().iter().map(|memory| memory.cost).collect();
-        internals::cost(self.audit(), &costs, settings.model_cost)
+    /// One for each step.
+    pub(crate) fn estimates(&self) -> Vec<internals::Estimate> {
+        let (setup, mut steps) = (self.setup(), Vec::new());
+        let costs: Vec<_> = setup.settings().memories().iter().map(|memory| memory.cost).collect();
+        setup.with_builder(|builder| {
+            internals::estimate(&builder, self.audit(), &costs, |it| steps.push(it))
+        });
+        steps
     }
 
-    /// Inputs that can be pushed by rows are.
+    /// Inputs that can be pushed by rows are, and outputs that can come in pieces do.
     fn infer(&mut self, frame: &mut Frame, observer: Option<&mut dyn Observer>) -> Result<()> {
         frame.check(&self.interface)?;
         let ports = &self.interface.inputs;
         let inputs: Vec<_> = (frame.inputs.iter().zip(ports))
             .map(|(bytes, port)| port.row_bytes.map_or(Input::bytes(bytes), |_| Input::none()))
             .collect();
-        let mut outputs: Vec<_> =
-            frame.outputs.iter_mut().map(|bytes| Output::bytes(bytes)).collect();
         let outcome = self.owned.with_dependent_mut(|_, interpreter| {
+            let (mut outputs, mut assembled) = (Vec::new(), Vec::new());
+            for (index, bytes) in frame.outputs.iter_mut().enumerate() {
+                let direct =
+                    if interpreter.output_info(index)?.has_pieces() { 0 } else { bytes.len() };
+                let (direct, pieces) = bytes.split_at_mut(direct);
+                outputs.push(Output::bytes(direct));
+                assembled.push(pieces);
+            }
             let mut inference = interpreter.start(&inputs, &mut outputs)?;
             if let Some(observer) = observer {
                 inference = inference.observed_by(observer);
             }
-            while let Progress::NeedsRow { input, row, .. } = inference.step(u64::MAX)? {
-                let width = ports[input].row_bytes.unwrap_or(0);
-                let bytes = frame.inputs[input].get(row * width..(row + 1) * width);
-                inference.push_row(input, Input::bytes(bytes.unwrap_or_default()))?;
+            loop {
+                match inference.step(u64::MAX)? {
+                    Progress::NeedsRow { input, row, .. } => {
+                        let width = ports[input].row_bytes.unwrap_or(0);
+                        let bytes = frame.inputs[input].get(row * width..(row + 1) * width);
+                        inference.push_row(input, Input::bytes(bytes.unwrap_or_default()))?;
+                    }
+                    Progress::Done => return Ok(()),
+                    _ => inference.piece().into_iter().for_each(
+                        |Piece { output, offset, bytes, .. }| {
+                            let place = assembled
+                                .get_mut(output)
+                                .and_then(|it| it.get_mut(offset..offset + bytes.len()));
+                            place.into_iter().for_each(|place| place.copy_from_slice(bytes));
+                        },
+                    ),
+                }
             }
-            inference.finish()
         });
         outcome.map_err(Error::Inference)
     }

@@ -1,8 +1,9 @@
 //! What a user may choose about loading.
 
 use arenite::limits;
-use arenite_prepare::host::{Goal, Io, Memory, Placement, PlannerName, Settings, Target};
+use arenite_prepare::host::{Cache, Goal, Io, Memory, Placement, PlannerName, Settings, Target};
 
+use crate::chip::Chip;
 use crate::error::{Error, Result};
 
 /// How to load a model. What is left out comes from the file if that is prepared, and otherwise
@@ -30,31 +31,45 @@ pub struct Options {
     pub model_cost: Option<u32>,
     /// The most turns that WHILE loops may take in one inference.
     pub loop_limit: Option<u32>,
+    /// The data cache in front of the model and of every memory but the first.
+    pub cache: Option<Cache>,
+    /// Outputs come in pieces. It implies that inputs are fed by rows.
+    pub stream_outputs: bool,
+    /// It stands in for the backend, the memories, the cache and the model's cost.
+    pub chip: Option<Chip>,
 }
 
 impl Options {
     /// The same choices as a prepared file stores them. Hints may name the memories of `stored`.
     pub(crate) fn settings(&self, stored: Option<&Settings>) -> Result<Settings> {
-        if self.memories.len() > limits::MEMORIES {
+        let chip = self.chip.as_ref();
+        let memories =
+            chip.map_or_else(|| self.memories.clone(), |chip| chip.memories(&self.memories));
+        if memories.len() > limits::MEMORIES {
             return Err(Error::TooManyMemories);
+        } else if self.stream_outputs && self.io.is_some_and(|io| io != Io::Rows) {
+            return Err(Error::StreamsWithoutRows);
         }
-        for (index, Memory { name, .. }) in self.memories.iter().enumerate() {
-            if self.memories[..index].iter().any(|other| other.name == *name) {
+        for (index, Memory { name, .. }) in memories.iter().enumerate() {
+            if memories[..index].iter().any(|other| other.name == *name) {
                 return Err(Error::DuplicateMemory { name: name.clone() });
             }
         }
         let mut settings = Settings {
-            memories: self.memories.clone(),
-            backend: self.backend.clone(),
+            memories,
+            backend: self.backend.clone().or(chip.map(|chip| chip.backend.clone())),
+            cache: self.cache,
+            stream_outputs: self.stream_outputs,
             goal: self.goal,
-            io: self.io,
+            io: self.io.or(self.stream_outputs.then_some(Io::Rows)),
             planner: self.planner,
             scratch_limit: self.scratch_limit,
             model_cost: self.model_cost,
             loop_limit: self.loop_limit,
             ..Settings::default()
         };
-        let memories = stored.filter(|_| self.memories.is_empty()).unwrap_or(&settings).memories();
+        let memories =
+            stored.filter(|_| settings.memories.is_empty()).unwrap_or(&settings).memories();
         for (target, name) in self.hints.iter().cloned() {
             let Some(memory) = memories.iter().position(|memory| memory.name == name) else {
                 return Err(Error::UnknownMemory { target, name });

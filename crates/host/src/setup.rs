@@ -1,12 +1,14 @@
 //! A model with every option settled.
 
 use std::fmt;
+use std::sync::Arc;
 
 use arenite::{Builder, Interpreter, Model};
 use arenite_prepare::Prepared;
 use arenite_prepare::host::{Goal, Io, PlannerName, Settings};
 
 use crate::backends::{self, SharedBackend};
+use crate::chip::Chip;
 use crate::error::{Error, Result};
 use crate::{ModelFile, Options};
 
@@ -32,6 +34,7 @@ pub struct Setup {
     backend: SharedBackend,
     is_prepared: bool,
     planning_memory: Option<u64>,
+    chip: Option<Arc<Chip>>,
 }
 
 impl Setup {
@@ -42,16 +45,20 @@ impl Setup {
     pub fn new(file: ModelFile, options: &Options, purpose: Purpose) -> Result<Self> {
         let stored = Settings::stored_in(file.model())?.map(|(settings, _)| settings);
         let (mut settings, is_prepared) = (options.settings(stored.as_ref())?, stored.is_some());
-        if let Some(stored) = stored {
-            if purpose != Purpose::Prepare {
-                // With a prepared file, the best backend is the one that it was prepared for.
-                settings.backend.take_if(|name| name == "auto");
-                refuse_conflicts(&settings, &stored)?;
-            }
-            settings = settings.or(stored);
+        if let Some(stored) = stored.as_ref().filter(|_| purpose != Purpose::Prepare) {
+            // With a prepared file, the best backend is the one that it was prepared for.
+            settings.backend.take_if(|name| name == "auto");
+            refuse_conflicts(&settings, stored)?;
         }
+        // A program that was prepared for other prices still runs, and is estimated at the chip's.
+        if let Some(chip) = &options.chip {
+            settings.cache.get_or_insert(chip.cache);
+            settings.model_cost = settings.model_cost.or(chip.flash.cost);
+        }
+        let settings = settings.or(stored.unwrap_or_default());
         let backend = choose_backend(&settings, purpose, is_prepared)?;
-        Ok(Self { file, settings, backend, is_prepared, planning_memory: options.planning_memory })
+        let (planning_memory, chip) = (options.planning_memory, options.chip.clone().map(Arc::new));
+        Ok(Self { file, settings, backend, is_prepared, planning_memory, chip })
     }
 
     /// The model.
@@ -62,6 +69,11 @@ impl Setup {
     /// The options, completed from the file if it is prepared.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The chip, if one is named.
+    pub fn chip(&self) -> Option<&Chip> {
+        self.chip.as_deref()
     }
 
     /// The kernels.
@@ -106,7 +118,7 @@ impl Setup {
         };
         let mut settings = Settings { kept: tensors, ..self.settings.clone() };
         (settings.memories, settings.hints) = Default::default();
-        Ok(Self { file, settings, is_prepared: false, ..*self })
+        Ok(Self { file, settings, is_prepared: false, ..self.clone() })
     }
 
     /// The same with other kernels. A prepared model loads only with its own.
@@ -169,6 +181,8 @@ fn refuse_conflicts(given: &Settings, stored: &Settings) -> Result<()> {
         ("--backend", agree(given.backend.as_ref(), stored.backend.as_ref())),
         ("--scratch", agree(given.scratch_limit, stored.scratch_limit)),
         ("--model-cost", agree(given.model_cost, stored.model_cost)),
+        ("--cache", agree(given.cache, stored.cache)),
+        ("--stream-outputs", !given.stream_outputs || stored.stream_outputs),
         ("--place", given.hints.is_empty() || given.hints == stored.hints),
     ];
     match flags.into_iter().find(|(_, agrees)| !agrees) {

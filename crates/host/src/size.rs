@@ -2,6 +2,9 @@
 
 use std::num::ParseIntError;
 
+use arenite::limits;
+use arenite_prepare::host::Cache;
+
 /// Why a text is no size.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -15,6 +18,11 @@ pub enum SizeError {
     Fractional,
     #[error("it is too large")]
     TooLarge,
+    #[error(
+        "a cache's line is a power of two, up to {} bytes and up to its size",
+        limits::CACHE_LINE
+    )]
+    Line,
 }
 
 /// Reads `4096`, `0x1000`, `4kB`, `1.5MB` (powers of ten), or `4K`, `4KiB`, `1M`, `1MiB` (powers
@@ -49,6 +57,21 @@ pub fn parse(text: &str) -> Result<u64, SizeError> {
         return Err(SizeError::Fractional);
     }
     u64::try_from(scaled / divisor).or(Err(SizeError::TooLarge))
+}
+
+/// Reads a cache as `SIZE[:LINE]`. A line has 32 bytes by default, and a size of 0 is no cache.
+///
+/// # Errors
+/// If either is no size, or no cache has such a line.
+pub fn parse_cache(text: &str) -> Result<Cache, SizeError> {
+    let (bytes, line) = text.split_once(':').unwrap_or((text, "32"));
+    let (bytes, line) = (parse(bytes)?.try_into().or(Err(SizeError::TooLarge))?, parse(line)?);
+    if bytes == 0 {
+        return Ok(Cache::default());
+    }
+    let is_possible =
+        line.is_power_of_two() && line <= (limits::CACHE_LINE as u64).min(u64::from(bytes));
+    is_possible.then_some(Cache { bytes, line: line as u32 }).ok_or(SizeError::Line)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 use arenite_arena::{Arena, Category, Slice, Span, Tier};
 
 use crate::blocks::{allocate, release};
+use crate::program::ALIGN;
 use crate::{Error, Needs, limits};
 
 /// The blocks in which inferences work, one for each memory.
@@ -20,9 +21,16 @@ impl<'buf> Activations<'buf> {
     /// If a memory has no room. The arena is then as it was.
     pub fn new(arena: &mut dyn Arena<'buf>, models: &[Needs]) -> Result<Self, Error> {
         let mut activations = Self::default();
-        let most = |memory| models.iter().map(|needs| needs.activations(memory) as u32).max();
+        let alignment = models.iter().map(|needs| needs.alignment).fold(ALIGN as u32, u32::max);
+        let own = |needs: &Needs, memory| {
+            (needs.activations(memory) as u32 + ALIGN as u32)
+                .saturating_sub(needs.alignment.max(ALIGN as u32))
+        };
+        let most = |memory| models.iter().map(|needs| own(needs, memory)).max();
         let sizes = core::array::from_fn(|memory| most(Tier::new(memory as u8)).unwrap_or(0));
-        activations.fill(arena, &sizes).inspect_err(|_| _ = activations.give_back(arena))?;
+        activations
+            .fill(arena, &sizes, alignment)
+            .inspect_err(|_| _ = activations.give_back(arena))?;
         Ok(activations)
     }
 
@@ -30,10 +38,17 @@ impl<'buf> Activations<'buf> {
         &mut self,
         arena: &mut dyn Arena<'buf>,
         sizes: &[u32; limits::MEMORIES],
+        alignment: u32,
     ) -> Result<(), Error> {
         let kind = (Span::Temporary, Category::Activations);
         for (memory, (block, &bytes)) in self.blocks.iter_mut().zip(sizes).enumerate() {
-            allocate(arena, kind, Some(Tier::new(memory as u8)), bytes.into(), block)?;
+            allocate(
+                arena,
+                kind,
+                Some(Tier::new(memory as u8)),
+                (bytes.into(), alignment as usize),
+                block,
+            )?;
         }
         Ok(())
     }

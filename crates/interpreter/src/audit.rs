@@ -8,7 +8,6 @@ use core::{fmt, ops::Range};
 
 use arenite_arena::Tier;
 
-use crate::cost::{Cost, Price, Reuse};
 use crate::program::{
     self, Clock, NO_TENSOR, Operand, Origin, Program, Region, Role, Table, control,
 };
@@ -117,19 +116,8 @@ impl<'a> Audit<'a> {
         self.segments().map(|segment| segment.model_traffic()).sum()
     }
 
-    /// What the compiler minimises, given the cost that each memory states and the model's.
-    pub(crate) fn cost(&self, memories: &[Option<u32>], model: Option<u32>) -> u64 {
-        let prices =
-            memories.iter().enumerate().map(|(index, &stated)| Price::of_memory(index, stated));
-        let model_price = Price::of_model(model, prices.clone().max().unwrap_or(Price::LEAST));
-        let mut cost = model_price.of(self.model_traffic());
-        for (index, price) in (0..=u8::MAX).zip(prices) {
-            cost += price.of(self.traffic(Tier::new(index)));
-        }
-        for segment in self.segments() {
-            segment.steps().for_each(|step| cost += Cost::of_bands(step.bands().count() as u64));
-        }
-        cost.0
+    pub(crate) fn program(&self) -> Program<'a> {
+        self.0
     }
 
     /// The largest scratch of any step.
@@ -253,7 +241,7 @@ impl<'a> Step<'a> {
     fn access(&self, position: usize, operand: &Operand, bands: u64) -> Access {
         let (step, operands) = (self.record, self.program.operands_of(self.record));
         let bytes = u64::from(operand.bytes);
-        let each_band = Reuse::EachBand.traffic(bytes, bands);
+        let each_band = bands * bytes;
         let has = |role: Role, link: usize| {
             operands.iter().any(|o| o.role == role && usize::from(o.link) == link)
         };
@@ -271,9 +259,9 @@ impl<'a> Step<'a> {
                 (Use::Input, if is_repeat { 0 } else { self.bytes_read(operand) })
             }
             Role::SCALES => (Use::Constant, if has_any(Role::REDERIVED) { bytes } else { 0 }),
-            Role::STATE => (Use::State, Reuse::Updated.traffic(bytes, bands)),
+            Role::STATE => (Use::State, 2 * bytes),
             Role::SCRATCH => (Use::Scratch, each_band),
-            Role::CARRY | Role::REDERIVED => (Use::Held, each_band),
+            Role::CARRY | Role::REDERIVED | Role::FETCH => (Use::Held, each_band),
             Role::MOVE_IN => (Use::MoveFrom, bytes),
             Role::STAGE => (Use::StageFrom, bytes),
             Role::MOVE_OUT => (Use::MoveTo, bytes),
@@ -282,11 +270,7 @@ impl<'a> Step<'a> {
         let is_copied = has(Role::STAGE, position)
             || has(Role::MOVE_IN, position)
             || (position == 0 && has_any(Role::MOVE_OUT));
-        let traffic = if control::is_control(step.kernel) && step.kernel != control::FEED {
-            0
-        } else {
-            traffic
-        };
+        let traffic = if control::is_jump(step.kernel) { 0 } else { traffic };
         Access {
             purpose,
             place: self.place(operand.region),

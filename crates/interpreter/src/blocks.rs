@@ -18,10 +18,11 @@ pub(crate) fn bytes_of<'h>(held: &'h mut Held<'_>) -> &'h mut [u8] {
 fn request(
     (span, category): (Span, Category),
     memory: Option<Tier>,
-    bytes: u64,
+    (bytes, alignment): (u64, usize),
 ) -> Result<Request, Error> {
-    let layout =
-        usize::try_from(bytes).ok().and_then(|bytes| Layout::from_size_align(bytes, ALIGN).ok());
+    let layout = usize::try_from(bytes)
+        .ok()
+        .and_then(|bytes| Layout::from_size_align(bytes, alignment).ok());
     let layout = layout.ok_or(Error::TooSmall {
         memory: memory.map_or(0, Tier::index),
         needed: bytes,
@@ -37,11 +38,11 @@ pub(crate) fn allocate<'buf>(
     arena: &mut dyn Arena<'buf>,
     kind: (Span, Category),
     memory: Option<Tier>,
-    bytes: u64,
+    size @ (bytes, _): (u64, usize),
     held: &mut Held<'buf>,
 ) -> Result<(), Error> {
     if bytes != 0 {
-        *held = Some(arena.bytes(request(kind, memory, bytes)?)?);
+        *held = Some(arena.bytes(request(kind, memory, size)?)?);
     }
     Ok(())
 }
@@ -53,7 +54,7 @@ pub(crate) fn borrow<'work>(
     memory: Option<Tier>,
     bytes: u64,
 ) -> Result<Block<'work>, Error> {
-    let request = request((Span::Temporary, Category::Planning), memory, bytes)?;
+    let request = request((Span::Temporary, Category::Planning), memory, (bytes, ALIGN))?;
     Ok(if bytes == 0 { Block::empty(request.layout()) } else { arena.checked(request)? })
 }
 
@@ -75,7 +76,7 @@ pub(crate) fn allocate_table<'buf>(
 ) -> Result<(), Error> {
     let kind = (Span::Persistent, table.category(header.packs_weights != 0));
     let memory = at_home.then(|| header.home(table));
-    allocate(arena, kind, memory, header.table_bytes[table as usize].into(), held)
+    allocate(arena, kind, memory, (header.table_bytes[table as usize].into(), ALIGN), held)
 }
 
 /// Whether the block is gone. One that the arena refuses stays, emptied.

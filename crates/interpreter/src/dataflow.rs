@@ -73,6 +73,8 @@ pub enum Operation<'a> {
     Kernel(u8, &'a [u8]),
     /// Takes the rows of this input of the model from the caller.
     Feed(u32),
+    /// Hands its input to the caller, as its output.
+    Send,
     /// Always jumps.
     Jump(u32),
     /// Jumps if its input is false.
@@ -108,6 +110,8 @@ pub enum Source {
 pub enum Access {
     /// It reads it.
     Read,
+    /// It reads it, and can first copy its rows to room that it is given.
+    MayFetch,
     /// It reads it, and can do so from the very place of its output.
     MayOverwrite,
     /// It only derives data from it.

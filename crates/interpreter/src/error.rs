@@ -92,6 +92,8 @@ pub enum Error {
     #[error("the inference needs a row of input {input} next; push it")]
     #[non_exhaustive]
     NeedsRow { input: usize },
+    #[error("a piece of an output waits; read `piece`, or use `push_rows` and `finish_with`")]
+    PieceWaits,
     #[error("input {input} takes no more rows; `TensorInfo::row_bytes` says if it takes any")]
     #[non_exhaustive]
     NoRowWanted { input: usize },

@@ -4,8 +4,9 @@ use core::fmt;
 
 use arenite_kernels::Backend;
 
+use crate::execute::Route;
 use crate::interpreter::Phase;
-use crate::{Element, Error, Input, Interpreter, Observer, Output, Progress};
+use crate::{Element, Error, Input, Interpreter, Observer, Output, Piece, Progress};
 
 impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
     /// Runs a model that has one input and one output.
@@ -31,7 +32,8 @@ impl<'model, 'buf, B: Backend> Interpreter<'model, 'buf, B> {
     /// Starts an inference, and cancels any other.
     ///
     /// Give one buffer for each input and output. With [`Io::Arena`](crate::Io::Arena) they are
-    /// copied, and either list may be empty instead.
+    /// copied, and either list may be empty instead. With [`Io::Streams`](crate::Io::Streams), an
+    /// output that has an empty buffer or none comes in [pieces](Piece).
     ///
     /// # Errors
     /// If a buffer has the wrong type or length, an input is not set, no activations are attached,
@@ -102,7 +104,7 @@ impl<'i, B: Backend> Inference<'i, '_, '_, '_, B> {
     ///
     /// # Errors
     /// If the row has the wrong type or length, another input's row is needed first, all rows have
-    /// been pushed, or an operator fails.
+    /// been pushed, a [`piece`](Self::piece) comes first, or an operator fails.
     pub fn push_row(&mut self, input: usize, row: Input<'_>) -> Result<(), Error> {
         let info = self.interpreter.input_info(input)?;
         info.check(
@@ -120,10 +122,59 @@ impl<'i, B: Backend> Inference<'i, '_, '_, '_, B> {
         }
     }
 
+    /// Pushes any whole number of rows, such as a strip that DMA has just filled. `take` is given
+    /// each piece of an output that is made meanwhile.
+    ///
+    /// # Errors
+    /// As [`push_row`](Self::push_row). The rows before the one that failed have been pushed.
+    pub fn push_rows(
+        &mut self,
+        input: usize,
+        rows: Input<'_>,
+        mut take: impl FnMut(Piece<'_>),
+    ) -> Result<(), Error> {
+        let info = self.interpreter.input_info(input)?;
+        let (row_bytes, bytes) =
+            (info.row_bytes().ok_or(Error::NoRowWanted { input })?, rows.data());
+        info.check(rows.element, bytes.len(), bytes.len().next_multiple_of(row_bytes))?;
+        for row in bytes.chunks(row_bytes) {
+            self.take_pieces(&mut take)?;
+            self.push_row(input, Input::bytes(row))?;
+        }
+        Ok(())
+    }
+
+    /// The piece of an output for which [`step`](Self::step) has just returned [`Progress::Piece`].
+    pub fn piece(&self) -> Option<Piece<'_>> {
+        let Phase::Running(cursor) = &self.interpreter.phase else { return None };
+        let (parts, (step, rows)) = (&self.interpreter.parts, cursor.piece()?);
+        let program = parts.image.program();
+        let Route { from, to, .. } = Route::of(&program, program.steps.get(step)?, rows)?;
+        let bytes = parts.activations.bytes(from.region.as_memory()?).get(from.range())?;
+        Some(Piece { output: to.region.as_caller_output()?, offset: to.range().start, bytes })
+    }
+
+    /// Runs to the end, and gives `take` each piece of an output that is still to come.
+    ///
+    /// # Errors
+    /// As [`finish`](Self::finish).
+    pub fn finish_with(mut self, mut take: impl FnMut(Piece<'_>)) -> Result<(), Error> {
+        self.take_pieces(&mut take)?;
+        self.finish()
+    }
+
+    /// Runs to the end, or until an input's row is needed.
+    fn take_pieces(&mut self, take: &mut dyn FnMut(Piece<'_>)) -> Result<(), Error> {
+        while let Progress::Paused | Progress::Piece = self.step(u64::MAX)? {
+            self.piece().into_iter().for_each(&mut *take);
+        }
+        Ok(())
+    }
+
     /// Runs to the end.
     ///
     /// # Errors
-    /// If rows are still to be pushed, or an operator fails.
+    /// If rows are still to be pushed, a [`piece`](Self::piece) comes first, or an operator fails.
     pub fn finish(mut self) -> Result<(), Error> {
         self.run()?.map_or(Ok(()), |input| Err(Error::NeedsRow { input }))
     }
@@ -133,13 +184,14 @@ impl<'i, B: Backend> Inference<'i, '_, '_, '_, B> {
         self.interpreter.cancel();
     }
 
-    /// Runs to the end, or until an input's row is needed.
+    /// The same where no pieces are expected. Returns the input whose row is needed.
     fn run(&mut self) -> Result<Option<usize>, Error> {
         loop {
             match self.step(u64::MAX)? {
                 Progress::Paused => {}
                 Progress::NeedsRow { input, .. } => return Ok(Some(input)),
                 Progress::Done => return Ok(None),
+                Progress::Piece => return Err(Error::PieceWaits),
             }
         }
     }

@@ -14,6 +14,7 @@ mod cost;
 mod custom;
 mod dataflow;
 mod error;
+mod estimate;
 mod execute;
 mod inference;
 #[doc(hidden)]
@@ -36,7 +37,7 @@ pub use arenite_model::{Builtin, TensorType};
 pub use builder::Builder;
 pub use custom::{CustomCall, CustomNeeds, CustomOperator, Signature};
 pub use error::{Error, HintFault, Stale};
-pub use execute::{Observer, Progress, Stager};
+pub use execute::{Observer, Piece, Progress, Stager};
 pub use inference::Inference;
 pub use interpreter::Interpreter;
 pub use kernel::{Element, Input, Output};

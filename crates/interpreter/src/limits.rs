@@ -35,3 +35,6 @@ pub(crate) const INLINED_OPERANDS: usize = 2_000_000;
 
 /// The cost of a memory, or of the model's. A higher one counts as this.
 pub const COST: u32 = 1 << 16;
+
+/// Bytes in a line of the cache. A longer one counts as this.
+pub const CACHE_LINE: usize = 256;

@@ -12,13 +12,24 @@ pub struct Needs {
     load: u32,
     load_memory: u8,
     memories: u8,
+    /// Of the activations, whose sizes allow for it.
+    pub(crate) alignment: u32,
 }
 
 impl Needs {
     pub(crate) fn of(header: &Header) -> Self {
         let persistent = core::array::from_fn(|memory| header.persistent(memory));
-        let Header { activations, load_bytes: load, load_memory, memories, .. } = *header;
-        Self { persistent, activations, load, load_memory, memories }
+        let activations =
+            core::array::from_fn(|it| header.activations[it].saturating_add(header.slack(it)));
+        let Header { load_bytes: load, load_memory, memories, .. } = *header;
+        Self {
+            persistent,
+            activations,
+            load,
+            load_memory,
+            memories,
+            alignment: header.cache.alignment(),
+        }
     }
 
     /// The number of memories that it was planned for.

@@ -3,7 +3,9 @@
 use arenite_arena::{Category, Tier};
 use arenite_plan::Planner;
 
+use crate::cost::Cache;
 use crate::limits;
+use crate::program::{Allowance, CacheCode};
 
 /// What the compiler minimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +29,9 @@ pub enum Io {
     Caller,
     /// As `Caller`, but inputs can be pushed a row at a time wherever the graph allows.
     Rows,
+    /// As `Rows`, and an output that is given no buffer is handed over in [pieces](crate::Piece) as
+    /// they are made. An output that is fed back still needs one.
+    Streams,
 }
 
 /// Demands that something lies in one memory.
@@ -103,6 +108,7 @@ pub(crate) struct Options<'a> {
     pub planner: Option<&'a dyn Planner>,
     pub budgets: [u32; limits::MEMORIES],
     pub model_cost: Option<u32>,
+    pub cache: Option<Cache>,
     pub detached: bool,
     pub recompiles: bool,
 }
@@ -119,9 +125,15 @@ impl Options<'_> {
         planner: None,
         budgets: [u32::MAX; limits::MEMORIES],
         model_cost: None,
+        cache: None,
         detached: false,
         recompiles: false,
     };
+
+    pub(crate) fn allowance(&self, frugal: bool) -> Allowance {
+        let cache = CacheCode::new(self.cache.map(|cache| cache.bytes));
+        Allowance { frugal, scratch_limit: self.scratch_limit, cache }
+    }
 
     pub(crate) fn io(&self) -> Io {
         self.io.unwrap_or_default()

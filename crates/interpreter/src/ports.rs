@@ -51,6 +51,11 @@ impl<'model> TensorInfo<'model> {
         self.row_bytes().is_some() && self.port.detail != 0
     }
 
+    /// Whether it is an output that can be taken in [pieces](crate::Piece).
+    pub fn has_pieces(&self) -> bool {
+        self.port.has_pieces()
+    }
+
     /// The map between its integers and real numbers, if it has exactly one.
     pub fn quantizer(&self) -> Option<Quantizer> {
         Quantizer::of(&self.tensor)
@@ -82,6 +87,10 @@ impl<'model> TensorInfo<'model> {
 }
 
 impl Port {
+    fn has_pieces(&self) -> bool {
+        self.region.as_caller_output().is_some() && self.detail != 0
+    }
+
     fn is_callers(&self) -> bool {
         self.region.as_caller_input().or(self.region.as_caller_output()).is_some()
     }
@@ -244,6 +253,7 @@ impl<'model, B> Interpreter<'model, '_, B> {
         }
         for (index, port) in program.outputs().iter().enumerate() {
             match outputs.get(index) {
+                given if port.has_pieces() && given.is_none_or(|it| it.data().is_empty()) => {}
                 Some(output) => {
                     self.check_buffer(port, index, output.element, output.data().len())?
                 }

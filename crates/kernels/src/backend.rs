@@ -1,5 +1,6 @@
 //! The kernels that a processor or an accelerator can replace.
 
+use crate::cycles::{Cycles, Rates};
 use crate::number::{Float, Int8, Int16};
 use crate::ops::binary::Pairing;
 use crate::ops::pool;
@@ -34,8 +35,8 @@ use crate::{PoolJob, Shortcut, add, portable};
 ///
 /// # Contract
 /// - Integer results are those of [`Reference`](crate::Reference), bit for bit.
-/// - [`needs`](Self::needs), [`derive`](Self::derive) and [`allows`](Self::allows) are pure, and answer
-///   alike on every host.
+/// - [`needs`](Self::needs), [`cycles`](Self::cycles), [`derive`](Self::derive) and
+///   [`allows`](Self::allows) are pure, and answer alike on every host.
 /// - The *length* of the derived bytes tells `derive` and the kernel which layout `needs` chose, so
 ///   callers give both the same length. The length of the scratch only sets how much is done at once.
 /// - A backend that changes the derived layout of a layer also overrides that layer's kernel.
@@ -58,6 +59,12 @@ pub trait Backend: Gemm {
     /// The memory that `layer` needs within `budget`.
     fn needs(&self, layer: Layer<'_>, budget: Budget) -> Needs {
         portable::needs(layer, budget, self.preferred_scratch())
+    }
+
+    /// About how long `layer` takes within `budget`, on the core that the backend is for. The compiler
+    /// weighs schedules by it, and the audit adds it up. The default is for the portable kernels on RV32.
+    fn cycles(&self, layer: Layer<'_>, budget: Budget) -> Cycles {
+        Rates::PORTABLE.of(layer, budget)
     }
 
     /// Fills `derived`, which is as long as [`needs`](Self::needs) said, from the constants.

@@ -73,6 +73,12 @@ impl FilterBlock {
         self.holding(layer.arithmetic().precision().weight_bytes(layer.depth()))
     }
 
+    /// The bytes of weights in such a block.
+    pub fn weight_bytes(self, layer: Layer<'_>) -> usize {
+        let filter = layer.arithmetic().precision().weight_bytes(layer.depth());
+        self.filters(layer).min(layer.channels()).saturating_mul(filter)
+    }
+
     /// The passes that a job makes over each value of its input, if it has all filters of `layer`
     /// and several pixels.
     pub fn passes(self, layer: Layer<'_>) -> usize {

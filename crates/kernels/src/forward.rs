@@ -43,6 +43,7 @@ macro_rules! forward {
             name() -> &'static str;
             revision() -> u16;
             needs(layer: Layer<'_>, budget: Budget) -> Needs;
+            cycles(layer: Layer<'_>, budget: Budget) -> crate::Cycles;
             derive(layer: Layer<'_>, constants: Constants<'_>, derived: &mut [u8]) -> Result<(), Fault>;
             allows(shortcut: Shortcut) -> bool;
         }

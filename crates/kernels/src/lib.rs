@@ -12,6 +12,7 @@ mod block;
 mod choice;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp", feature = "cortex-m-mve"))]
 mod cortex_m;
+mod cycles;
 mod fault;
 mod fixed;
 mod forward;
@@ -48,6 +49,7 @@ pub use choice::AnyBackend;
 pub use cortex_m::CortexMDsp;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-mve"))]
 pub use cortex_m::CortexMMve;
+pub use cycles::Cycles;
 pub use fault::Fault;
 pub use gemm::{FloatProduct, Gemm, Matrix, Product};
 pub use job::{Constants, ConvJob, DenseJob, DensePart, PoolJob};

@@ -50,6 +50,16 @@ impl<'a> Layer<'a> {
             Self::Dense(spec) => spec.depth as usize,
         }
     }
+
+    /// The positions at which it applies its filters: an image's pixels, or a dense layer's rows.
+    pub fn pixels(self) -> u64 {
+        match self {
+            Self::Conv(spec) | Self::Depthwise(spec) | Self::TransposedConv(spec) => {
+                spec.y().output() as u64 * spec.x().output() as u64
+            }
+            Self::Dense(spec) => spec.rows() as u64,
+        }
+    }
 }
 
 /// How much memory a layer may spend on speed.

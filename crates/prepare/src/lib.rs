@@ -20,7 +20,7 @@ pub mod host {
     pub use crate::error::explained;
     pub use crate::memory::{Heap, HostArena, HostMemory};
     pub use crate::settings::{
-        Goal, Io, Memory, Placement, PlannerName, Settings, Target, category,
+        Cache, Goal, Io, Memory, Placement, PlannerName, Settings, Target, category,
     };
     pub use crate::source::exact_set_source;
 }

@@ -66,9 +66,10 @@ impl<'a> Preparation<'a> {
 
     /// Chooses where inputs and outputs lie.
     pub fn io(mut self, io: Io) -> Self {
+        self.settings.stream_outputs = io == Io::Streams;
         self.settings.io = Some(match io {
             Io::Caller => settings::Io::Caller,
-            Io::Rows => settings::Io::Rows,
+            Io::Rows | Io::Streams => settings::Io::Rows,
             _ => settings::Io::Arena,
         });
         self
@@ -89,6 +90,13 @@ impl<'a> Preparation<'a> {
     /// Sets what reading a byte of the model costs.
     pub fn model_cost(mut self, cost: u32) -> Self {
         self.settings.model_cost = Some(cost);
+        self
+    }
+
+    /// As [`arenite::Builder::cache`].
+    pub fn cache(mut self, bytes: usize, line: usize) -> Self {
+        let [bytes, line] = [bytes, line].map(|it| it.try_into().unwrap_or(u32::MAX));
+        self.settings.cache = Some(settings::Cache { bytes, line });
         self
     }
 

@@ -53,6 +53,15 @@ impl Memory {
     }
 }
 
+/// The data cache of the device. By default there is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[expect(missing_docs, reason = "as the arguments of `Builder::cache`")]
+pub struct Cache {
+    pub bytes: u32,
+    pub line: u32,
+}
+
 /// What a hint names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -121,6 +130,11 @@ pub struct Settings {
     pub kept: Vec<usize>,
     /// From an output to an input.
     pub feedback: Vec<(usize, usize)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cache: Option<Cache>,
+    /// With `io` as rows, it is [`arenite::Io::Streams`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stream_outputs: bool,
 }
 
 impl Settings {
@@ -147,6 +161,9 @@ impl Settings {
             hints: either(self.hints, other.hints),
             kept: either(self.kept, other.kept),
             feedback: either(self.feedback, other.feedback),
+            cache: self.cache.or(other.cache),
+            stream_outputs: self.stream_outputs
+                || (self.io.is_none_or(|io| io == Io::Rows) && other.stream_outputs),
         }
     }
 
@@ -177,6 +194,7 @@ impl Settings {
             builder = builder.io(match io {
                 Io::Arena => arenite::Io::Arena,
                 Io::Caller => arenite::Io::Caller,
+                Io::Rows if self.stream_outputs => arenite::Io::Streams,
                 Io::Rows => arenite::Io::Rows,
             });
         }
@@ -185,6 +203,9 @@ impl Settings {
         }
         if let Some(cost) = self.model_cost {
             builder = builder.model_cost(cost);
+        }
+        if let Some(Cache { bytes, line }) = self.cache {
+            builder = builder.cache(bytes as usize, line as usize);
         }
         if let Some(turns) = self.loop_limit {
             builder = builder.loop_limit(turns);

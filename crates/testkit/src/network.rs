@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use crate::{Builtin, Graph, Id, Operator, Tensor, TensorType::Int8};
+use crate::TensorType::{Int8, Uint8};
+use crate::{Builtin, Graph, Id, Operator, Tensor};
 
 /// Every activation has this quantization, so any two can be joined.
 const SCALE: f32 = 0.05;
@@ -70,6 +71,35 @@ impl Network {
             });
         }
         network.graph.mark_output(images[layers].id);
+        network.graph.build()
+    }
+
+    /// A file of one 3 × 3 convolution, over an image of this height, width and depth.
+    pub fn convolution(shape: [i32; 3], filters: i32) -> Vec<u8> {
+        let mut network = Self { graph: Graph::new(), random: Rng::with_seed(0) };
+        let input = network.input(shape);
+        let output = network.convolve(input, filters, [3, 1, 1], false);
+        network.graph.mark_output(output.id);
+        network.graph.build()
+    }
+
+    /// A file that ends as a detector does: three heads of boxes with six values each, at strides
+    /// of 1, 2 and 4, are concatenated and then quantized to `uint8`.
+    pub fn detector(side: i32) -> Vec<u8> {
+        let mut network = Self { graph: Graph::new(), random: Rng::with_seed(0) };
+        let (mut image, mut heads, mut boxes) = (network.input([side, side, 3]), Vec::new(), 0);
+        for stride in [1, 2, 2] {
+            image = network.convolve(image, 4, [3, stride, 1], false);
+            let head = network.convolve(image, 18, [1, 1, 1], false);
+            let count = 3 * head.shape[0] * head.shape[1];
+            let shape = network.list(&[1, 1, count, 6]);
+            heads.push(network.add(Builtin::RESHAPE, &[head.id, shape], [1, count, 6], &[]).id);
+            boxes += count;
+        }
+        let all = network.add(Builtin::CONCATENATION, &heads, [1, boxes, 6], &[(0, 2)]);
+        let output = Tensor::new(Uint8, &[1, 1, boxes, 6]).quantized(SCALE, ZERO_POINT + 128);
+        let output = network.graph.output(output);
+        network.graph.operator(Operator::new(Builtin::QUANTIZE, &[all.id], &[output]));
         network.graph.build()
     }
 

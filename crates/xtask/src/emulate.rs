@@ -163,7 +163,7 @@ impl Emulate {
         job.io = match settings.io {
             Some(Io::Arena) | None => 0,
             Some(Io::Caller) => 1,
-            Some(Io::Rows) => 2,
+            Some(Io::Rows) => 2 + u32::from(settings.stream_outputs),
         };
         job.by_step = self.layers.into();
         Ok(job)

@@ -100,6 +100,9 @@ fn builder_calls(settings: &Settings) -> Result<String> {
     if let Some(cost) = settings.model_cost {
         write!(calls, ".model_cost({cost})")?;
     }
+    if let Some(cache) = settings.cache {
+        write!(calls, ".cache({}, {})", cache.bytes, cache.line)?;
+    }
     let hints = settings.hints.iter().map(|hint| {
         let start = match &hint.target {
             Target::Tensor(index) => format!("tensor({index}"),

@@ -39,7 +39,7 @@ pub(crate) struct Job {
     pub inferences: u32,
     /// 0 for speed, 1 for RAM.
     pub goal: u32,
-    /// 0 for the arena, 1 for the caller's buffers, 2 for rows.
+    /// 0 for the arena, 1 for the caller's buffers, 2 for rows, 3 for streams.
     pub io: u32,
     /// Whether to count each step, in the first inference.
     pub by_step: u32,

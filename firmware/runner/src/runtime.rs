@@ -46,7 +46,7 @@ impl Runtime {
             builder.build_prepared_into(slot, arena)
         } else {
             let goal = if job.goal == 0 { Goal::Speed } else { Goal::Ram };
-            let builder = builder.goal(goal).io([Io::Arena, Io::Caller, Io::Rows][job.io as usize]);
+            let builder = builder.goal(goal).io([Io::Arena, Io::Caller, Io::Rows, Io::Streams][job.io as usize]);
             match PLANS_APART {
                 // SAFETY: it is lent once.
                 true => builder.build_with_planning_into(

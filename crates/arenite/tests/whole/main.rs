@@ -3,6 +3,7 @@
 mod control;
 mod interface;
 mod loading;
+mod pieces;
 mod placement;
 mod prepared;
 mod replacing;

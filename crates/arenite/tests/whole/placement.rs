@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use arenite::audit::{Place, Use};
 use arenite::{
-    Builder, Category, Error, Goal, Hint, HintFault, Interpreter, Model, Stager, Tier, internals,
+    Builder, Builtin, Category, Error, Goal, Hint, HintFault, Interpreter, Io, Model, Stager, Tier,
+    internals,
 };
 use arenite_testkit::Network;
 
@@ -14,18 +15,25 @@ use crate::support::*;
 const FAST: Tier = Tier::new(0);
 const SLOW: Tier = Tier::new(1);
 
-/// The documented cost, with the default prices of `memories` memories.
-fn cost(loaded: &Interpreter<'_, '_>, memories: usize) -> u64 {
-    let (audit, price) = (loaded.audit(), |memory: usize| (16 * memory as u64).max(1));
-    let bands: usize = audit
-        .segments()
-        .map(|segment| segment.steps().map(|step| step.bands().count()).sum::<usize>())
-        .sum();
-    let moved: u64 =
-        (0..memories).map(|memory| price(memory) * audit.traffic(Tier::new(memory as u8))).sum();
-    let cost = moved + price(memories - 1) * audit.model_traffic() + 256 * bands as u64;
-    assert_eq!(internals::cost(audit, &vec![None; memories], None), cost);
-    cost
+/// The estimated cycles of computing and of waiting, with the default prices of `memories` memories.
+fn cost(builder: &Builder<'_, '_>, loaded: &Interpreter<'_, '_>, memories: usize) -> u64 {
+    let mut sum = 0;
+    internals::estimate(builder, loaded.audit(), &vec![None; memories], |step| {
+        sum += step.cycles + step.wait_cycles;
+    });
+    sum
+}
+
+/// Whether a convolution has room to copy its input to.
+fn fetches(loaded: &Interpreter<'_, '_>) -> bool {
+    let operators = loaded.model().main();
+    let is_convolution = |index| operators.operator(index).unwrap().builtin() == Builtin::CONV_2D;
+    loaded.audit().segments().any(|segment| {
+        let steps = segment.steps().filter(|step| step.operator().is_some_and(is_convolution));
+        let mut held =
+            steps.flat_map(|step| step.accesses()).filter(|it| it.purpose() == Use::Held);
+        held.any(|access| access.range().len() > 1000)
+    })
 }
 
 fn load<R>(
@@ -43,7 +51,7 @@ fn load<R>(
 }
 
 #[test]
-fn random_memories_and_hints_change_no_answer() {
+fn random_memories_caches_and_hints_change_no_answer() {
     let (mut loads, mut refusals) = (0, 0);
     for seed in seeds(150) {
         let mut random = fastrand::Rng::with_seed(seed);
@@ -61,13 +69,17 @@ fn random_memories_and_hints_change_no_answer() {
                 }
             })
             .collect();
-        let builder = Interpreter::builder(model).hints(&hints);
+        let io = [Io::Arena, Io::Caller, Io::Rows, Io::Streams][random.usize(..4)];
+        let mut builder = Interpreter::builder(model).hints(&hints).io(io);
+        if random.u8(..4) != 0 {
+            builder = builder.cache(random.usize(..4) << random.u8(6..14), 16 << random.u8(..4));
+        }
         let plain = needs(&Interpreter::builder(model));
         let scale = plain.persistent(FAST) + plain.activations(FAST);
         let mut sizes: Vec<_> = (0..count).map(|_| random.usize(..scale)).collect();
         let mut has_loaded = false;
         for _ in 0..4 {
-            match load(&builder, &sizes, |loaded| infer(loaded, &inputs, u64::MAX)) {
+            match load(&builder, &sizes, |loaded| infer(loaded, &inputs, u64::MAX - seed % 2)) {
                 Ok(answers) => {
                     assert_eq!(answers.as_ref(), Ok(&expected), "seed {seed}");
                     (has_loaded, loads) = (true, loads + 1);
@@ -85,19 +97,42 @@ fn random_memories_and_hints_change_no_answer() {
     assert!(loads > 200 && refusals > 20, "{loads} loads and {refusals} refusals");
 }
 
+#[test]
+fn a_far_input_that_takes_many_passes_is_fetched_in_any_room() {
+    let file = Network::convolution([16, 16, 48], 96);
+    let model = Model::new(&file).unwrap();
+    let (inputs, hints) = (noise(model, 0), [Hint::tensor(0, SLOW)]);
+    let expected = expected(model, &inputs);
+    let builder = Interpreter::builder(model).hints(&hints).cache(2048, 32);
+    let mut costs = Vec::new();
+    for (room, is_fetched) in [(2000, false), (5000, true), (9000, true), (20_000, true)] {
+        load(&builder, &[room, PLENTY], |loaded| {
+            assert_eq!(fetches(loaded), is_fetched, "{room}");
+            for work in [u64::MAX, 100_000] {
+                assert_eq!(infer(loaded, &inputs, work).as_ref(), Ok(&expected), "{room}");
+            }
+            costs.push(cost(&builder, loaded, 2));
+        })
+        .unwrap();
+    }
+    assert!(costs.is_sorted_by(|less_room, more_room| less_room > more_room), "{costs:?}");
+}
+
 /// The cost of running layer by layer with the smallest buffers in the fast memory, for as long as
-/// they fit side by side, and everything else in the slowest.
+/// they fit side by side, and everything else in the slowest, behind no cache.
 fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
-    let slow = 16 * (sizes.len() as u64 - 1);
-    load(&Interpreter::builder(model), &[PLENTY], |loaded| {
+    let (slow, builder) =
+        (16 * (sizes.len() as u64 - 1) - 1, Interpreter::builder(model).cache(0, 0));
+    load(&builder, &[PLENTY], |loaded| {
         // The bytes and the traffic of each buffer, in order of their writing.
         let mut buffers: Vec<_> =
             internals::placed_inputs(loaded.audit()).map(|(.., range)| (range, 0)).collect();
-        let (mut fixed, mut last_tensor, mut last_output) = (0, None, 0);
+        let (mut fixed, mut last_tensor, mut last_output) = (cost(&builder, loaded, 1), None, 0);
         for segment in loaded.audit().segments() {
             let mut accesses: Vec<_> = segment.steps().flat_map(|step| step.accesses()).collect();
             accesses.reverse();
-            fixed += 256;
+            // A step's own records.
+            fixed += 160 * slow;
             let tensor = segment.steps().next().unwrap().tensor();
             let is_part = std::mem::replace(&mut last_tensor, tensor) == tensor;
             for access in accesses {
@@ -127,7 +162,7 @@ fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
         let mut taken = 0;
         buffers.iter().fold(fixed, |cost, (range, traffic)| {
             taken += range.len().next_multiple_of(16);
-            cost + traffic * if taken <= sizes[0] { 1 } else { slow }
+            cost + traffic * if taken <= sizes[0] { 0 } else { slow }
         })
     })
     .unwrap()
@@ -139,20 +174,21 @@ fn the_cost_is_never_above_all_slow_or_small_first() {
         let mut random = fastrand::Rng::with_seed(seed);
         let file = Network::random(seed, random.usize(2..12));
         let model = Model::new(&file).unwrap();
-        let (builder, count) = (Interpreter::builder(model), random.usize(2..=4));
+        let (cache, count) = (random.usize(..2) << random.u8(9..16), random.usize(2..=4));
+        let builder = Interpreter::builder(model).cache(cache, 32);
         let scale = needs(&builder).activations(FAST);
         let mut sizes: Vec<_> = (0..count).map(|_| random.usize(..scale)).collect();
         sizes[count - 1] = 4 * scale + 65536;
-        let chosen = load(&builder, &sizes, |loaded| cost(loaded, count)).unwrap();
+        let chosen = load(&builder, &sizes, |loaded| cost(&builder, loaded, count)).unwrap();
 
         let mut only_slow = vec![0; count];
         only_slow[count - 1] = sizes[count - 1];
         assert!(
-            chosen <= load(&builder, &only_slow, |loaded| cost(loaded, count)).unwrap(),
+            chosen <= load(&builder, &only_slow, |loaded| cost(&builder, loaded, count)).unwrap(),
             "seed {seed}"
         );
         let baseline = small_first(model, &sizes);
-        assert!(chosen <= baseline, "seed {seed}: {chosen} against {baseline}");
+        assert!(cache != 0 || chosen <= baseline, "seed {seed}: {chosen} against {baseline}");
     }
 }
 
@@ -213,6 +249,7 @@ struct Counting(AtomicUsize);
 
 impl Stager for Counting {
     fn stage(&self, from: &[u8], to: &mut [u8]) {
+        assert!(to.as_ptr().addr().is_multiple_of(64), "it does not start on a line");
         self.0.fetch_add(from.len(), Ordering::Relaxed);
         to.copy_from_slice(from);
     }
@@ -222,7 +259,7 @@ impl Stager for Counting {
 fn weights_are_staged_through_the_users_stager() {
     let (model, stager) = (Model::new(SHAPES).unwrap(), Counting(AtomicUsize::new(0)));
     let inputs = noise(model, 1);
-    let builder = Interpreter::builder(model).model_cost(50).stager(&stager);
+    let builder = Interpreter::builder(model).model_cost(50).cache(512, 64).stager(&stager);
     let least = needs(&builder.clone().goal(Goal::Ram)).activations(FAST);
     load(&builder, &[least + 3000, PLENTY], |loaded| {
         assert_eq!(infer(loaded, &inputs, u64::MAX).unwrap(), expected(model, &inputs));

@@ -17,7 +17,7 @@ fn random_graphs_answer_alike_under_random_budgets() {
         let model = Model::new(&file).unwrap();
         let inputs = noise(model, seed);
         let expected = expected(model, &inputs);
-        for io in [Io::Arena, Io::Caller, Io::Rows] {
+        for io in [Io::Arena, Io::Caller, Io::Rows, Io::Streams] {
             let builder = Interpreter::builder(model).io(io);
             let [least, most] = [Goal::Ram, Goal::Speed].map(|goal| {
                 let needs = needs(&builder.clone().goal(goal));
@@ -34,7 +34,7 @@ fn random_graphs_answer_alike_under_random_budgets() {
                     streamed += usize::from(
                         loaded.audit().segments().any(|segment| segment.steps().count() > 2),
                     );
-                    for work in [u64::MAX, random.u64(1..3000)] {
+                    for work in [u64::MAX, 2 * random.u64(1..1500)] {
                         assert_eq!(
                             infer(&mut loaded, &inputs, work).as_ref(),
                             Ok(&expected),

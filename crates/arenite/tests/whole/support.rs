@@ -114,7 +114,8 @@ pub(crate) fn noise(model: Model<'_>, seed: u64) -> Tensors {
     bytes.map(|bytes| (0..bytes).map(|_| random.u8(..)).collect()).collect()
 }
 
-/// Runs `work` multiply-adds at a time, pushing whatever can be pushed.
+/// Runs `work` multiply-adds at a time, pushing whatever can be pushed. Unless `work` is odd, it
+/// takes in pieces whatever can come so.
 pub(crate) fn infer<B: Backend>(
     model: &mut Interpreter<'_, '_, B>,
     inputs: &Tensors,
@@ -130,18 +131,37 @@ pub(crate) fn infer<B: Backend>(
     let mut results: Tensors = (0..model.output_count())
         .map(|index| vec![0xa5; model.output_info(index).unwrap().bytes()])
         .collect();
-    let mut outputs: Vec<_> = results.iter_mut().map(|bytes| Output::bytes(bytes)).collect();
-    let mut inference = model.start(&given, &mut outputs)?;
+    let is_pieced: Vec<_> = (0..results.len())
+        .map(|index| work % 2 == 0 && model.output_info(index).unwrap().has_pieces())
+        .collect();
+    let mut outputs: Vec<_> = (results.iter_mut().zip(&is_pieced))
+        .map(|(bytes, &is_pieced)| Output::bytes(if is_pieced { &mut [] } else { bytes }))
+        .collect();
+    let (mut inference, mut pieces) = (model.start(&given, &mut outputs)?, Vec::new());
     loop {
         match inference.step(work)? {
-            Progress::Done => return Ok(results),
+            Progress::Done => break,
             Progress::NeedsRow { input, row, .. } => {
                 let bytes = inputs[input].chunks(rows[input].unwrap()).nth(row).unwrap_or_default();
                 inference.push_row(input, Input::bytes(bytes))?;
             }
+            Progress::Piece => {
+                let piece = inference.piece().unwrap();
+                pieces.push((piece.output, piece.offset, piece.bytes.to_vec()));
+            }
             _ => {}
         }
     }
+    pieces.sort();
+    for (index, result) in results.iter_mut().enumerate().filter(|&(index, _)| is_pieced[index]) {
+        result.clear();
+        for (_, offset, bytes) in pieces.iter().filter(|piece| piece.0 == index) {
+            assert_eq!(*offset, result.len(), "pieces overlap, or leave a gap");
+            result.extend(bytes);
+        }
+    }
+    assert!(pieces.iter().all(|piece| is_pieced[piece.0]));
+    Ok(results)
 }
 
 /// The reference kernels' answers, layer by layer, with every tensor kept in a place of its own.

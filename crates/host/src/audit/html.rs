@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use super::buffers::Kind;
 use super::chart::{Chart, ticks};
-use super::report::{Memory, Report};
+use super::estimate::Estimate;
+use super::report::{Memory, Report, Step};
 use crate::markup::{count, escaped};
 
 const KINDS: [(Kind, &str, &str); 5] = [
@@ -52,6 +53,7 @@ fn head(title: &str, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn body(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    report.verdict().iter().try_for_each(|line| writeln!(out, "<p>{}</p>", escaped(line)))?;
     let [arena, persistent, activations, planning] =
         [report.arena, report.persistent, report.activations, report.planning].map(count);
     writeln!(
@@ -77,6 +79,7 @@ fn body(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         layout(report, index, memory, out)?;
         live_bytes(report, index, memory, out)?;
     }
+    time(report, out)?;
     fast_memory(report, out)?;
 
     writeln!(out, "<h2>Categories</h2>")?;
@@ -177,16 +180,45 @@ fn live_bytes(
     chart.finish()
 }
 
-fn fast_memory(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let traffic: Vec<_> = report.fast_memory.iter().map(|point| point.slow_traffic).collect();
-    let Some(&most) = traffic.iter().max() else { return Ok(()) };
+fn time(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let Estimate { cycles, bus_bytes, wait_cycles, .. } = report.estimate;
+    let [cycles, bus_bytes, wait_cycles] = [cycles, bus_bytes, wait_cycles].map(count);
     writeln!(
         out,
-        "<h2>Slow traffic against fast bytes</h2><p>Bytes moved in slower memory and read from the model, for each size of the fastest memory.</p>"
+        r#"<h2>Estimated cycles by step</h2><p>{cycles} of computing, and {wait_cycles} of waiting for {bus_bytes} bytes on the bus.<i class="tensor"></i>computing<i class="staged"></i>waiting</p>"#
     )?;
-    let mut chart = Chart::start(out, traffic.len(), most, 160.0)?;
+    let most = report.steps.iter().map(|step| step.estimate.all_cycles()).max().unwrap_or(0);
+    let mut chart = Chart::start(out, report.steps.len(), most, 160.0)?;
+    let last = report.steps.len().saturating_sub(1) as u64;
+    chart.axes(ticks(last, 16).map(|step| (step as usize, step.to_string())))?;
+    for (column, Step { name, estimate, .. }) in report.steps.iter().enumerate() {
+        let title = format!(
+            "step {column}, {name}: {} cycles, {} bus bytes",
+            count(estimate.cycles),
+            count(estimate.bus_bytes)
+        );
+        chart.block("tensor", column..column + 1, 0..estimate.cycles, &title)?;
+        chart.block(
+            "staged",
+            column..column + 1,
+            estimate.cycles..estimate.all_cycles(),
+            &title,
+        )?;
+    }
+    chart.finish()
+}
+
+fn fast_memory(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let cycles: Vec<_> =
+        report.fast_memory.iter().map(|point| point.estimate.all_cycles()).collect();
+    let Some(&most) = cycles.iter().max() else { return Ok(()) };
+    writeln!(
+        out,
+        "<h2>What more fast memory would buy</h2><p>The estimated cycles of computing and of waiting, for each size of the fastest memory.</p>"
+    )?;
+    let mut chart = Chart::start(out, cycles.len(), most, 160.0)?;
     chart.axes(report.fast_memory.iter().map(|point| count(point.size)).enumerate())?;
-    chart.curve(&traffic)?;
+    chart.curve(&cycles)?;
     chart.finish()
 }
 

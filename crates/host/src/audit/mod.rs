@@ -2,11 +2,15 @@
 
 mod buffers;
 mod chart;
+mod estimate;
 mod html;
+mod limits;
 mod report;
 mod sweep;
 mod text;
 
 pub use buffers::{Buffer, Kind};
+pub use estimate::{Device, Estimate, Flash};
+pub use limits::Limits;
 pub use report::{Input, Memory, Report, Segment, Step, Tally};
 pub use sweep::{Point, sweep};

@@ -4,6 +4,7 @@ use arenite::{Category, Tier};
 use serde::Serialize;
 
 use super::buffers::{self, Buffer};
+use super::estimate::{Device, Estimate, Flash};
 use super::sweep::Point;
 use crate::{LoadedModel, names};
 
@@ -29,8 +30,17 @@ pub struct Report {
     pub memories: Vec<Memory>,
     /// Read from the model's file in an inference.
     pub model_traffic: u64,
-    /// What the compiler minimises.
+    /// What the compiler minimises: the estimate's cycles of computing and of waiting.
     pub cost: u64,
+    /// Of one inference.
+    pub estimate: Estimate,
+    /// What the model and the runtime take there.
+    pub flash: Flash,
+    /// The chip, if one is named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chip: Option<Device>,
+    /// Empty, until you fill it from [`Limits`](super::Limits).
+    pub refusals: Vec<String>,
     /// What loading asked of the arena.
     pub categories: Vec<Tally>,
     /// In the model's order.
@@ -142,6 +152,8 @@ pub struct Step {
     pub bands: usize,
     /// Bytes of activations that are alive in each memory.
     pub live: Vec<usize>,
+    /// Its share of an inference.
+    pub estimate: Estimate,
 }
 
 impl Report {
@@ -152,6 +164,8 @@ impl Report {
         let tiers = || (0..memories.len() as u8).map(Tier::new);
         let buffers = buffers::of(model);
         let mut live = buffers::live_bytes(&buffers, memories.len());
+        let estimates = model.estimates();
+        let estimate = Estimate::sum(&estimates, setup.chip());
         let (mut steps, mut segments) = (Vec::new(), Vec::new());
         for segment in audit.segments() {
             let first_step = steps.len();
@@ -161,6 +175,7 @@ impl Report {
                 name: names::operator_of(setup.model(), step),
                 bands: step.bands().count(),
                 live: live.next().unwrap_or_default(),
+                estimate: Estimate::sum(&estimates[step.index()..=step.index()], setup.chip()),
             }));
             let own = &steps[first_step..];
             segments.push(Segment {
@@ -215,7 +230,11 @@ impl Report {
             scratch: audit.scratch(),
             memories: tiers().zip(&memories).map(memory).collect(),
             model_traffic: segments.iter().map(|segment| segment.model_traffic).sum(),
-            cost: model.cost(),
+            cost: estimate.all_cycles(),
+            estimate,
+            flash: Flash::of(model),
+            chip: setup.chip().map(Device::from),
+            refusals: Vec::new(),
             categories: model.tallies().iter().map(tally).collect(),
             inputs: inputs.collect(),
             segments,

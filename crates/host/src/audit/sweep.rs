@@ -4,10 +4,11 @@ use arenite::Tier;
 use arenite_prepare::host::{Goal, Memory, Settings};
 use serde::Serialize;
 
+use super::estimate::Estimate;
 use crate::error::Result;
 use crate::{LoadedModel, Setup};
 
-/// The traffic of an inference with one size of the fastest memory.
+/// The traffic and the time of an inference with one size of the fastest memory.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Point {
@@ -19,6 +20,8 @@ pub struct Point {
     pub slow_traffic: u64,
     /// What the compiler minimises.
     pub cost: u64,
+    /// Of an inference.
+    pub estimate: Estimate,
 }
 
 /// Compiles the model again for a quarter to eight times the first memory. If that is the only
@@ -41,10 +44,12 @@ fn point(setup: &Setup, mut settings: Settings, size: u64) -> Result<Point> {
     let model = LoadedModel::new(&setup.with_settings(settings)?)?;
     let (audit, others) = (model.audit(), 1..model.needs().memories() as u8);
     let slow: u64 = others.map(|memory| audit.traffic(Tier::new(memory))).sum();
+    let estimate = Estimate::of(&model);
     Ok(Point {
         size,
         fast_traffic: audit.traffic(Tier::FASTEST),
         slow_traffic: slow + audit.model_traffic(),
-        cost: model.cost(),
+        cost: estimate.all_cycles(),
+        estimate,
     })
 }

@@ -3,21 +3,67 @@
 use std::io::{self, Write};
 
 use super::buffers::Kind;
+use super::estimate::{Estimate, Flash};
 use super::report::Report;
+use super::sweep::Point;
+use crate::markup::count;
 
 const MOST_AT_PEAK: usize = 8;
 
 impl Report {
-    /// Writes tables for a terminal.
+    /// Writes a summary that fits a screen.
     ///
     /// # Errors
     /// Those of `out`.
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.verdict().iter().try_for_each(|line| writeln!(out, "{line}"))?;
         totals(self, out)?;
-        peaks(self, out)?;
-        segments(self, out)?;
         fast_memory(self, out)
     }
+
+    /// Writes the long tables.
+    ///
+    /// # Errors
+    /// Those of `out`.
+    pub fn write_details(&self, out: &mut dyn Write) -> io::Result<()> {
+        categories(self, out)?;
+        peaks(self, out)?;
+        segments(self, out)?;
+        layers(self, out)
+    }
+
+    /// Whether the model fits the chip, and how long it takes there.
+    pub(super) fn verdict(&self) -> Vec<String> {
+        let Some((chip, time)) = self.chip.as_ref().zip(self.estimate.milliseconds) else {
+            return Vec::new();
+        };
+        let memories = self
+            .memories
+            .iter()
+            .map(|it| format!("{} of {} in {}", count(it.used), count(it.size), it.name));
+        let Flash { model, code } = self.flash;
+        let fits = if self.flash.total() <= chip.flash { "fits" } else { "does not fit" };
+        vec![
+            format!("RAM fits the {}: {}", chip.name, Vec::from_iter(memories).join(", ")),
+            format!(
+                "flash {fits}: {} of model and about {} of code, of {}",
+                count(model),
+                count(code),
+                count(chip.flash)
+            ),
+            format!(
+                "time is about {} ms at {} MHz: an estimate from the kernels' loops and a model of the cache, never checked on this chip",
+                rounded(time),
+                chip.clock_mhz
+            ),
+            format!("  {}\n", chip.source),
+        ]
+    }
+}
+
+/// With three digits that count, which tells two estimates apart.
+pub(super) fn rounded(number: f64) -> String {
+    format!("{number:.2e}").parse::<f64>().unwrap_or(number).to_string()
 }
 
 fn totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -31,6 +77,14 @@ fn totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         out,
         "  persistent {persistent}, activations {activations} (largest scratch {scratch}), while loading {planning}"
     )?;
+    let Estimate { multiply_adds, cycles, bus_bytes, wait_cycles, .. } = report.estimate;
+    writeln!(out, "  {multiply_adds} multiply-adds, in an estimated {cycles} cycles")?;
+    if bus_bytes != 0 {
+        writeln!(
+            out,
+            "  and {wait_cycles} more of waiting for an estimated {bus_bytes} bytes on the bus"
+        )?;
+    }
     for (index, input) in report.inputs.iter().enumerate() {
         if let Some(bytes) = input.row_bytes {
             writeln!(
@@ -49,8 +103,10 @@ fn totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             memory.name, memory.size, memory.used, memory.traffic
         )?;
     }
-    writeln!(out, "{:<44}{:>14}", "(model)", report.model_traffic)?;
+    writeln!(out, "{:<44}{:>14}", "(model)", report.model_traffic)
+}
 
+fn categories(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
         "\n{:<20}{:>12}{:>12}{:>8}{:>12}",
@@ -67,21 +123,28 @@ fn totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn fast_memory(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    if let Some(fastest) = report.memories.first().filter(|_| !report.fast_memory.is_empty()) {
-        writeln!(
-            out,
-            "\n{:>20}{:>16}{:>16}",
-            format!("with {} of", fastest.name),
-            "its traffic",
-            "slow traffic"
-        )?;
-        for point in &report.fast_memory {
-            writeln!(
-                out,
-                "{:>20}{:>16}{:>16}",
-                point.size, point.fast_traffic, point.slow_traffic
-            )?;
-        }
+    let Some(fastest) = report.memories.first().filter(|_| !report.fast_memory.is_empty()) else {
+        return Ok(());
+    };
+    let (size, unit) =
+        (format!("bytes of {}", fastest.name), if report.chip.is_some() { "ms" } else { "cycles" });
+    writeln!(out, "\n{size:>20}{:>20}{:>20}", "estimated bus bytes", format!("estimated {unit}"))?;
+    for Point { size, estimate, .. } in &report.fast_memory {
+        let time = estimate.milliseconds.map_or(estimate.all_cycles().to_string(), rounded);
+        writeln!(out, "{size:>20}{:>20}{time:>20}", estimate.bus_bytes)?;
+    }
+    Ok(())
+}
+
+fn layers(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "\n{:<6}{:<30}{:>14}{:>18}{:>12}",
+        "step", "operator", "multiply-adds", "estimated cycles", "bus bytes"
+    )?;
+    for (index, step) in report.steps.iter().enumerate() {
+        let Estimate { multiply_adds, cycles, bus_bytes, .. } = step.estimate;
+        writeln!(out, "{index:<6}{:<30}{multiply_adds:>14}{cycles:>18}{bus_bytes:>12}", step.name)?;
     }
     Ok(())
 }

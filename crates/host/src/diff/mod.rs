@@ -1,4 +1,4 @@
-//! What has changed from one model to another: RAM, flash, operators and answers.
+//! What has changed from one model to another: RAM, flash, estimated time, operators and answers.
 
 mod answers;
 mod report;

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::answers::{self, Answers, OutputChange};
 use crate::LoadedModel;
+use crate::audit::Estimate;
 use crate::description::{self, Operators};
 use crate::error::Result;
 use crate::files::Conversion;
@@ -30,8 +31,8 @@ pub struct Diff {
     pub not_compared: Option<&'static str>,
 }
 
-/// The bytes that a model takes on a device.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// What a model takes on a device.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Sizes {
     /// Its RAM, as in the audit.
@@ -40,6 +41,8 @@ pub struct Sizes {
     pub memories: Vec<MemoryUse>,
     /// Its file, without the runtime's code.
     pub flash: usize,
+    /// Of one inference, as in the audit.
+    pub estimate: Estimate,
 }
 
 /// What a model takes of one memory.
@@ -77,6 +80,7 @@ impl Sizes {
             arena: needs.total(),
             memories: memories.collect(),
             flash: model.model().bytes().len(),
+            estimate: Estimate::of(model),
         }
     }
 }
@@ -148,6 +152,15 @@ impl Diff {
             }
         }
         row("flash: bytes of model, without code", old.flash, new.flash)?;
+        let [before, after] = [old.estimate, new.estimate];
+        row(
+            "time: estimated thousands of cycles",
+            (before.all_cycles() / 1000) as usize,
+            (after.all_cycles() / 1000) as usize,
+        )?;
+        if let Some((before, after)) = before.milliseconds.zip(after.milliseconds) {
+            row("  microseconds on the chip", (before * 1e3) as usize, (after * 1e3) as usize)?;
+        }
         for OperatorChange { name, r#type, old, new } in &self.operators {
             row(&format!("{name} ({})", r#type), *old, *new)?;
         }

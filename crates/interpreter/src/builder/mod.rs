@@ -7,7 +7,9 @@ use arenite_kernels::{Backend, Portable};
 use arenite_model::Model;
 use arenite_plan::Planner;
 
+use crate::cost::Cache;
 use crate::execute::Extensions;
+use crate::limits;
 use crate::options::Options;
 use crate::{
     AllOperators, CustomOperator, Feedback, Goal, Hint, Interpreter, Io, OperatorSet, Stager,
@@ -76,15 +78,27 @@ impl<'model, 'options, B: Backend, S: OperatorSet> Builder<'model, 'options, B, 
     /// A budget for a memory that the arena does not have has no effect.
     pub fn budget(mut self, memory: Tier, bytes: usize) -> Self {
         if let Some(budget) = self.options.budgets.get_mut(memory.index()) {
-            *budget = bytes.min(crate::limits::MEMORY_BYTES) as u32;
+            *budget = bytes.min(limits::MEMORY_BYTES) as u32;
         }
         self
     }
 
-    /// Sets what reading a byte of the model costs. The default is the dearest memory's cost, and
-    /// memories that state none cost 1, 16, 32 and so on.
+    /// Sets what reading a byte of the model costs. The default is the dearest memory's cost, or 16
+    /// if one memory has a cache. Memories that state none cost 1, 16, 32 and so on.
     pub fn model_cost(mut self, cost: u32) -> Self {
         self.options.model_cost = Some(cost);
+        self
+    }
+
+    /// Describes the data cache in front of the model, and of every memory but the first. 0 bytes is
+    /// none. The default is 32 KiB with lines of 32 bytes if there are several memories, and else none.
+    ///
+    /// A line is rounded up to a power of two, from 16 bytes to [`CACHE_LINE`](crate::limits::CACHE_LINE).
+    pub fn cache(mut self, bytes: usize, line: usize) -> Self {
+        let line =
+            if bytes == 0 { 0 } else { line.clamp(16, limits::CACHE_LINE).next_power_of_two() };
+        self.options.cache =
+            Some(Cache { bytes: bytes.min(limits::MEMORY_BYTES) as u32, line: line as u32 });
         self
     }
 

@@ -93,6 +93,7 @@ fn describe_node<'w>(
     let operation = match node.action {
         Action::Kernel { id, .. } => Operation::Kernel(id, &params[node.params().unwrap_or(0..0)]),
         Action::Feed { input } => Operation::Feed(input.into()),
+        Action::Send => Operation::Send,
         Action::Jump { condition, target } => (match condition {
             Condition::Always => Operation::Jump,
             Condition::Unless => Operation::JumpUnless,
@@ -121,8 +122,9 @@ fn describe_input(graph: &Graph<'_>, input: &Input) -> dataflow::Input {
         Source::Constant(offset) => dataflow::Source::Constant(offset),
     };
     let access = match input.access() {
-        Access::Read => dataflow::Access::Read,
-        Access::InPlace | Access::Rearranged => dataflow::Access::MayOverwrite,
+        Access::Read | Access::Convert => dataflow::Access::Read,
+        Access::Fetchable => dataflow::Access::MayFetch,
+        Access::InPlace | Access::Map | Access::Rearranged => dataflow::Access::MayOverwrite,
         Access::Scales => dataflow::Access::Scales,
         Access::State => dataflow::Access::State,
     };

@@ -38,6 +38,7 @@ impl Plan<'_> {
         match node.action {
             Action::Kernel { id, .. } => write!(f, "kernel {id}"),
             Action::Feed { input } => write!(f, "feed {input}"),
+            Action::Send => write!(f, "send"),
             Action::Jump { condition, target } => {
                 write!(f, "jump {condition:?} to n{}", target.index())
             }
@@ -71,6 +72,7 @@ impl Plan<'_> {
             (Purpose::Scratch, "scratch"),
             (Purpose::Held, "held"),
             (Purpose::Stage, "staged"),
+            (Purpose::Fetch, "fetched"),
         ]
         .into_iter()
         .try_for_each(|(purpose, name)| self.write_place(f, name, self.layout.find(id, purpose)))

@@ -16,7 +16,7 @@
 
 use super::carve::Carver;
 use super::emit::Counts;
-use super::graph::{Details, Graph, KernelMode, Node};
+use super::graph::{Details, Graph, KernelData, KernelMode, Node};
 use super::job::Job;
 use super::layout::Layout;
 use super::lower::{Capacity, OfflinePlan};
@@ -77,10 +77,11 @@ pub(crate) struct Size {
 }
 
 impl Size {
-    /// For a plan that has no layout yet. It is the same for every schedule and every memory.
+    /// It is the same for every schedule and every memory.
     #[inline(never)]
-    pub(crate) fn of(plan: &mut Plan<'_>) -> Self {
-        let mut records = Counts::default();
+    pub(crate) fn of(graph: &mut Graph<'_>, data: &KernelData<'_>, tasks: &mut [Task]) -> Self {
+        let (plan, mut records) =
+            (&mut Plan::new(graph.reborrow(), data, tasks), Counts::default());
         for mode in [KernelMode::Generous, KernelMode::Frugal] {
             plan.schedule.mode = mode;
             let counts = Counts::of(plan);

@@ -2,6 +2,7 @@
 
 use super::carve::{Carver, Filling};
 use super::ids::{BufferId, Id, MemoryId, NodeId, Record, ValueId};
+use crate::cost::Cache;
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -31,7 +32,9 @@ pub(crate) enum Purpose {
     Held,
     /// Copies of a node's constants.
     Stage,
-    /// The same, but there was no room for them.
+    /// A copy of some rows of its input.
+    Fetch,
+    /// Either of those, but there was no room for it.
     Unstaged,
 }
 
@@ -39,6 +42,8 @@ pub(crate) enum Purpose {
 pub(crate) struct Layout<'a> {
     /// In the order of their owners.
     pub buffers: Filling<'a, Buffer>,
+    /// Staged constants start on its lines.
+    pub cache: Cache,
     /// For each value in the arena, the buffer in which it lies between segments.
     homes: &'a mut [Option<BufferId>],
 }
@@ -49,6 +54,7 @@ impl<'a> Layout<'a> {
             Buffer { offset: 0, owner: NodeId::FIRST, purpose: Purpose::Value, memory: None };
         Self {
             buffers: Filling::new(carver.table(buffers, blank)),
+            cache: Cache::default(),
             homes: carver.table(values, None),
         }
     }

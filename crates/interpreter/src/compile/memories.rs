@@ -3,7 +3,7 @@
 use core::ops::{Index, IndexMut};
 
 use super::ids::{Id, MemoryId};
-use crate::cost::Price;
+use crate::cost::{Cache, Cost, Price};
 use crate::limits;
 use crate::program::{PerTable, Region};
 
@@ -20,7 +20,7 @@ pub(crate) struct Memory {
 impl Memory {
     pub(crate) const UNLIMITED: Self = Self {
         free: limits::MEMORY_BYTES as u32,
-        price: Price::LEAST,
+        price: Price::FREE,
         takes_temporaries: true,
         takes_persistent: true,
     };
@@ -32,12 +32,13 @@ pub(crate) struct Memories {
     /// The cheapest first.
     by_price: [MemoryId; limits::MEMORIES],
     count: u8,
+    pub cache: Cache,
 }
 
 impl Default for Memories {
     fn default() -> Self {
         let by_price = [MemoryId::FIRST; _];
-        Self { memories: PerMemory::default(), by_price, count: 0 }
+        Self { memories: PerMemory::default(), by_price, count: 0, cache: Cache::default() }
     }
 }
 
@@ -47,6 +48,7 @@ impl Memories {
         memories: PerMemory([Memory::UNLIMITED; _]),
         by_price: [MemoryId::FIRST; _],
         count: 1,
+        cache: Cache { bytes: 0, line: 0 },
     };
 
     /// There must be fewer than [`limits::MEMORIES`] so far.
@@ -153,6 +155,8 @@ pub(crate) struct CategoryPins {
 pub(crate) struct Target<'a> {
     pub memories: &'a Memories,
     pub model_price: Price,
+    /// The time that the layers lose if their kernels are frugal.
+    pub frugality: Cost,
     /// The program will lie in the model's file, so of its tables only the variables need a memory.
     pub is_stored: bool,
     /// `None` ignores every hint, those on single values and nodes too.
@@ -163,11 +167,12 @@ pub(crate) struct Target<'a> {
 impl Memories {
     /// Memories of these sizes, at the default prices.
     pub(crate) fn of_sizes(sizes: &[u32]) -> Self {
-        let mut memories = Self::default();
+        let cache = Cache::of(None, sizes.len());
+        let mut memories = Self { cache, ..Self::default() };
         for (index, &free) in sizes.iter().enumerate() {
             memories.push(Memory {
                 free,
-                price: Price::of_memory(index, None),
+                price: Price::of_memory(index, None, cache),
                 ..Memory::UNLIMITED
             });
         }
@@ -176,8 +181,14 @@ impl Memories {
 
     pub(crate) fn target(&self) -> Target<'_> {
         const NONE: CategoryPins = CategoryPins { tables: [None; _], activations: None };
-        let model_price = Price::of_memory(self.len() - 1, None);
-        Target { memories: self, model_price, is_stored: false, pins: Some(&NONE) }
+        let model_price = Price::of_memory(self.len() - 1, None, self.cache);
+        Target {
+            memories: self,
+            model_price,
+            frugality: Cost(100_000),
+            is_stored: false,
+            pins: Some(&NONE),
+        }
     }
 }
 
@@ -191,7 +202,7 @@ mod tests {
     fn memories_are_ranked_by_price_and_filtered_by_what_they_take() {
         let mut memories = Memories::default();
         for (price, takes_temporaries) in [(9, true), (2, false), (5, true), (5, true)] {
-            let price = Price::of_memory(0, Some(price));
+            let price = Price::of_memory(0, Some(price), Cache::default());
             memories.push(Memory { price, takes_temporaries, ..Memory::UNLIMITED });
         }
         assert_eq!(memories.for_activations().map(Id::index).collect::<Vec<_>>(), [2, 3, 0]);

@@ -23,13 +23,13 @@ impl Tick {
     }
 
     /// The bands that `rows` rows run in, if the first is due at `start` and they are `pitch` apart.
-    pub(crate) fn bands(self, rows: u32, start: i32, pitch: u32) -> u64 {
+    pub(crate) fn bands(self, rows: u32, start: i32, pitch: u32) -> u32 {
         if self == Self::WHOLE {
             return 1;
         }
         let last = start + ((rows - 1) * pitch) as i32;
         let ticks = (-start >> self.0) - (-last >> self.0) + 1;
-        rows.min(ticks.unsigned_abs()).into()
+        rows.min(ticks.unsigned_abs())
     }
 }
 
@@ -58,6 +58,8 @@ pub(crate) struct Task {
     pub starts_segment: bool,
     /// Its constants are worth copying to a faster memory.
     pub is_staged: bool,
+    /// If its input is worth copying there as it goes, the rows that each copy serves; otherwise 0.
+    pub fetched_rows: u8,
 }
 
 const _: () = assert!(size_of::<Task>() == 20);
@@ -75,9 +77,10 @@ impl Task {
         tick: Tick::WHOLE,
         starts_segment: true,
         is_staged: false,
+        fetched_rows: 0,
     };
 
-    pub(crate) fn bands(&self, node: &Node) -> u64 {
+    pub(crate) fn bands(&self, node: &Node) -> u32 {
         self.tick.bands(node.rows, self.start, self.pitch)
     }
 }
@@ -146,7 +149,7 @@ mod tests {
             let tick = random.u8(0..8);
             let steps = [Step { tick, rows, start, pitch, ..bytemuck::Zeroable::zeroed() }];
             let mut clock = Clock::new(&steps, 0).unwrap();
-            let bands = core::iter::from_fn(|| clock.next(&steps)).count() as u64;
+            let bands = core::iter::from_fn(|| clock.next(&steps)).count() as u32;
             assert_eq!(Tick(tick).bands(rows, start, pitch), bands);
         }
     }

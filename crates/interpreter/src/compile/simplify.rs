@@ -94,7 +94,7 @@ fn fuse_lookups(graph: &mut Graph<'_>) {
         let pins_agree =
             agree(input.pin(), output.pin()) && (output.is_in_arena() || input.pin().is_none());
         let is_free = writer.lookup.is_none() && !writer.has_effect() && !writer.is_feed();
-        if is_private && pins_agree && is_free && !node.has_effect() {
+        if is_private && pins_agree && is_free && !node.has_effect() && !output.is_shared {
             output.pin_mut().into_iter().for_each(|pin| *pin = pin.or(input.pin()));
             output.life.last_write = input.life.last_write;
             (writer.output, writer.tensor, writer.lookup) = (node.output, node.tensor, node.lookup);

@@ -106,9 +106,18 @@ impl<'a> Compiler<'a> {
 
     pub(crate) fn target<'t>(&self, memories: &'t Memories, pins: &'t CategoryPins) -> Target<'t> {
         let dearest = memories.cheapest_first().next_back().map(|memory| memories[memory].price);
-        let model_price =
-            Price::of_model(self.job.options.model_cost, dearest.unwrap_or(Price::LEAST));
-        Target { memories, model_price, is_stored: self.job.is_stored, pins: Some(pins) }
+        let model_price = Price::of_model(
+            self.job.options.model_cost,
+            dearest.unwrap_or_default(),
+            memories.cache,
+        );
+        Target {
+            memories,
+            model_price,
+            frugality: self.capacity.frugality,
+            is_stored: self.job.is_stored,
+            pins: Some(pins),
+        }
     }
 
     /// Schedules and places the graph, and writes the program's header.
@@ -159,6 +168,7 @@ impl<'a> Compiler<'a> {
             stored: (*is_stored).into(),
             goal: options.goal.unwrap_or_default() as u8,
             io: options.io() as u8,
+            cache: options.allowance(frugal).cache.with_alignment(placement.alignment),
             ..Header::zeroed()
         };
     }

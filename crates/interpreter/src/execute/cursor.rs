@@ -25,6 +25,8 @@ pub enum Progress {
     },
     /// The outputs are complete.
     Done,
+    /// A [piece](crate::Inference::piece) of an output is there to be read, until the inference goes on.
+    Piece,
 }
 
 /// It holds no pointer to the buffers, so an inference can stop between any two rows.
@@ -40,6 +42,8 @@ pub(crate) struct Cursor {
     /// What is left of the present band.
     step: usize,
     rows: Range<u32>,
+    /// The rows before those that are a piece which the caller may read.
+    lent: u32,
     turns_left: u32,
     loop_limit: u32,
 }
@@ -53,6 +57,7 @@ impl Cursor {
             transfers: false,
             step: 0,
             rows: 0..0,
+            lent: 0,
             turns_left: loop_limit,
             loop_limit,
         }
@@ -66,6 +71,7 @@ impl Cursor {
         observer: &mut Option<&mut dyn Observer>,
     ) -> Result<Progress, Error> {
         let (program, mut work) = (machine.program, work.max(1));
+        self.lent = 0;
         loop {
             if self.rows.is_empty() && !self.find_band(machine)? {
                 return Ok(Progress::Done);
@@ -81,7 +87,16 @@ impl Cursor {
                 let rest =
                     frame.get(row.wrapping_mul(step.row_bytes as usize)..).unwrap_or_default();
                 self.push_row(machine, rest.get(..step.row_bytes as usize).unwrap_or_default())?;
-            } else if control::is_control(step.kernel) {
+            } else if step.kernel == control::SEND {
+                let send = self.engine.send.ok_or(Fault::Backend);
+                let sent = send.and_then(|send| send(machine, step, self.rows.clone()));
+                let (count, is_lent) = sent.map_err(|fault| step.failure(fault))?;
+                self.rows.start += count;
+                if is_lent {
+                    self.lent = count;
+                    return Ok(Progress::Piece);
+                }
+            } else if control::is_jump(step.kernel) {
                 self.rows = 0..0;
                 work -= 1;
                 let is_taken = self.engine.is_taken.ok_or(Fault::Backend);
@@ -110,6 +125,11 @@ impl Cursor {
                 }
             }
         }
+    }
+
+    /// The step and the rows of the piece that [`advance`](Self::advance) has stopped for.
+    pub(crate) fn piece(&self) -> Option<(usize, Range<u32>)> {
+        (self.lent != 0).then(|| (self.step, self.rows.start - self.lent..self.rows.start))
     }
 
     /// Delivers the row that [`advance`](Self::advance) asked for.

@@ -14,6 +14,7 @@ use crate::{Builtin, Error, OperatorSet};
 type Replay = fn(&Program<'_>) -> Result<(), Flaw>;
 type Jump = fn(&mut Machine<'_, '_, '_>, &Step) -> Result<bool, Fault>;
 type Feed = fn(&mut Machine<'_, '_, '_>, &Step, u32, &[u8]) -> Result<(), Fault>;
+type Send = fn(&mut Machine<'_, '_, '_>, &Step, Range<u32>) -> Result<(u32, bool), Fault>;
 type Transfer = fn(&mut Machine<'_, '_, '_>, &Step, &Operand) -> Result<(), Fault>;
 
 /// The parts of the executor that an operator set may leave out. Nothing else calls them.
@@ -24,6 +25,7 @@ pub(crate) struct Engine {
     pub custom: Option<&'static CustomSteps>,
     pub(super) is_taken: Option<Jump>,
     pub(super) feed: Option<Feed>,
+    pub(super) send: Option<Send>,
     copy: Option<Transfer>,
     rederive: Option<Transfer>,
 }
@@ -43,6 +45,7 @@ impl Engine {
             feed: only_if(features.covers(Features::FEEDS), |m, step, row, bytes| {
                 m.feed(step, row, bytes)
             }),
+            send: only_if(features.covers(Features::SENDS), |m, step, rows| m.send(step, rows)),
             copy: only_if(features.covers(Features::COPIES), |m, step, at| m.copy(step, at)),
             rederive: only_if(features.covers(Features::DERIVES), |m, step, at| {
                 m.rederive(step, at)

@@ -53,7 +53,7 @@ impl Machine<'_, '_, '_> {
 
     /// Every region, to claim from. Of the caller's outputs, only `written` can be claimed.
     #[inline(always)]
-    fn claims<'p, 'a>(
+    pub(super) fn claims<'p, 'a>(
         &'a mut self,
         pieces: &'p mut AnyPieces<'a>,
         written: Region,
@@ -135,7 +135,7 @@ impl Machine<'_, '_, '_> {
             let mut claim = || memory.claim(operand.region, operand.range());
             match operand.role {
                 Role::SCRATCH => scratch = claim()?,
-                Role::CARRY => carry = claim()?,
+                Role::CARRY | Role::FETCH => carry = claim()?,
                 Role::STATE => *free_states.next().ok_or(Fault::Shape)? = claim()?,
                 Role::DERIVED | Role::REDERIVED => derived = Some(operand),
                 Role::LOOKUP => lookup = Some(operand),

@@ -8,6 +8,7 @@ mod hooks;
 mod kernels;
 mod linked;
 mod machine;
+mod pieces;
 #[cfg(test)]
 mod tracing;
 
@@ -19,3 +20,5 @@ pub use self::hooks::{Observer, Stager};
 pub(crate) use self::kernels::{Extensions, Kernels};
 pub(crate) use self::linked::{Code, Linked};
 pub(crate) use self::machine::Machine;
+pub use self::pieces::Piece;
+pub(crate) use self::pieces::Route;

@@ -10,7 +10,7 @@ use crate::compile::Compiler;
 use crate::dataflow::{Input, Item, Node, Operation, Source, Summary};
 use crate::execute::{Kernels, Linked};
 use crate::kernel::memory::{Constants, Memory};
-use crate::kernel::{Allowance, Derivation, Inputs, Task};
+use crate::kernel::{Derivation, Inputs, Task};
 use crate::load::{Image, Loader, Product, Setting, stored};
 use crate::program::{Header, Operand, Region, Role};
 use crate::{Builder, Error, Needs, OperatorSet};
@@ -101,7 +101,7 @@ pub fn derive<B: Backend, S: OperatorSet>(
     let constants = Constants { model: builder.model.bytes(), ..Constants::default() };
     let memory = &Memory::of_constants(&constants);
     let inputs = Inputs { memory, operands: &operands, windows: &[], band: (0, 0) };
-    let allowance = Allowance { frugal, scratch_limit: builder.options.scratch_limit };
+    let allowance = builder.options.allowance(frugal);
     let task = Task::Derive(&mut Derivation { inputs, derived, allowance });
     link(builder).perform(kernel, params, task).unwrap_or(Err(Fault::Backend))
 }

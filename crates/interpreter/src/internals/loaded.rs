@@ -7,11 +7,12 @@ use arenite_kernels::Backend;
 use arenite_model::Model;
 
 use crate::audit::Audit;
+use crate::estimate::{Estimate, Tariff, each_step};
 use crate::execute::{Engine, Kernels};
 use crate::load::stored::PROGRAM_METADATA;
 use crate::options::Options;
 use crate::program::Table;
-use crate::{Error, Interpreter, OperatorSet};
+use crate::{Builder, Error, Interpreter, OperatorSet};
 
 /// A program's header and tables, byte for byte as a prepared file would store them.
 #[derive(Clone, Copy, Debug)]
@@ -89,9 +90,15 @@ pub fn prepared_length(model: Model<'_>) -> Option<usize> {
     program.range().end.checked_add(bytes as usize)
 }
 
-/// What the compiler minimises, given the cost that each memory states and the model's.
-pub fn cost(audit: Audit<'_>, memories: &[Option<u32>], model: Option<u32>) -> u64 {
-    audit.cost(memories, model)
+/// Visits the estimate of each step of a program that `builder` describes, given the cost that each
+/// memory states.
+pub fn estimate<B: Backend, S: OperatorSet>(
+    builder: &Builder<'_, '_, B, S>,
+    audit: Audit<'_>,
+    costs: &[Option<u32>],
+    mut visit: impl FnMut(Estimate),
+) {
+    each_step(audit, &builder.catalog(), &Tariff::new(&builder.options, costs), &mut visit);
 }
 
 /// The inputs that lie among the activations: each one's tensor, memory and bytes.

@@ -7,10 +7,11 @@ mod loaded;
 
 pub use self::compiling::{dataflow, derive, dump, write_program};
 pub use self::loaded::{
-    Tables, cost, is_attached, links_custom_operators, output_place, placed_inputs, placed_results,
-    prepared_length, swap_unverified, tables,
+    Tables, estimate, is_attached, links_custom_operators, output_place, placed_inputs,
+    placed_results, prepared_length, swap_unverified, tables,
 };
 pub use crate::dataflow::{
     Access, Input, Item, Node, Operation, Source, Summary, Terminal, TerminalKind, Value, Window,
 };
+pub use crate::estimate::Estimate;
 pub use crate::load::stored::{PROGRAM_METADATA, program_contents};

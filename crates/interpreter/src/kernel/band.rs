@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use arenite_kernels::{Fault, Ring, Rows, RowsMut};
+use arenite_kernels::{Fault, FilterBlock, Ring, Rows, RowsMut};
 
 use super::memory::{Memory, copy};
 use crate::program::{Allowance, Operand, Region, Role, Window};
@@ -17,6 +17,7 @@ pub(crate) struct Band<'a> {
     pub inputs: Inputs<'a>,
     /// These start on 16-byte boundaries.
     pub scratch: &'a mut [u8],
+    /// For a kernel that carries nothing, room to [`fetch`](Self::fetch) into, if there is any.
     pub carry: &'a mut [u8],
     pub states: [&'a mut [u8]; 2],
     /// What `derive` made, at any alignment.
@@ -107,6 +108,37 @@ impl<'a> Inputs<'a> {
 const CHUNK: usize = if cfg!(target_os = "none") { 256 } else { 2048 };
 
 impl Band<'_> {
+    /// For a layer, whose second input is its weights. The first memory lies behind no cache.
+    #[inline]
+    pub(crate) fn filter_block(&self) -> FilterBlock {
+        let is_staged =
+            self.inputs.operands.get(1).is_some_and(|it| it.region == Region::memory(0));
+        if is_staged { FilterBlock::WHOLE } else { self.allowance.block() }
+    }
+
+    /// Takes as many as it can off the `rows` that are left, and copies what they read of the first
+    /// input to `room`. Returns that copy, and their output.
+    #[inline(never)]
+    pub(crate) fn fetch<'b>(
+        (inputs, output): (&Inputs<'_>, &'b mut RowsMut<'_>),
+        room: &'b mut [u8],
+        rows: &mut Range<usize>,
+    ) -> Result<(Rows<'b>, RowsMut<'b>), Fault> {
+        let link = inputs.operands.first().map_or(Operand::ALL_ROWS, |input| input.link);
+        let window = inputs.windows.get(usize::from(link)).ok_or(Fault::Shape)?;
+        let most = rows.len().min(window.rows_within(room.len() as u32) as usize);
+        let (to, count) = output.run(rows.start..rows.start + most)?;
+        let part = rows.start..rows.start + count;
+        let band = (part.start as u32, part.end as u32);
+        let far = Inputs { band, ..*inputs }.rows(0)?;
+        let (from, fetched) = far.run(far.range())?;
+        let is_whole = count != 0 && fetched == far.range().len();
+        let near = room.get_mut(..from.len()).filter(|_| is_whole).ok_or(Fault::Shape)?;
+        copy(from, near)?;
+        rows.start = part.end;
+        Ok((Rows::band(near, far.range()), RowsMut::band(to, part)))
+    }
+
     /// Calls `f` with matching stretches of the first `N` inputs and of the output, which together
     /// make up the band, and with the byte offset of each stretch in the whole output.
     ///

@@ -5,6 +5,7 @@ use arenite_model::TensorType;
 use bytemuck::Pod;
 
 use super::{Band, Inputs};
+use crate::cost::Profile;
 use crate::program::Allowance;
 
 /// The arithmetic of one kind of step. It must not panic, whatever its parameters and buffers
@@ -52,6 +53,9 @@ pub(crate) struct KernelNeeds {
     pub derived: u32,
     /// Whether `derive` copies the weights, which the audit shows apart from multipliers.
     pub packs_weights: bool,
+    /// What the backend states for all the rows of a layer, or 0.
+    pub cycles: u64,
+    pub profile: Profile,
 }
 
 /// What the executor asks of a kernel.

@@ -185,15 +185,15 @@ impl<'a> Loader<'a> {
         header: &mut Header,
         product: &mut Product<'_, 'buf>,
     ) -> Result<bool, Error> {
-        let mut plan = Plan::new(core::mem::take(graph), data, tasks);
-        let size = Size::of(&mut plan);
+        let size = Size::of(graph, data, tasks);
         self.footprint = self.compiler.footprint(&size);
         let (compiler, (memory, load_bytes)) = (&self.compiler, self.workplace()?);
         if memory != self.memory {
             return Ok(false);
         }
         with_block(site, memory, size.layout_bytes(), |site, block| {
-            let plan = &mut Plan { layout: size.layout(&mut Carver::new(block)), ..plan };
+            let plan = &mut Plan::new(graph.reborrow(), data, tasks);
+            plan.layout = size.layout(&mut Carver::new(block));
             with_block(site, memory, size.work.bytes(compiler.job.planner()), |_, work| {
                 let target = compiler.target(&self.offer.memories, pins);
                 compiler.decide(plan, (&target, self.offer.goal), &size, work, header)

@@ -3,7 +3,7 @@
 use arenite_arena::{Arena, ArenaExt, Category, MemoryInfo, Span, Tier};
 
 use crate::compile::{Footprint, Id, Memories, Memory, MemoryId, PerMemory};
-use crate::cost::Price;
+use crate::cost::{Cache, Price};
 use crate::options::{Options, Target};
 use crate::program::{ALIGN, Header};
 use crate::{Error, Goal, Hint, HintFault, limits};
@@ -38,6 +38,7 @@ impl Offer {
         options: &Options<'_>,
     ) -> Result<(), Error> {
         self.goal = options.goal.unwrap_or_default();
+        self.memories.cache = Cache::of(options.cache, arena.memories().count());
         for (index, memory) in arena.memories().enumerate() {
             let budget = *options.budgets.get(index).ok_or(Error::Memories)?;
             if memory.capacity().is_none() && budget == u32::MAX {
@@ -47,7 +48,7 @@ impl Offer {
             self.usable[MemoryId::new(index)] = usable;
             self.memories.push(Memory {
                 free: usable.min(budget - budget % ALIGN as u32),
-                price: Price::of_memory(index, memory.cost()),
+                price: Price::of_memory(index, memory.cost(), self.memories.cache),
                 takes_temporaries: memory.accepts(Span::Temporary),
                 takes_persistent: memory.accepts(Span::Persistent),
             });
@@ -99,7 +100,11 @@ pub(super) fn require_room(
 ) -> Result<(), Error> {
     let memories = header.memories.into();
     for (memory, &budget) in options.budgets.iter().enumerate().take(memories) {
-        let activations = if options.detached { 0 } else { header.activations[memory] };
+        let activations = if options.detached {
+            0
+        } else {
+            header.activations[memory].saturating_add(header.slack(memory))
+        };
         let needed = u64::from(header.persistent(memory)) + u64::from(activations);
         if needed != 0 {
             let info = arena.memory(memory).ok_or(Error::TooFewMemories { needed: memories })?;

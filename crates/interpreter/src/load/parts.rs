@@ -81,7 +81,7 @@ impl<'model, 'buf> Parts<'model, 'buf> {
         let header = &self.image.header;
         allocate_table(arena, header, Table::Variables, true, &mut self.variables)?;
         if !detached {
-            self.activations.fill(arena, &header.activations)?;
+            self.activations.fill(arena, &header.activations, header.cache.alignment())?;
         }
         self.reset(code);
         Ok(())

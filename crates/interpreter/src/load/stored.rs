@@ -7,7 +7,7 @@ use arenite_model::Model;
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash32;
 
-use crate::options::{Options, Target};
+use crate::options::{Io, Options, Target};
 use crate::program::{ALIGN, Header, Program, Table};
 use crate::{Error, Stale};
 
@@ -20,7 +20,13 @@ const MAGIC: [u8; 4] = *b"ARNP";
 const FORMAT: u32 = 1;
 
 /// Raise it whenever a record, a kernel's number or a kernel's parameters change their meaning.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
+
+/// Revision 2 added the step that sends pieces, and changed nothing else. A program without one is
+/// marked as revision 1, so that firmware of that time runs it.
+fn revision_of(header: &Header) -> u32 {
+    if header.io == Io::Streams as u8 { REVISION } else { 1 }
+}
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -91,7 +97,7 @@ pub(crate) fn write<'t>(
     let seal = Seal {
         magic: MAGIC,
         format: FORMAT,
-        revision: REVISION,
+        revision: revision_of(header),
         backend: checksum(0, name.as_bytes()),
         backend_revision: revision,
         model_bytes: model.bytes().len() as u32,
@@ -135,7 +141,7 @@ pub(crate) fn open<'a>(
     require(format == FORMAT, Error::Stale(Stale::Release))?;
 
     let seal: Seal = front(bytes, 0)?;
-    require(seal.revision == REVISION, Error::Stale(Stale::Release))?;
+    require((1..=REVISION).contains(&seal.revision), Error::Stale(Stale::Release))?;
     let same_backend =
         (seal.backend, seal.backend_revision) == (checksum(0, name.as_bytes()), revision);
     require(same_backend, Error::Stale(Stale::Backend))?;

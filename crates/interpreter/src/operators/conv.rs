@@ -89,12 +89,18 @@ fn next_job<'b>(
     band: &'b mut Band<'_>,
     rows: &mut Range<usize>,
 ) -> Result<ConvJob<'b>, Fault> {
-    let constants = weighted::constants(&band.inputs)?;
+    let (constants, block) = (weighted::constants(&band.inputs)?, band.filter_block());
     let value_bytes = spec.arithmetic().precision().value_bytes();
     let pixels = [spec.input_channels(), spec.output_channels()].map(|n| n * value_bytes);
     let ends = (&band.inputs, &mut band.output);
-    let (from, to) = spatial::next_image(ends, [&spec.y(), &spec.x()], pixels, rows)?;
-    Ok(ConvJob::new(spec, constants, band.derived, from, to, band.scratch))
+    let (from, to) = if band.carry.is_empty() {
+        spatial::next_image(ends, [&spec.y(), &spec.x()], pixels, rows)
+    } else {
+        Band::fetch(ends, band.carry, rows)
+    }?;
+    let mut job = ConvJob::new(spec, constants, band.derived, from, to, band.scratch);
+    job.block = block;
+    Ok(job)
 }
 
 /// Where a kind of convolution keeps its options and operands. Padding and strides come first in all.
@@ -183,7 +189,9 @@ impl<'a> Draft<'a> {
     ) -> Lowered {
         let Operands { weights, bias, output, .. } = &self.operands;
         let work = u64::from(output.elements() / rows.max(1)) * depth as u64;
-        let step = step.rows(rows).work(work).window(image, window);
+        let step = step.rows(rows).work(work);
+        let slides = self.input[0] == 1 && window.denominator == 1;
+        let step = if slides { step.fetchable(image, window) } else { step.window(image, window) };
         step.weights(Some(weights)).weights(bias.as_ref()).scales(weights).writes(output)
     }
 }

@@ -132,5 +132,5 @@ pub(super) fn lower_map<K: Kernel>(
     input: &Tensor<'_>,
     output: &Tensor<'_>,
 ) -> Lowered {
-    cx.step::<K>(params).rows(input.rows()).in_place(input).writes(output)
+    cx.step::<K>(params).rows(input.rows()).each_element(input).writes(output)
 }

@@ -2,7 +2,9 @@
 
 use core::ops::Range;
 
-use arenite_kernels::{Backend, DenseJob, DensePart, DenseSpec, Fault, Layer, Portable, Shortcut};
+use arenite_kernels::{
+    Backend, Budget, DenseJob, DensePart, DenseSpec, Fault, Layer, Portable, Shortcut,
+};
 use arenite_model::TensorType;
 
 use super::checks::MISMATCH;
@@ -49,9 +51,10 @@ impl Memory<DenseSpec> for Parts {
     fn needs<B: Backend>(
         spec: &DenseSpec,
         allowance: Allowance,
-        _: &B,
+        backend: &B,
     ) -> Result<KernelNeeds, u32> {
-        Dense::needs(spec, allowance, &Portable)
+        let cycles = backend.cycles(Layer::Dense(spec), Budget::FRUGAL).rows;
+        Ok(KernelNeeds { cycles, ..Dense::needs(spec, allowance, &Portable)? })
     }
 
     fn derive<B: Backend>(
@@ -71,7 +74,7 @@ fn run(
     band: &mut Band<'_>,
     kernel: impl Fn(DenseJob<'_>) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let constants = weighted::constants(&band.inputs)?;
+    let (constants, block) = (weighted::constants(&band.inputs)?, band.filter_block());
     let row_units = band.output.row_bytes() / spec.arithmetic().precision().value_bytes();
     let mut rows = band.rows.clone();
     while rows.start < rows.end {
@@ -81,6 +84,7 @@ fn run(
         };
         let (to, written) = band.output.run(rows.start..rows.start + count)?;
         let mut job = DenseJob::new(spec, constants, band.derived, from, to, band.scratch);
+        job.block = block;
         if spec.rows() == 1 {
             job.units =
                 rows.start.wrapping_mul(row_units)..(rows.start + written).wrapping_mul(row_units);

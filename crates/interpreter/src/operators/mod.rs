@@ -11,6 +11,7 @@ mod control;
 mod conv;
 mod conversion;
 pub(crate) mod custom;
+pub(crate) mod cycles;
 mod declare;
 mod dense;
 mod dispatch;

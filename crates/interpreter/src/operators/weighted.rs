@@ -6,6 +6,7 @@ use arenite_model::TensorType;
 use super::checks;
 use super::declare::Memory;
 use crate::compile::{Lowered, Tensor};
+use crate::cost::Profile;
 use crate::kernel::{Allowance, Inputs, KernelNeeds};
 use crate::problem::Refusal;
 
@@ -151,7 +152,15 @@ fn needs<B: Backend>(
     if scratch > allowance.scratch_limit {
         return Err(scratch);
     }
-    Ok(KernelNeeds { scratch, derived, packs_weights: needs.packs_weights })
+    let cycles = backend.cycles(layer, budget(allowance));
+    let profile = Profile::of_layer(layer, allowance.block(), cycles.each_band);
+    Ok(KernelNeeds {
+        scratch,
+        derived,
+        packs_weights: needs.packs_weights,
+        cycles: cycles.rows,
+        profile,
+    })
 }
 
 /// A kind of layer whose memory the backend chooses.

@@ -17,6 +17,8 @@ impl Features {
     pub(crate) const COPIES: Self = Self(8);
     /// Data that is derived again at each inference.
     pub(crate) const DERIVES: Self = Self(16);
+    /// Outputs that the caller takes in pieces.
+    pub(crate) const SENDS: Self = Self(32);
 
     pub(crate) const fn covers(self, other: Self) -> bool {
         self.0 & other.0 == other.0
@@ -27,7 +29,8 @@ impl Program<'_> {
     pub(crate) fn features_of(&self, step: &Step) -> Features {
         let mut bits = match step.kernel {
             control::FEED => Features::FEEDS.0,
-            kernel if control::is_control(kernel) => Features::JUMPS.0,
+            control::SEND => Features::SENDS.0,
+            kernel if control::is_jump(kernel) => Features::JUMPS.0,
             _ => 0,
         };
         if step.tick != Step::WHOLE {

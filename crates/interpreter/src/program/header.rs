@@ -1,6 +1,7 @@
 //! The sizes and homes of a program's tables.
 
 use arenite_arena::{Category, Tier};
+use arenite_kernels::FilterBlock;
 use bytemuck::{Pod, Zeroable};
 
 use crate::limits;
@@ -84,7 +85,7 @@ pub(crate) struct Header {
     /// The [`Goal`](crate::Goal) and the [`Io`](crate::Io).
     pub goal: u8,
     pub io: u8,
-    pub unused: u8,
+    pub cache: CacheCode,
 }
 
 impl Header {
@@ -110,8 +111,13 @@ impl Header {
         self.load_bytes = if self.stored == 0 { bytes as u32 } else { 0 };
     }
 
+    /// The bytes that aligning the activations of one memory may take beside them.
+    pub(crate) fn slack(&self, memory: usize) -> u32 {
+        if self.activations[memory] == 0 { 0 } else { self.cache.alignment() - ALIGN as u32 }
+    }
+
     pub(crate) fn allowance(&self) -> Allowance {
-        Allowance { frugal: self.frugal != 0, scratch_limit: self.scratch_limit }
+        Allowance { frugal: self.frugal != 0, scratch_limit: self.scratch_limit, cache: self.cache }
     }
 }
 
@@ -122,4 +128,48 @@ pub(crate) struct Allowance {
     pub frugal: bool,
     /// The user's limit on scratch, or `u32::MAX`.
     pub scratch_limit: u32,
+    pub cache: CacheCode,
+}
+
+impl Allowance {
+    #[inline]
+    pub(crate) fn block(self) -> FilterBlock {
+        match self.cache.0 & 0xf {
+            CacheCode::UNSTATED => FilterBlock::DEFAULT,
+            CacheCode::NONE => FilterBlock::WHOLE,
+            size => FilterBlock::for_cache(CacheCode::UNIT << size),
+        }
+    }
+}
+
+/// What running a program needs to know of the cache: in the low half the log2 of its size in
+/// units, and in the high half the log2 of the staged constants' alignment over 16.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct CacheCode(u8);
+
+impl CacheCode {
+    /// Flash may have a cache that nobody has mentioned, and blocks of filters cost little.
+    const UNSTATED: u8 = 0;
+    const NONE: u8 = 15;
+    const UNIT: usize = 256;
+
+    /// For a cache of so many bytes, if the user has stated any.
+    pub(crate) fn new(bytes: Option<u32>) -> Self {
+        let size = |bytes: u32| {
+            (bytes / Self::UNIT as u32).max(2).ilog2().min(u32::from(Self::NONE) - 1) as u8
+        };
+        Self(
+            bytes.map_or(Self::UNSTATED, |bytes| if bytes == 0 { Self::NONE } else { size(bytes) }),
+        )
+    }
+
+    pub(crate) fn with_alignment(self, bytes: u32) -> Self {
+        Self(self.0 | ((bytes / ALIGN as u32).max(1).ilog2() as u8) << 4)
+    }
+
+    /// Of the activations in each memory.
+    pub(crate) fn alignment(self) -> u32 {
+        (ALIGN as u32) << (self.0 >> 4)
+    }
 }

@@ -11,7 +11,9 @@ mod window;
 
 pub(crate) use self::clock::Clock;
 pub(crate) use self::features::Features;
-pub(crate) use self::header::{ALIGN, Allowance, Header, LOOKUP_BYTES, PerTable, Table, padded};
+pub(crate) use self::header::{
+    ALIGN, Allowance, CacheCode, Header, LOOKUP_BYTES, PerTable, Table, padded,
+};
 pub(crate) use self::records::{NO_TENSOR, Operand, Origin, Port, Region, Role, Step, control};
 pub(crate) use self::replay::replay;
 pub(crate) use self::verify::{Flaw, verify};

@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::header::Table;
 use crate::limits;
 
 /// One kernel, computing one output a band of rows at a time.
@@ -36,6 +37,8 @@ pub(crate) struct Step {
 
 /// Steps that the executor runs itself. No kernel has one of these numbers.
 pub(crate) mod control {
+    /// Hands the rows of its input to the caller, as those of its output.
+    pub(crate) const SEND: u8 = 251;
     /// Takes rows of the input that `params` numbers from the caller.
     pub(crate) const FEED: u8 = 252;
     pub(crate) const JUMP: u8 = 253;
@@ -45,7 +48,11 @@ pub(crate) mod control {
     pub(crate) const JUMP_AFTER_FIRST: u8 = 255;
 
     pub(crate) fn is_control(kernel: u8) -> bool {
-        kernel >= FEED
+        kernel >= SEND
+    }
+
+    pub(crate) fn is_jump(kernel: u8) -> bool {
+        kernel >= JUMP
     }
 }
 
@@ -135,6 +142,16 @@ impl Region {
         Self((Self::FIRST_OUTPUT + index) as u8)
     }
 
+    /// The table that it is, if it is one.
+    pub(crate) fn table(self) -> Option<Table> {
+        match self {
+            Self::LOOKUPS => Some(Table::Lookups),
+            Self::DERIVED => Some(Table::Derived),
+            Self::VARIABLES => Some(Table::Variables),
+            _ => None,
+        }
+    }
+
     pub(crate) fn as_memory(self) -> Option<usize> {
         self.among(0, limits::MEMORIES)
     }
@@ -182,6 +199,9 @@ impl Role {
     pub(crate) const STAGE: Self = Self(11);
     /// Where the output is moved after the segment.
     pub(crate) const MOVE_OUT: Self = Self(12);
+    /// Room that the kernel copies its first input to, as many rows at a time as fit, so as to make
+    /// its passes over a faster memory. A kernel that ignores it gives the same result.
+    pub(crate) const FETCH: Self = Self(13);
 
     #[inline(always)]
     pub(crate) fn is_input(self) -> bool {
@@ -207,6 +227,7 @@ pub(crate) struct Port {
     pub row_bytes: u32,
     pub region: Region,
     /// The byte that `reset` fills a variable with. For a pushed input, 1 if it is never whole.
+    /// For an output, 1 if it can be taken in pieces.
     pub detail: u8,
 }
 

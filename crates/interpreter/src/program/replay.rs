@@ -79,7 +79,8 @@ impl<'a> Edge<'a> {
         let (mut shares_ring, mut overwriter) = (false, None);
         for step in self.segment.clone().filter(|&step| Some(step) != producer) {
             for operand in self.program.operands_of(&self.program.steps[step]) {
-                let writes = [Role::OUTPUT, Role::SCRATCH, Role::CARRY].contains(&operand.role);
+                let writes =
+                    [Role::OUTPUT, Role::SCRATCH, Role::CARRY, Role::FETCH].contains(&operand.role);
                 let in_place = step == self.reader && self.input.role == Role::IN_PLACE;
                 if !writes || !overlap(operand, self.input) || (in_place && same_place(&step)) {
                     continue;

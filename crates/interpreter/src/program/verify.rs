@@ -57,7 +57,7 @@ fn check_step(program: &Program<'_>, step: &Step) -> Result<(), Flaw> {
         let port = program.inputs().get(step.params as usize);
         let fed = port.is_some_and(|port| { port.row_bytes } == { step.row_bytes });
         require(fed && step.row_bytes > 0, "it takes rows of an input that has none")?;
-    } else if control::is_control(step.kernel) {
+    } else if control::is_jump(step.kernel) {
         let landing = program.steps.get(step.params as usize);
         require(step.tick == Step::WHOLE, "a jump is inside a segment")?;
         require(landing.is_none_or(|to| to.tick != Step::CONTINUES), "a jump enters a segment")?;

@@ -44,6 +44,18 @@ impl Window {
         clamp(self.top(band.start))..clamp(bottom - 1) + 1
     }
 
+    /// The most rows of a step whose input fits in `bytes`, if the window slides.
+    #[inline]
+    pub(crate) fn rows_within(&self, bytes: u32) -> u32 {
+        let spare = (bytes / self.row_bytes.max(1)).checked_sub(self.extent);
+        spare.map_or(0, |spare| spare / self.numerator.max(1) + 1)
+    }
+
+    /// The inverse: the bytes that hold the input of any `rows` rows in a row.
+    pub(crate) fn bytes_under(&self, rows: u32) -> u32 {
+        ((rows - 1) * self.numerator + self.extent) * self.row_bytes
+    }
+
     #[inline]
     fn top(&self, row: u32) -> i64 {
         let scaled = i64::from(row).saturating_mul(self.numerator.into());
@@ -81,6 +93,13 @@ mod tests {
         for (ratio, shift) in [((2, 3), -4), ((2 << 29, 3 << 29), i32::MIN)] {
             assert_eq!(Window::scaled(99, ratio, shift, 2).reads(1..30), 0..20);
         }
+    }
+
+    #[test]
+    fn a_buffer_holds_the_input_of_whole_rows() {
+        let window = Window { row_bytes: 10, ..Window::sliding(40, 2, -1, 3) };
+        assert_eq!([29, 30, 49, 50].map(|bytes| window.rows_within(bytes)), [0, 1, 1, 2]);
+        assert_eq!([1, 2].map(|rows| window.bytes_under(rows)), [30, 50]);
     }
 
     #[test]

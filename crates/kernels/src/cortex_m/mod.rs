@@ -36,7 +36,7 @@ const REVISION: u16 = 1 << 8 | portable::REVISION;
 pub struct CortexMDsp;
 
 #[cfg(any(feature = "cortex-m-dsp", not(target_os = "none")))]
-mcu::backend!(CortexMDsp, "cortex-m-dsp", REVISION, Dsp);
+mcu::backend!(CortexMDsp, "cortex-m-dsp", REVISION, Dsp, DSP);
 
 /// Kernels for Helium, the vector extension of the Cortex-M52, M55 and M85.
 ///
@@ -48,4 +48,4 @@ mcu::backend!(CortexMDsp, "cortex-m-dsp", REVISION, Dsp);
 pub struct CortexMMve;
 
 #[cfg(any(feature = "cortex-m-mve", not(target_os = "none")))]
-mcu::backend!(CortexMMve, "cortex-m-mve", REVISION, Mve);
+mcu::backend!(CortexMMve, "cortex-m-mve", REVISION, Mve, MVE);

@@ -2,7 +2,7 @@
 
 /// Implements `Gemm` and `Backend` for `$type`, with the drivers over the loops of `$core`.
 macro_rules! backend {
-    ($type:ty, $name:literal, $revision:expr, $core:ty) => {
+    ($type:ty, $name:literal, $revision:expr, $core:ty, $rates:ident) => {
         const _: () = {
             use $crate::mcu::{Core, add, conv, dense, depthwise, float, pool, wide};
             use $crate::{AddJob, Backend, Budget, Constants, ConvJob, DenseJob, Fault, Gemm};
@@ -41,6 +41,10 @@ macro_rules! backend {
                 #[inline]
                 fn needs(&self, layer: Layer<'_>, budget: Budget) -> Needs {
                     <$core>::PROFILE.needs(layer, budget)
+                }
+
+                fn cycles(&self, layer: Layer<'_>, budget: Budget) -> $crate::Cycles {
+                    $crate::cycles::Rates::$rates.of(layer, budget)
                 }
 
                 #[inline]

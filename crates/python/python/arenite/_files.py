@@ -31,6 +31,9 @@ class Options(TypedDict, total=False):
     backend: str
     scratch: int | str
     model_cost: int
+    chip: str
+    cache: int | str
+    stream_outputs: bool
 
 
 def flags(options: Mapping[str, object]) -> list[str]:

@@ -3,4 +3,5 @@
 mod operands;
 mod tables;
 
+pub(crate) use self::operands::each_operand;
 pub(crate) use self::tables::{Counts, table_bytes, write_steps, write_tensors};

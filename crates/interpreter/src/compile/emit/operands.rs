@@ -5,6 +5,7 @@ use crate::compile::ids::{BufferId, Id, MemoryId, NodeId, Span, ValueId};
 use crate::compile::layout::Purpose;
 use crate::compile::plan::Plan;
 use crate::compile::schedule::{Output, Overwrite};
+use crate::compile::traffic;
 use crate::program::{Operand, Region, Role, padded};
 
 /// Derived data is as aligned as its length is round, up to 16 bytes, and at least to a word.
@@ -14,7 +15,7 @@ pub(super) fn derived_start(end: u64, bytes: u32) -> u64 {
 
 /// Calls `visit` with all the operands of the program. Without a layout they have no places, and
 /// there are none for copies.
-pub(super) fn each_operand(plan: &Plan<'_>, visit: &mut dyn FnMut(Operand)) {
+pub(crate) fn each_operand(plan: &Plan<'_>, visit: &mut dyn FnMut(Operand)) {
     let mut lister = Lister { places: Places::new(plan), visit, joint: None, derived_end: 0 };
     for segment in plan.schedule.segments() {
         lister.joint = Joint::of(plan, segment);
@@ -112,6 +113,10 @@ impl Lister<'_, '_> {
                 (self.visit)(self.places.in_buffer(layout.find(id, purpose), role, offset, bytes));
             }
         }
+        if let Some(buffer) = layout.find(id, Purpose::Fetch) {
+            let bytes = traffic::fetched_bytes(graph, node, schedule.tasks[id].fetched_rows);
+            (self.visit)(self.places.in_buffer(Some(buffer), Role::FETCH, 0, bytes));
+        }
         self.list_moves(id, node);
     }
 
@@ -157,7 +162,7 @@ impl Lister<'_, '_> {
         while let Some((mut operand, is_constant)) = source(self, count) {
             if is_constant && stage.is_some() {
                 operand = self.places.in_buffer(stage, operand.role, staged_bytes, operand.bytes);
-                staged_bytes += padded(operand.bytes);
+                staged_bytes += traffic::staged_bytes(operand.bytes, layout.cache);
             }
             (self.visit)(operand);
             count += 1;
@@ -174,10 +179,10 @@ impl Lister<'_, '_> {
         let is_in_place =
             input.value().is_some_and(|input| output == Output::Over { input, lead: 0 });
         let role = match input.access() {
-            Access::InPlace | Access::Rearranged if is_in_place => Role::IN_PLACE,
-            Access::Read | Access::InPlace | Access::Rearranged => Role::INPUT,
             Access::Scales => Role::SCALES,
             Access::State => Role::STATE,
+            _ if is_in_place && input.allows_in_place() => Role::IN_PLACE,
+            _ => Role::INPUT,
         };
         let operand = match input.source() {
             Source::Value(id) => self.place(id, role),

@@ -106,6 +106,7 @@ fn port(plan: &Plan<'_>, places: &Places<'_>, position: usize, terminal: &Termin
             let (region, detail) = (Region::caller_input(position), (stored < bytes).into());
             Port { offset: 0, region, row_bytes, detail, ..port }
         }
+        Some(Node { action: Action::Send, .. }) => Port { detail: 1, ..port },
         _ => port,
     }
 }
@@ -148,6 +149,7 @@ fn encode(action: Action) -> (u8, u32) {
     match action {
         Action::Kernel { id, params, .. } => (id, params),
         Action::Feed { input } => (control::FEED, input.into()),
+        Action::Send => (control::SEND, 0),
         Action::Jump { condition, target } => {
             let kernel = match condition {
                 Condition::Always => control::JUMP,

@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use crate::compile::ids::{DetailsId, LookupId, NodeId, Record, ValueId, WindowId};
 use crate::compile::memories::Pin;
+use crate::cost::Profile;
 use crate::limits;
 use crate::program::{LOOKUP_BYTES, NO_TENSOR, Origin, padded};
 
@@ -47,6 +48,8 @@ pub(crate) enum Action {
     Feed {
         input: u8,
     },
+    /// Hands the rows of its input to the caller, as those of one of the model's outputs.
+    Send,
     Jump {
         condition: Condition,
         target: NodeId,
@@ -107,7 +110,7 @@ impl Node {
     pub(crate) fn constraint(&self) -> Constraint {
         match self.action {
             Action::Kernel { constraint, .. } => constraint,
-            Action::Feed { .. } => Constraint::None,
+            Action::Feed { .. } | Action::Send => Constraint::None,
             Action::Jump { .. } => Constraint::Effect,
         }
     }
@@ -150,6 +153,7 @@ pub(crate) struct Details {
     /// What the kernel asks for if it is sized for time, and then for memory.
     pub scratch: [u32; 2],
     pub derived: [u32; 2],
+    pub profile: Profile,
     pub packs_weights: [bool; 2],
     /// The kernel cannot work within the user's limit, and `scratch` is the least that would do.
     pub exceeds_scratch_limit: bool,
@@ -206,6 +210,7 @@ impl Details {
         carry: 0,
         scratch: [0; 2],
         derived: [0; 2],
+        profile: Profile::PLAIN,
         packs_weights: [false; 2],
         exceeds_scratch_limit: false,
         weights_vary: false,
@@ -258,9 +263,15 @@ pub(crate) enum Source {
 #[repr(u8)]
 pub(crate) enum Access {
     Read,
+    /// The same, and the kernel can copy its rows to a faster memory as it goes.
+    Fetchable,
     /// Element by element, so the output may take the input's very place.
     InPlace,
-    /// The same if the kernel has all rows at once, but it is then slower.
+    /// The same, and it is the only input of a kernel that treats every element alike.
+    Map,
+    /// As `Map`, but the output cannot take its place.
+    Convert,
+    /// As `InPlace` if the kernel has all rows at once, but it is then slower.
     Rearranged,
     /// Only to derive multipliers from.
     Scales,
@@ -311,7 +322,7 @@ impl Input {
     }
 
     pub(crate) fn allows_in_place(&self) -> bool {
-        matches!(self.access(), Access::InPlace | Access::Rearranged)
+        matches!(self.access(), Access::InPlace | Access::Map | Access::Rearranged)
     }
 
     /// Whether it is a constant that every band reads.
@@ -321,5 +332,5 @@ impl Input {
 }
 
 // Loading's memory is mostly these, and must be the same on every target.
-const _: () = assert!(size_of::<Node>() == 36 && size_of::<Details>() == 36);
+const _: () = assert!(size_of::<Node>() == 36 && size_of::<Details>() == 40);
 const _: () = assert!(size_of::<Input>() == 12);

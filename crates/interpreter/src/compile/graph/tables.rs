@@ -7,7 +7,6 @@ use crate::limits;
 use crate::program::Window;
 
 /// Once it is simplified, only the order of its nodes changes, and the lifetimes with it.
-#[derive(Default)]
 pub(crate) struct Graph<'a> {
     pub nodes: &'a mut [Node],
     pub details: &'a mut [Details],
@@ -25,6 +24,13 @@ pub(crate) fn details_of<'d>(details: &'d [Details], node: &Node) -> &'d Details
 }
 
 impl Graph<'_> {
+    /// The same graph, for a shorter time.
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Graph<'_> {
+        let Graph { nodes, details, inputs, values, windows, variables, terminals } = self;
+        Graph { nodes, details, inputs, values, windows, variables, terminals }
+    }
+
     #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn inputs_of(&self, node: &Node) -> &[Input] {
         &self.inputs[node.inputs()]

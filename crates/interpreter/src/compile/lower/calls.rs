@@ -8,7 +8,7 @@
 
 use arenite_model::{Subgraph, TensorType, Vector};
 
-use super::context::{Call, Frame, Lowering};
+use super::context::{Call, Frame, Lowering, TensorFilter};
 use super::step::StepBuilder;
 use super::tensor::{Lowered, Slot, Tensor};
 use crate::compile::graph::{Action, Condition, Source, Storage};
@@ -139,7 +139,8 @@ impl<'a> Lowering<'a> {
             self.base = base;
             outcome = outcome.and(value).and_then(|value| self.bind(parameter as u16, value));
         }
-        (self.subgraph, self.base, self.next_operator, self.views) = (callee, base, 0, 0);
+        (self.subgraph, self.base, self.next_operator, self.views) =
+            (callee, base, 0, TensorFilter::EMPTY);
         outcome.map_err(|refusal| Refusal { tensor: NO_TENSOR, ..refusal })
     }
 
@@ -161,7 +162,8 @@ impl<'a> Lowering<'a> {
         };
         (self.subgraph, self.base, self.subgraph_index) =
             (caller, caller_base, frame.caller.subgraph);
-        (self.next_operator, self.views) = (usize::from(frame.caller.operator) + 1, u64::MAX);
+        (self.next_operator, self.views) =
+            (usize::from(frame.caller.operator) + 1, TensorFilter::ALL);
         outcome.map_err(|refusal| Refusal { tensor: NO_TENSOR, ..refusal })?;
 
         let pending = frame.jump;
@@ -240,7 +242,7 @@ impl<'a> Lowering<'a> {
                 id < frame.first_value && id != target && value.storage != Storage::Variable
             }
             None => {
-                self.may_be_view(output.tensor)
+                self.views.may_hold(output.tensor)
                     || inputs.len() > FEW
                     || inputs.iter().any(|input| input == output.tensor.into())
             }

@@ -33,12 +33,35 @@ pub(crate) struct Lowering<'a> {
     pub(super) next_operator: usize,
     /// The last operators that may have become lookup tables, the newest first.
     pub(super) recent_tables: [Tabulated; 4],
-    /// A bit for each tensor of the subgraph, modulo 64, that may be a view of another.
-    pub(super) views: u64,
+    /// The tensors of the subgraph that are views of others.
+    pub(super) views: TensorFilter,
+    /// The tensors that are written in parts, and those that are maps of such a tensor.
+    pub(super) parts: TensorFilter,
+    pub(super) mapped_parts: TensorFilter,
+    /// The parts of the tensor that is being written, and the most of any.
+    pub(super) part_count: usize,
+    pub(super) most_parts: usize,
     /// The next step depends on earlier ones, which a dry run cannot see.
     pub(super) looked_back: bool,
     /// Tensors and operands looked at so far. Inlining could otherwise take exponential time.
     pub(super) effort: usize,
+}
+
+/// A set of tensors that a dry run can keep. It may hold others too, but never loses one.
+#[derive(Clone, Copy)]
+pub(super) struct TensorFilter(u64);
+
+impl TensorFilter {
+    pub(super) const EMPTY: Self = Self(0);
+    pub(super) const ALL: Self = Self(u64::MAX);
+
+    pub(super) fn may_hold(self, tensor: u16) -> bool {
+        self.0 >> (tensor % 64) & 1 == 1
+    }
+
+    pub(super) fn insert_if(&mut self, condition: bool, tensor: u16) {
+        self.0 |= u64::from(condition) << (tensor % 64);
+    }
 }
 
 /// The tensors of an operator that may have become a lookup table.
@@ -60,6 +83,8 @@ pub(super) struct Pending {
     pub reads_rows: bool,
     /// A hint may stage its constants.
     pub has_constants: bool,
+    /// It maps each element of a tensor that is written in parts.
+    pub maps_parts: bool,
     /// The first thing that went wrong, which is reported at the end.
     pub outcome: Lowered,
 }
@@ -67,7 +92,15 @@ pub(super) struct Pending {
 impl Pending {
     pub(super) fn new(node: Node) -> Self {
         let (details, outcome) = (Details::NONE, Ok(()));
-        Self { node, details, is_sure: true, reads_rows: false, has_constants: false, outcome }
+        Self {
+            node,
+            details,
+            is_sure: true,
+            reads_rows: false,
+            has_constants: false,
+            maps_parts: false,
+            outcome,
+        }
     }
 }
 
@@ -110,7 +143,11 @@ impl<'a> Lowering<'a> {
             leave: |_| Ok(()),
             next_operator: 0,
             recent_tables: [Tabulated { output: NO_TENSOR, input: NO_TENSOR, root: NO_TENSOR }; 4],
-            views: 0,
+            views: TensorFilter::EMPTY,
+            parts: TensorFilter::EMPTY,
+            mapped_parts: TensorFilter::EMPTY,
+            part_count: 0,
+            most_parts: 0,
             looked_back: false,
             effort: 0,
         }

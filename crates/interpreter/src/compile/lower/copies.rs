@@ -11,14 +11,12 @@ use crate::problem::Refusal;
 impl<'a> Lowering<'a> {
     /// Makes `output` another name for the bytes of `input`, which must be as many.
     pub(crate) fn view(&mut self, input: &Tensor<'_>, output: &Tensor<'_>) -> Lowered {
-        self.views |= 1 << (output.index % 64);
+        self.views.insert_if(true, output.index);
+        for filter in [&mut self.parts, &mut self.mapped_parts] {
+            filter.insert_if(filter.may_hold(input.index), output.index);
+        }
         let value = self.snapshot(input)?;
         self.bind(output.index, value)
-    }
-
-    /// False only if the tensor is no view.
-    pub(super) fn may_be_view(&self, tensor: u16) -> bool {
-        self.views >> (tensor % 64) & 1 == 1
     }
 
     /// A value with the tensor's present contents, which nothing will change.
@@ -33,7 +31,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn duplicate(&mut self, input: Slot) -> StepBuilder<'_, 'a> {
-        self.step::<Duplicate>(&()).rows(input.rows).in_place(input)
+        self.step::<Duplicate>(&()).rows(input.rows).each_element(input)
     }
 
     pub(super) fn copy_to_temporary(&mut self, input: Slot) -> Lowered<ValueId> {
@@ -55,6 +53,9 @@ impl<'a> Lowering<'a> {
         offset: u32,
     ) -> Lowered {
         let input = Slot::from(input);
+        self.parts.insert_if(true, output.index);
+        self.part_count = if offset == 0 { 1 } else { self.part_count + 1 };
+        self.most_parts = self.most_parts.max(self.part_count);
         let step = self.step::<Duplicate>(&()).rows(input.rows).same_rows(input);
         step.writes_part(output, offset, input.bytes)
     }

@@ -5,6 +5,7 @@ use crate::compile::graph::{
     Action, Details, Graph, Input, KernelData, Lookup, Node, Storage, Terminal, Value, Variable,
 };
 use crate::compile::ids::{Id, ValueId, WindowId};
+use crate::cost::Cost;
 use crate::program::{Origin, Window};
 
 /// A variable that more than one inlined subgraph may mean.
@@ -26,7 +27,7 @@ pub(super) enum Name {
     },
 }
 
-/// The rows of each table.
+/// The rows of each table, and what else a run of lowering adds up.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Capacity {
     pub nodes: usize,
@@ -43,6 +44,8 @@ pub(crate) struct Capacity {
     lookup_param_bytes: usize,
     bindings: usize,
     named: usize,
+    /// The time that the layers lose if their kernels are frugal.
+    pub frugality: Cost,
 }
 
 /// The tables that only lowering needs.
@@ -129,6 +132,8 @@ pub(super) struct Draft<'a> {
     pub most_bindings: usize,
     /// The nodes that may stream.
     pub streaming: usize,
+    /// Those of the layers, with generous kernels and with frugal ones.
+    pub cycles: [Cost; 2],
     has_room: bool,
     /// What a dry run knows of the newest windows: the rows and row bytes of those that are plain.
     newest_windows: [[u32; 2]; 4],
@@ -176,6 +181,7 @@ impl<'a> Draft<'a> {
             lookup_param_bytes: self.data.lookup_params.len(),
             bindings: self.most_bindings,
             named: self.named.len(),
+            frugality: self.cycles[1] - self.cycles[0],
         }
     }
 

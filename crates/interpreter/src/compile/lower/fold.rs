@@ -66,6 +66,7 @@ impl<'a> Lowering<'a> {
                 params,
                 [Argument::Byte; 2],
             );
+            self.mapped_parts.insert_if(self.may_come_from_parts(a.index), output.index);
             let (rows, row_bytes) = (a.rows(), a.bytes() / a.rows());
             self.draft.window(Window { row_bytes, ..Window::same(rows) }, true);
             return Ok(false);
@@ -148,7 +149,7 @@ impl<'a> Lowering<'a> {
     ) -> Lowered {
         output.damaged("its size is not that of the input").unless(root.bytes == output.bytes())?;
         let lookup = self.draft.data.lookup((self.operator.builtin(), function), params, arguments);
-        self.duplicate(*root).lookup(lookup).writes(output)
+        self.duplicate(*root).lookup(Some(lookup)).writes(output)
     }
 
     /// For a convolution: the image to read, and the zeros `[top, bottom, left, right]` that a PAD

@@ -10,6 +10,7 @@ mod draft;
 mod fold;
 mod hints;
 mod offline;
+mod outputs;
 mod step;
 mod tensor;
 mod terminals;

@@ -4,9 +4,10 @@ use super::context::{Lowering, Pending};
 use super::tensor::{Lowered, Slot, Tensor};
 use crate::compile::graph::{Access, Action, Constraint, Details, Input, Node, Source, Storage};
 use crate::compile::ids::{DetailsId, Id, LookupId, NodeId, ValueId};
-use crate::kernel::{Allowance, Duplicate, Kernel, KernelNeeds};
+use crate::cost::Cost;
+use crate::kernel::{Duplicate, Kernel, KernelNeeds};
 use crate::problem::{ProblemKind, Refusal};
-use crate::program::Window;
+use crate::program::{Origin, Window};
 
 /// A step under construction. The kernel finds its inputs in the order in which they are added.
 #[must_use = "a step is added by naming its output"]
@@ -52,15 +53,21 @@ impl<'a> Lowering<'a> {
             not_linked.unless(kernels.is_listed(operator, kernel))?;
         }
         for frugal in [false, true] {
-            let allowance = Allowance { frugal, scratch_limit: self.job.options.scratch_limit };
+            let allowance = self.job.options.allowance(frugal);
             let needs = kernels.needs(kernel, params, allowance).ok_or(not_linked)?;
             details.exceeds_scratch_limit |= needs.is_err();
             let needs = needs.unwrap_or_else(|scratch| KernelNeeds { scratch, ..<_>::default() });
             let sizing = usize::from(frugal);
             (details.scratch[sizing], details.derived[sizing]) = (needs.scratch, needs.derived);
-            details.packs_weights[sizing] = needs.packs_weights;
+            (details.packs_weights[sizing], details.profile) = (needs.packs_weights, needs.profile);
+            self.draft.cycles[sizing] += Cost(needs.cycles);
         }
         Ok(())
+    }
+
+    /// False only if a tensor is neither written in parts, nor a map of one that is.
+    pub(super) fn may_come_from_parts(&self, tensor: u16) -> bool {
+        self.parts.may_hold(tensor) || self.mapped_parts.may_hold(tensor)
     }
 
     fn rows_of_step(&self) -> Window {
@@ -69,8 +76,11 @@ impl<'a> Lowering<'a> {
 
     fn add_input(&mut self, slot: Slot, access: Access, window: Option<Window>) -> Lowered {
         let input = if slot.bytes == 0 {
-            let is_overwritten = matches!(access, Access::InPlace | Access::Rearranged);
-            let access = if is_overwritten { Access::Read } else { access };
+            let access = if matches!(access, Access::Scales | Access::State) {
+                access
+            } else {
+                Access::Read
+            };
             Input::new(Source::Constant(0), 0, access, None)
         } else {
             let source = match slot.source {
@@ -139,6 +149,11 @@ impl<'a> StepBuilder<'_, 'a> {
         self.input(input.into(), Access::Read, Some(window))
     }
 
+    /// The same for the first input of a kernel that can [`fetch`](crate::kernel::Band::fetch) it.
+    pub(crate) fn fetchable(self, input: impl Into<Slot>, window: Window) -> Self {
+        self.input(input.into(), Access::Fetchable, Some(window))
+    }
+
     /// An input of which row `j` needs row `j`.
     pub(crate) fn same_rows(self, input: impl Into<Slot>) -> Self {
         let window = self.cx.rows_of_step();
@@ -150,6 +165,13 @@ impl<'a> StepBuilder<'_, 'a> {
     pub(crate) fn in_place(self, input: impl Into<Slot>) -> Self {
         let window = self.cx.rows_of_step();
         self.input(input.into(), Access::InPlace, Some(window))
+    }
+
+    /// The same for the only input of a kernel that treats every element alike, wherever it lies.
+    pub(crate) fn each_element(self, input: impl Into<Slot>) -> Self {
+        let (input, window) = (input.into(), self.cx.rows_of_step());
+        self.cx.pending.maps_parts = self.cx.may_come_from_parts(input.tensor);
+        self.input(input, Access::Map, Some(window))
     }
 
     /// A whole input that the kernel can rearrange in place, slowly, when it has all rows at once.
@@ -213,8 +235,20 @@ impl<'a> StepBuilder<'_, 'a> {
         self
     }
 
-    pub(super) fn lookup(self, table: LookupId) -> Self {
-        self.cx.pending.node.lookup = Some(table);
+    pub(super) fn lookup(self, table: Option<LookupId>) -> Self {
+        self.cx.pending.node.lookup = table;
+        self
+    }
+
+    /// Names another operator than the present one as its origin.
+    pub(super) fn from(self, origin: Origin) -> Self {
+        self.cx.pending.node.origin = origin;
+        self
+    }
+
+    /// Makes its rows start so many bytes into its output.
+    pub(super) fn at(self, offset: u32) -> Self {
+        self.cx.pending.details.part_offset = offset;
         self
     }
 
@@ -238,6 +272,7 @@ impl<'a> StepBuilder<'_, 'a> {
     fn writes_tensor(self, output: &Tensor<'_>, by_rows: bool) -> Lowered {
         let value = self.cx.new_value(output.bytes());
         self.cx.bind(output.index, value)?;
+        self.cx.mapped_parts.insert_if(self.cx.pending.maps_parts, output.index);
         self.labelled(output.index).finish(value, output.bytes(), by_rows)
     }
 
@@ -263,9 +298,8 @@ impl<'a> StepBuilder<'_, 'a> {
             self.cx.draft.share(value);
             self.cx.bind(output.index, value)?;
         }
-        self.cx.pending.details.part_offset = offset;
         let value = self.cx.value_of(output.into())?;
-        self.labelled(output.index).finish(value, bytes, true)
+        self.at(offset).labelled(output.index).finish(value, bytes, true)
     }
 
     pub(super) fn writes_nothing(self) -> Lowered<NodeId> {
@@ -287,7 +321,9 @@ impl<'a> StepBuilder<'_, 'a> {
         for input in draft.inputs.filled_mut().get_mut(node.inputs()).unwrap_or_default() {
             let is_alike = by_rows && input.bytes() == bytes && input.value().is_some();
             if input.allows_in_place() && !is_alike {
-                *input = Input::new(input.source(), input.bytes(), Access::Read, input.window());
+                let access =
+                    if input.access() == Access::Map { Access::Convert } else { Access::Read };
+                *input = Input::new(input.source(), input.bytes(), access, input.window());
             }
         }
         node.output = Some(value);

@@ -47,7 +47,7 @@ impl<'a> Lowering<'a> {
         let storage =
             if io == Io::Arena { Storage::ArenaInput(None) } else { Storage::CallerInput(input) };
         let value = self.draft.new_value(tensor.bytes(), storage);
-        if io == Io::Rows {
+        if matches!(io, Io::Rows | Io::Streams) {
             // Simplifying gives it the rows of its readers, or drops it if they take none.
             let feed = self.step_that(Action::Feed { input }).labelled(tensor.index);
             feed.finish(value, tensor.bytes(), true)?;
@@ -61,11 +61,16 @@ impl<'a> Lowering<'a> {
         self.origin = Origin::NONE;
         let (outputs, options) = (self.subgraph.outputs(), self.job.options);
         for (position, index) in outputs.iter().enumerate() {
-            let caller = (options.io() != Io::Arena).then_some(position as u8);
-            self.add_result(index as usize, caller)?;
+            let is_fed_back = options.feedback.iter().any(|feedback| feedback.output == position);
+            let destination = match options.io() {
+                Io::Arena => Destination::Arena,
+                Io::Streams if !is_fed_back => Destination::Pieces(position as u8),
+                _ => Destination::Buffer(position as u8),
+            };
+            self.add_result(index as usize, destination)?;
         }
         for &index in options.kept {
-            self.add_result(index, None)?;
+            self.add_result(index, Destination::Arena)?;
         }
         let inputs = self.subgraph.inputs();
         for feedback in options.feedback {
@@ -80,24 +85,53 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// Makes a tensor last beyond the inference: in the arena, or as one of the `caller`'s outputs.
-    fn add_result(&mut self, index: usize, caller: Option<u8>) -> Lowered {
-        let (tensor, options) = (self.terminal(index)?, self.job.options);
-        let mut value = self.snapshot(&tensor)?;
-        let all_in_arena = options.io() == Io::Arena && options.feedback.is_empty();
-        let is_usable = |value: &Value| {
-            let can_move = !value.is_result && value.life.last_write.is_some();
-            value.is_in_arena() && (caller.is_none() || can_move)
+    fn add_result(&mut self, index: usize, destination: Destination) -> Lowered {
+        let tensor = self.terminal(index)?;
+        let value = self.snapshot(&tensor)?;
+        let value = match destination {
+            Destination::Arena => self.hold(&tensor, value, None)?,
+            Destination::Pieces(position) if tensor.bytes() != 0 => {
+                self.send(&tensor, value, position)?
+            }
+            Destination::Buffer(position) | Destination::Pieces(position) => {
+                self.hold(&tensor, value, Some(position))?
+            }
         };
-        if !all_in_arena && tensor.bytes() != 0 && !self.draft.value(value).is_some_and(is_usable) {
-            let source = Some(Source::Value(value));
-            value = self.copy_to_temporary(Slot { source, ..(&tensor).into() })?;
-        }
-        if let Some(value) = self.draft.value_mut(value) {
-            value.is_result = true;
-            value.storage = caller.map_or(value.storage, Storage::CallerOutput);
-        }
+        self.draft.value_mut(value).into_iter().for_each(|value| value.is_result = true);
         self.draft.terminals.push(Terminal { tensor: tensor.index, value });
         Ok(())
     }
+
+    /// A value that holds a tensor after the inference: in the arena, or in a buffer of the `caller`'s.
+    fn hold(
+        &mut self,
+        tensor: &Tensor<'_>,
+        value: ValueId,
+        caller: Option<u8>,
+    ) -> Lowered<ValueId> {
+        let (mut value, options) = (self.without_concatenation(tensor, value)?, self.job.options);
+        let all_in_arena = options.io() == Io::Arena && options.feedback.is_empty();
+        let is_usable = |value: &Value| {
+            // Pieces may have been taken from it, and those must lie in the arena.
+            let is_free = !value.is_result && options.io() != Io::Streams;
+            value.is_in_arena()
+                && (caller.is_none() || (is_free && value.life.last_write.is_some()))
+        };
+        if !all_in_arena && tensor.bytes() != 0 && !self.draft.value(value).is_some_and(is_usable) {
+            let source = Some(Source::Value(value));
+            value = self.copy_to_temporary(Slot { source, ..tensor.into() })?;
+        }
+        if let Some((value, position)) = self.draft.value_mut(value).zip(caller) {
+            value.storage = Storage::CallerOutput(position);
+        }
+        Ok(value)
+    }
+}
+
+/// Where the caller finds a result. The numbers are positions among the model's outputs.
+#[derive(Clone, Copy)]
+enum Destination {
+    Arena,
+    Buffer(u8),
+    Pieces(u8),
 }

@@ -11,6 +11,7 @@ use crate::compile::memories::{MemorySet, Pin, Target, agree};
 use crate::compile::schedule::{Output, Overwrite, Schedule, Task};
 use crate::compile::scheduler::{Policy, free_overwrite};
 use crate::compile::traffic::{self, Constants, Prices};
+use crate::cost::{Flow, Run};
 use crate::program::padded;
 
 /// What one [`Buffer`] asks of a memory.
@@ -19,12 +20,12 @@ use crate::program::padded;
 pub(super) struct Demand {
     /// A multiple of 16.
     pub bytes: u32,
-    /// It saturates.
+    /// The bytes that would cross the bus if it were far. The count saturates.
     pub traffic: u32,
     pub start: u32,
     pub end: u32,
     pub pin: Pin,
-    /// The memories that it is of use in: all, unless it is a staged copy that may be left out.
+    /// The memories that it is of use in: all, unless it is a copy that may be left out.
     pub suits: MemorySet,
     pub is_optional: bool,
     /// The schedule counts on its being in a near memory.
@@ -56,7 +57,7 @@ impl Demand {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct BufferCount {
     pub total: usize,
-    /// Those among them that are for joint buffers, and then for staged copies.
+    /// Those among them that are for joint buffers, and then for optional copies.
     pub spare: usize,
 }
 
@@ -106,6 +107,7 @@ impl Lister<'_, '_> {
     pub(super) fn list(&mut self) {
         let (graph, schedule) = (self.graph, self.schedule);
         self.layout.clear();
+        self.layout.cache = self.prices.cache;
         // Only a joint buffer that is larger than its output is one buffer more than its values.
         let is_extra = |(node, task): (&_, &Task)| match (task.output, graph.output_of(node)) {
             (Output::Over { input, lead }, Some((_, output))) => {
@@ -176,13 +178,15 @@ impl Lister<'_, '_> {
     }
 
     #[inline(never)]
-    fn count(&mut self, id: BufferId, bytes: u64) {
+    fn count(&mut self, id: BufferId, flow: Flow) {
+        let bytes = if self.prices.cache.exists() { flow.cold } else { flow.direct };
         let traffic = &mut self.demand(id).traffic;
-        *traffic = u32::try_from(u64::from(*traffic) + bytes).unwrap_or(u32::MAX);
+        *traffic = traffic.saturating_add(bytes);
     }
 
-    fn count_move(&mut self, value: &Value, ends: [BufferId; 2]) {
-        ends.into_iter().for_each(|buffer| self.count(buffer, value.bytes.into()));
+    fn count_move(&mut self, value: &Value, [from, to]: [BufferId; 2]) {
+        self.count(from, Flow::read_once(value.bytes));
+        self.count(to, Flow::written_once(value.bytes));
     }
 
     /// Adds the buffer that an output shares with the input that it overwrites. Wherever it can,
@@ -242,20 +246,22 @@ impl Lister<'_, '_> {
         }
 
         let workspace = self.schedule.workspace(graph, node);
-        let mut count = |value: Option<ValueId>, bytes: u64| {
+        let run =
+            &traffic::run_of(graph, node, task.bands(node), task.fetched_rows, self.prices.cache);
+        let mut count = |value: Option<ValueId>, flow: Flow| {
             let shares =
                 |it: &Overwrite| [Some(it.input), graph.nodes[it.writer].output].contains(&value);
             let joint = joint.filter(|(overwrite, _)| shares(overwrite)).map(|(_, buffer)| buffer);
             if let Some(buffer) = joint.or_else(|| self.layout.home_of(value?)) {
-                self.count(buffer, bytes);
+                self.count(buffer, flow);
             }
         };
-        count(node.output, graph.bytes_written(node).into());
-        for (nth, input) in graph.inputs_of(node).iter().enumerate() {
-            count(input.value(), traffic::of_input(graph, node, &workspace, nth));
+        count(node.output, run.written(graph.bytes_written(node)));
+        for input in graph.inputs_of(node) {
+            count(input.value(), traffic::of_input(graph, run, input));
         }
 
-        let [in_scratch, in_held] = traffic::of_workspace(&workspace, task.bands(node));
+        let [in_scratch, in_held] = traffic::of_workspace(run, &workspace);
         for (purpose, bytes, nodes, traffic) in [
             (Purpose::Scratch, padded(workspace.scratch), Span::of(id), in_scratch),
             (Purpose::Held, workspace.held_bytes(), segment, in_held),
@@ -266,30 +272,46 @@ impl Lister<'_, '_> {
                 self.count(buffer, traffic);
             }
         }
-        self.add_stage(id, segment);
+        self.add_stage(id, segment, run);
+        if let Some(policy) = self.policy.filter(|_| run.fetched != 0) {
+            let (bytes, flow) = (padded(run.fetched), run.rewritten(run.fetched));
+            self.add_optional((id, Purpose::Fetch), bytes, segment, policy.near, flow);
+        }
     }
 
-    fn add_stage(&mut self, id: NodeId, segment: Span) {
+    fn add_stage(&mut self, id: NodeId, segment: Span, run: &Run) {
         let (graph, task, memories) = (self.graph, &self.schedule.tasks[id], self.target.memories);
         let node = &graph.nodes[id];
-        let (pin, bands) = (graph.details_of(node).stage_pin, task.bands(node));
-        let is_optional = pin.is_none();
-        if is_optional && (!task.is_staged || self.spare == 0 || self.effective(None).is_some()) {
+        let pin = graph.details_of(node).stage_pin;
+        if pin.is_none() && !task.is_staged {
             return;
         }
         let constants =
-            Constants::of(graph, node, &self.schedule.workspace(graph, node), self.prices);
-        let pays = |&memory: &_| {
-            !is_optional || constants.staging_gain(bands, memories[memory].price).is_some()
-        };
+            Constants::of(graph, node, run, self.schedule.workspace(graph, node).kept, self.prices);
+        if pin.is_some() {
+            let buffer = self.add((id, Purpose::Stage), constants.room, during(segment), pin);
+            return self.count(buffer, constants.in_copy);
+        }
+        let pays = |&memory: &_| constants.staged(memories[memory].price).is_some();
         let suits = memories.for_activations().filter(pays).fold(MemorySet::EMPTY, MemorySet::with);
-        if suits != MemorySet::EMPTY {
-            let buffer =
-                self.add((id, Purpose::Stage), constants.padded_bytes, during(segment), pin);
-            self.count(buffer, constants.traffic_in_copy(bands));
-            self.spare -= usize::from(is_optional);
+        self.add_optional((id, Purpose::Stage), constants.room, segment, suits, constants.in_copy);
+    }
+
+    /// Adds a buffer for a copy, which is left out unless one of the memories that `suits` has room.
+    fn add_optional(
+        &mut self,
+        owner: (NodeId, Purpose),
+        bytes: u64,
+        segment: Span,
+        suits: MemorySet,
+        flow: Flow,
+    ) {
+        if suits != MemorySet::EMPTY && self.spare != 0 && self.effective(None).is_none() {
+            let buffer = self.add(owner, bytes, during(segment), None);
+            self.count(buffer, flow);
+            self.spare -= 1;
             let demand = self.demand(buffer);
-            (demand.suits, demand.is_optional) = (suits, is_optional);
+            (demand.suits, demand.is_optional) = (suits, true);
         }
     }
 }

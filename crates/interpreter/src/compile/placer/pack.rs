@@ -5,7 +5,7 @@ use arenite_plan::Planner;
 use super::demands::Demand;
 use crate::compile::carve::Carver;
 use crate::compile::ids::MemoryId;
-use crate::compile::layout::Buffer;
+use crate::compile::layout::{Buffer, Purpose};
 use crate::compile::memories::{Memories, PerMemory};
 use crate::program::ALIGN;
 
@@ -52,6 +52,8 @@ pub(super) struct Packer<'p, 'a> {
     pub buffers: &'p mut [Buffer],
     /// One for each of the buffers.
     pub demands: &'p [Demand],
+    /// That of staged copies, and so of each memory's activations.
+    pub alignment: u32,
 }
 
 type Packed<T> = Result<T, arenite_plan::Error>;
@@ -73,8 +75,11 @@ impl Packer<'_, '_> {
         }
         let last = memories.for_activations().next_back();
         for memory in memories.for_activations() {
-            let room =
-                (Some(memory) != last).then(|| memories.free(memory).saturating_sub(used[memory]));
+            let room = (Some(memory) != last).then(|| {
+                memories
+                    .free(memory)
+                    .saturating_sub(used[memory] + u64::from(self.alignment) - ALIGN as u64)
+            });
             heights[memory] = match (by, room) {
                 (Assignment::Cut, _) => self.cut(memory, room.unwrap_or(u64::MAX))?,
                 (_, Some(room)) => self.fill(memory, room, by)?,
@@ -177,9 +182,9 @@ impl Packer<'_, '_> {
 
     /// Once the unpinned buffers are laid out together, gives a memory those that end within its room.
     fn cut(&mut self, memory: MemoryId, room: u64) -> Packed<u64> {
-        let pinned = self.pack(Some(memory))?;
-        let base = self.each_in(None).map(|(buffer, _)| buffer.offset).min().unwrap_or(0);
-        let mut height = pinned;
+        let (mut height, spare) = (self.pack(Some(memory))?, self.alignment - 1);
+        let base = self.each_in(None).map(|(buffer, _)| buffer.offset).min().unwrap_or(0) & !spare;
+        let pinned = (height + u64::from(spare)) & !u64::from(spare);
         for (buffer, demand) in self.each_in(None) {
             let offset = pinned + u64::from(buffer.offset - base);
             let top = offset + u64::from(demand.bytes);
@@ -195,11 +200,15 @@ impl Packer<'_, '_> {
     fn pack(&mut self, memory: Option<MemoryId>) -> Packed<u64> {
         let Workspace { buffers: planned, offsets, words } = self.workspace;
         let mut count = 0;
-        for (_, demand) in
+        for (placed, demand) in
             self.buffers.iter().zip(self.demands).filter(|(it, _)| it.memory == memory)
         {
             let buffer = arenite_plan::Buffer::new(demand.bytes.into(), demand.start..demand.end);
-            planned[count] = buffer.with_alignment(ALIGN as u32);
+            planned[count] = buffer.with_alignment(if placed.purpose == Purpose::Stage {
+                self.alignment
+            } else {
+                ALIGN as u32
+            });
             count += 1;
         }
         let (planned, offsets) = (&planned[..count], &mut offsets[..count]);

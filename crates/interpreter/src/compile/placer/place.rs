@@ -5,17 +5,16 @@ use arenite_plan::Planner;
 use super::demands::{BufferCount, Demand, Lister};
 use super::pack::{Assignment, Packer, Workspace};
 use crate::compile::carve::Carver;
-use crate::compile::emit::{Counts, table_bytes};
-use crate::compile::graph::Storage;
-use crate::compile::ids::{MemoryId, numbered};
+use crate::compile::emit::{Counts, each_operand, table_bytes};
+use crate::compile::ids::{Id, MemoryId, numbered};
 use crate::compile::layout::Purpose;
 use crate::compile::memories::{Memories, MemorySet, PerMemory, Pin, Target};
 use crate::compile::plan::Plan;
 use crate::compile::scheduler::Policy;
-use crate::compile::traffic::{self, Constants, Prices};
-use crate::cost::Cost;
+use crate::compile::traffic::{self, Prices};
+use crate::cost::{Bill, Cost, Price};
 use crate::error::Error;
-use crate::program::{PerTable, Table};
+use crate::program::{ALIGN, PerTable, Region, Role, Table};
 
 /// What the search leaves to try about placing a schedule.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +32,9 @@ pub(crate) struct Placement {
     pub used: PerMemory<u64>,
     /// The memory of each table.
     homes: PerTable<Pin>,
+    /// Of the activations in each memory. `used` allows for it.
+    pub alignment: u32,
+    /// All that depends on the schedule and the layout.
     pub cost: Cost,
     /// Some buffer that the schedule counted on having near found no room there.
     pub is_displaced: bool,
@@ -66,12 +68,19 @@ impl Placement {
     /// Starts again with the tables alone, the unpinned ones in memory `home`.
     #[inline(never)]
     fn start(&mut self, plan: &Plan<'_>, target: &Target<'_>, home: MemoryId) {
-        *self = Self { homes: table_pins(target).map(|pin| pin.or(Some(home))), ..Self::default() };
+        let is_staged = plan.layout.buffers.filled().iter().any(|it| it.purpose == Purpose::Stage);
+        let alignment = if is_staged { target.memories.cache.line } else { 0 }.max(ALIGN as u32);
+        *self = Self {
+            alignment,
+            homes: table_pins(target).map(|pin| pin.or(Some(home))),
+            ..Self::default()
+        };
         self.add_tables(&resident_bytes(plan, target));
     }
 
     fn add_tables(&mut self, sizes: &PerTable<u64>) {
-        self.used = self.activations;
+        let slack = u64::from(self.alignment) - ALIGN as u64;
+        self.used.0 = self.activations.0.map(|bytes| if bytes == 0 { 0 } else { bytes + slack });
         for table in Table::ALL {
             let home = self.home(table);
             self.used[home] += sizes[table as usize];
@@ -107,36 +116,48 @@ impl Placement {
         target: &Target<'_>,
         near: MemorySet,
     ) {
-        let Plan { graph, schedule, layout, .. } = plan;
-        for (buffer, demand) in layout.buffers.filled().iter().zip(demands) {
+        for (buffer, demand) in plan.layout.buffers.filled().iter().zip(demands) {
             self.is_displaced |=
                 demand.is_near && buffer.memory.is_none_or(|it| !near.contains(it));
-            let price = buffer.memory.map(|memory| target.memories[memory].price);
-            self.cost += price.unwrap_or_default().of(demand.traffic.into());
         }
-        let homes = [Table::Derived, Table::Lookups, Table::Variables].map(|it| self.home(it));
-        let prices = Prices::of(target, homes);
-        for (id, node) in numbered(graph.nodes) {
-            let (bands, workspace) =
-                (schedule.tasks[id].bands(node), schedule.workspace(graph, node));
-            let is_staged = layout.find(id, Purpose::Stage).is_some();
-            self.cost += Cost::of_bands(bands);
-            self.cost +=
-                Constants::of(graph, node, &workspace, &prices).cost_at_home(bands, is_staged);
-            for (nth, input) in graph.inputs_of(node).iter().enumerate() {
-                let price = match graph.source(input) {
-                    None => prices.model,
-                    Some((_, value)) if value.storage == Storage::Variable => prices.variables,
-                    Some(_) => continue,
-                };
-                self.cost += price.of(traffic::of_input(graph, node, &workspace, nth));
-            }
-            if let Some((_, output)) = graph.output_of(node) {
-                self.cost += traffic::hoarding_cost(node, schedule.stored_bytes(output));
-                if output.storage == Storage::Variable {
-                    self.cost += prices.variables.of(graph.bytes_written(node).into());
+        let (Plan { graph, schedule, layout, .. }, cache) = (plan, target.memories.cache);
+        let mut cost = if schedule.mode.is_frugal() { target.frugality } else { Cost::ZERO };
+        let (mut nodes, mut run, mut bill) =
+            (numbered(graph.nodes).zip(schedule.tasks.iter()), None, Bill::default());
+        each_operand(plan, &mut |operand| {
+            if operand.role == Role::OUTPUT
+                && let Some(((id, node), task)) = nodes.next()
+            {
+                if task.starts_segment {
+                    cost += core::mem::take(&mut bill).settle(cache);
                 }
+                let fetched_rows = layout.find(id, Purpose::Fetch).map_or(0, |_| task.fetched_rows);
+                let run =
+                    run.insert(traffic::run_of(graph, node, task.bands(node), fetched_rows, cache));
+                bill += self.price_of_table(Table::Steps, target).of(run.records());
+                cost += run.cycles() + traffic::hoarding_cost(node, operand.bytes);
             }
+            let window =
+                graph.windows.get(usize::from(operand.link)).filter(|_| operand.role.is_input());
+            if let Some((flow, cycles)) = run.as_ref().map(|run| run.of_operand(&operand, window)) {
+                bill += self.price_of(operand.region, target).of(flow);
+                cost += cycles;
+            }
+        });
+        self.cost = cost + bill.settle(cache);
+    }
+
+    fn price_of_table(&self, table: Table, target: &Target<'_>) -> Price {
+        let is_stored = target.is_stored && table != Table::Variables;
+        if is_stored { target.model_price } else { target.memories[self.home(table)].price }
+    }
+
+    fn price_of(&self, region: Region, target: &Target<'_>) -> Price {
+        match (region.table(), region.as_memory()) {
+            (Some(table), _) => self.price_of_table(table, target),
+            (_, Some(memory)) => target.memories[MemoryId::new(memory)].price,
+            _ if region == Region::MODEL => target.model_price,
+            _ => Price::FREE,
         }
     }
 }
@@ -179,7 +200,13 @@ impl<'a> Placer<'a> {
         placement.start(plan, target, choices.home);
         let buffers = plan.layout.buffers.filled_mut();
         let (planner, demands) = (self.planner, &self.demands[..buffers.len()]);
-        let mut packer = Packer { planner, workspace: &mut self.workspace, buffers, demands };
+        let mut packer = Packer {
+            planner,
+            workspace: &mut self.workspace,
+            buffers,
+            demands,
+            alignment: placement.alignment,
+        };
         packer.assign(
             target.memories,
             &placement.used,
@@ -205,7 +232,7 @@ impl<'a> Placer<'a> {
         policy: Option<&Policy>,
         home: MemoryId,
     ) {
-        let (Plan { graph, schedule, layout, .. }, prices) = (plan, &Prices::of(target, [home; 3]));
+        let (Plan { graph, schedule, layout, .. }, prices) = (plan, &Prices::of(target, home));
         let (demands, spare) = (&mut *self.demands, self.spare);
         Lister { graph, schedule, layout, demands, target, prices, policy, spare }.list();
     }

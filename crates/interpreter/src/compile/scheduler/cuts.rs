@@ -4,7 +4,7 @@
 use super::fit::{fit, squeeze};
 use super::overlap::free_overwrite;
 use super::policy::Policy;
-use super::segment::{Context, Member, Segment};
+use super::segment::{Context, Member, Segment, Spare};
 use super::timing::{Timing, count_edges};
 use crate::compile::carve::Carver;
 use crate::compile::graph::{Graph, KernelMode};
@@ -166,10 +166,16 @@ fn record(mut segment: Segment<'_>, first: NodeId, schedule: &mut Schedule<'_>) 
         let (Member { start, output, .. }, tick) = (*segment.member(id), segment.tick);
         let pitch = if tick == Tick::WHOLE { 0 } else { segment.cx.timing.paces[id].pitch };
         let starts_segment = id == first;
-        schedule.tasks[id] = Task { start, pitch, output, tick, starts_segment, is_staged: false };
+        schedule.tasks[id] = Task { start, pitch, output, tick, starts_segment, ..Task::WHOLE };
     }
     if let Some(fit) = fit(&segment, Cost::MAX) {
-        segment.stage(fit.spare, Some(&mut |id| schedule.tasks[id].is_staged = true));
+        match fit.spare {
+            Spare::Unused => {}
+            Spare::Staging(room) => segment.stage(room, &mut Default::default(), &mut |id| {
+                schedule.tasks[id].is_staged = true;
+            }),
+            Spare::Fetching(rows) => schedule.tasks[first].fetched_rows = rows,
+        }
         overwrite(schedule, fit.overlap.map(|overlap| overlap.overwrite));
     }
 }

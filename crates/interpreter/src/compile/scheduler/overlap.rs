@@ -8,6 +8,7 @@ use crate::compile::graph::{Access, Graph, Input, Value};
 use crate::compile::ids::{NodeId, Span, ValueId};
 use crate::compile::memories::agree;
 use crate::compile::schedule::Overwrite;
+use crate::cost::Cost;
 use crate::limits;
 use crate::program::padded;
 
@@ -16,8 +17,8 @@ pub(super) struct Overlap {
     pub overwrite: Overwrite,
     /// Bytes of near memory.
     pub saved: u64,
-    /// Bytes copied to bring the two into the buffer and out of it.
-    pub moved: u64,
+    /// Of bringing the two into the buffer and out of it, or of working in place slowly.
+    pub cost: Cost,
 }
 
 /// An input whose very place a lone node's output can take, and how the node uses it.
@@ -37,22 +38,21 @@ fn in_place(graph: &Graph<'_>, writer: NodeId) -> Option<(Overwrite, Access)> {
 
 /// What an element-wise node overwrites whenever it runs alone, as that costs nothing.
 pub(crate) fn free_overwrite(graph: &Graph<'_>, node: NodeId) -> Option<Overwrite> {
-    in_place(graph, node).filter(|&(_, access)| access == Access::InPlace).map(|(it, _)| it)
+    in_place(graph, node).filter(|&(_, access)| access != Access::Rearranged).map(|(it, _)| it)
 }
 
 /// For a lone node. One that rearranges its input does so only if it needs more than `enough`.
 pub(super) fn of_lone(segment: &Segment<'_>, enough: u64) -> Option<Overlap> {
-    /// Following the cycles of a permutation takes about as long as this many copies.
-    const SLOWNESS: u64 = 16;
     let (graph, policy) = (segment.cx.graph, segment.cx.policy);
     let (overwrite, access) = in_place(graph, segment.nodes.last)?;
     let input = &graph.values[overwrite.input];
     let saved = policy.near_bytes((overwrite.input, input)).min(segment.largest_output);
-    let moved = if access == Access::Rearranged { SLOWNESS * u64::from(input.bytes) } else { 0 };
-    (moved == 0 || (saved > 0 && segment.peak() > enough)).then_some(Overlap {
+    let is_free = access != Access::Rearranged;
+    let cost = if is_free { Cost::ZERO } else { Cost::of_rearranging(input.bytes) };
+    (is_free || (saved > 0 && segment.peak() > enough)).then_some(Overlap {
         overwrite,
         saved,
-        moved,
+        cost,
     })
 }
 
@@ -95,7 +95,7 @@ pub(super) fn best(segment: &Segment<'_>) -> Option<Overlap> {
                 best = Some(Overlap {
                     overwrite,
                     saved,
-                    moved: moved(input_bytes) + moved(output_bytes),
+                    cost: Cost::of_copying(moved(input_bytes) + moved(output_bytes)),
                 });
             }
         }

@@ -29,7 +29,7 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    /// One memory for everything, and one price.
+    /// One memory for everything, which never makes the core wait.
     pub(crate) const fn within(budget: u64) -> Self {
         Self {
             budget,
@@ -37,9 +37,9 @@ impl Policy {
             threshold: u32::MAX,
             promoted: [None; PROMOTIONS],
             near: MemorySet::ALL,
-            near_price: Price::LEAST,
-            far_price: Price::LEAST,
-            prices: Prices::EVEN,
+            near_price: Price::FREE,
+            far_price: Price::FREE,
+            prices: Prices::FREE,
         }
     }
 

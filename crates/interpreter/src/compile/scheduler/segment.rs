@@ -11,7 +11,8 @@ use crate::compile::graph::{Constraint, Graph, KernelMode, Node, Value, Workspac
 use crate::compile::ids::{Id, NodeId, Span, ValueId};
 use crate::compile::schedule::{Output, Tick};
 use crate::compile::traffic::{self, Constants};
-use crate::cost::Cost;
+use crate::cost::{Bill, Cost, Flow, Run};
+use crate::limits;
 use crate::program::padded;
 
 /// What all segments are worked out from.
@@ -28,8 +29,8 @@ pub(super) struct Context<'a> {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(super) struct Member {
-    /// Bytes of its output that the segment reads.
-    read: u64,
+    /// What the segment reads of its output.
+    read: Flow,
     /// Scratch and transient rings in use while it runs.
     load: u64,
     pub output: Output,
@@ -45,7 +46,7 @@ pub(super) struct Member {
 
 impl Member {
     pub(super) const UNREAD: Self = Self {
-        read: 0,
+        read: Flow::NONE,
         load: 0,
         output: Output::Whole,
         start: i32::MAX,
@@ -78,10 +79,23 @@ pub(super) struct Segment<'a> {
     /// The largest whole output that could overwrite an input.
     pub largest_output: u64,
     /// If nothing is staged.
-    pub cost: Cost,
-    /// The room and the saving if every constant that is worth staging is staged.
+    bill: Bill,
+    /// The room for every constant that may be worth staging, and what staging them all adds to the
+    /// bill and takes from it.
     stage_bytes: u64,
-    pub stage_gain: Cost,
+    staging: [Bill; 2],
+    /// As in its [`Task`](crate::compile::schedule::Task), if it is one node that runs whole.
+    fetched_rows: u8,
+}
+
+/// What a segment does with the near memory that it has to spare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Spare {
+    Unused,
+    /// It stages the constants that so many bytes hold.
+    Staging(u64),
+    /// Its only node fetches the input of so many rows at a time.
+    Fetching(u8),
 }
 
 impl<'a> Segment<'a> {
@@ -106,9 +120,10 @@ impl<'a> Segment<'a> {
             inflow: 0,
             most_held: u64::MAX,
             largest_output: 0,
-            cost: Cost::ZERO,
+            bill: Bill::default(),
             stage_bytes: 0,
-            stage_gain: Cost::ZERO,
+            staging: Default::default(),
+            fetched_rows: 0,
         }
     }
 
@@ -128,9 +143,16 @@ impl<'a> Segment<'a> {
     }
 
     #[cfg_attr(target_os = "none", inline(never))]
-    pub(super) fn bands(&self, node: NodeId) -> u64 {
-        let (rows, pitch) = (self.cx.graph.nodes[node].rows, self.cx.timing.paces[node].pitch);
-        self.tick.bands(rows, self.member(node).start, pitch)
+    fn run_of(&self, id: NodeId) -> Run {
+        let (graph, pitch) = (self.cx.graph, self.cx.timing.paces[id].pitch);
+        let bands = self.tick.bands(graph.nodes[id].rows, self.member(id).start, pitch);
+        traffic::run_of(
+            graph,
+            &graph.nodes[id],
+            bands,
+            self.fetched_rows,
+            self.cx.policy.prices.cache,
+        )
     }
 
     /// The near memory that it needs beside whole tensors. That only grows.
@@ -160,7 +182,7 @@ impl<'a> Segment<'a> {
         let Some(id) = self.nodes.first.previous().filter(|&id| id >= self.floor) else {
             return false;
         };
-        let Context { graph, policy, timing, mode, .. } = *self.cx;
+        let Context { graph, timing, mode, .. } = *self.cx;
         let (node, member) = (&graph.nodes[id], *self.member_mut(id));
         let start = if member.grain == 0 { timing.paces[id].earliest } else { member.start };
         if (!node.can_stream() && self.tick != Tick::WHOLE) || start.abs() > HORIZON {
@@ -174,18 +196,28 @@ impl<'a> Segment<'a> {
         self.member_mut(id).start = start;
         self.held += workspace.held_bytes();
         self.pass(Span::of(id), padded(workspace.scratch));
-        self.add_output(id, node);
-        self.add_inputs(id, &workspace);
-
-        let (bands, constants) =
-            (self.bands(id), Constants::of(graph, node, &workspace, &policy.prices));
-        self.cost += Cost::of_bands(bands) + constants.cost_at_home(bands, false);
-        self.cost += policy.near_price.of(traffic::of_workspace(&workspace, bands).iter().sum());
-        if let Some(gain) = constants.staging_gain(bands, policy.near_price) {
-            self.stage_bytes += constants.padded_bytes;
-            self.stage_gain += gain;
-        }
+        let run = &self.run_of(id);
+        self.add_output(id, run);
+        self.add_inputs(id, run);
+        self.add_own(node, run, &workspace);
         true
+    }
+
+    /// Counts what a node costs beside its tensors.
+    fn add_own(&mut self, node: &Node, run: &Run, workspace: &Workspace) {
+        let Context { graph, policy, .. } = *self.cx;
+        self.bill += (run.cycles() + Cost::of_deriving(workspace.rederived)).into();
+        self.bill += policy.prices.program.of(run.records());
+        for flow in traffic::of_workspace(run, workspace) {
+            self.bill += policy.near_price.of(flow);
+        }
+        let constants = Constants::of(graph, node, run, workspace.kept, &policy.prices);
+        self.bill += constants.at_home;
+        if let Some(staged) = constants.staged(policy.near_price) {
+            self.stage_bytes += constants.room;
+            self.staging[0] += staged;
+            self.staging[1] += constants.at_home;
+        }
     }
 
     /// Counts `bytes` as in use while some nodes run, in every tick.
@@ -208,10 +240,11 @@ impl<'a> Segment<'a> {
         }
     }
 
-    fn add_output(&mut self, id: NodeId, node: &Node) {
+    fn add_output(&mut self, id: NodeId, run: &Run) {
         let Context { graph, policy, timing, .. } = *self.cx;
+        let node = &graph.nodes[id];
         let Some(output @ (_, value)) = graph.output_of(node) else { return };
-        let member = *self.member(id);
+        let (member, written) = (*self.member(id), run.written(graph.bytes_written(node)));
         if !(value.is_temporary() && value.ends_by(self.nodes.last) && member.grain != 0) {
             let bytes = policy.near_bytes(output);
             if value.life.first_write == Some(id) && !value.is_arena_input() {
@@ -220,8 +253,8 @@ impl<'a> Segment<'a> {
             if value.is_temporary() && node.row_bytes != 0 {
                 self.largest_output = self.largest_output.max(bytes);
             }
-            self.cost += policy.price_of(output).of(graph.bytes_written(node).into());
-            return self.cost += traffic::hoarding_cost(node, value.bytes);
+            self.bill += policy.price_of(output).of(written);
+            return self.bill += traffic::hoarding_cost(node, value.bytes).into();
         }
 
         let (pitch, length) = (timing.paces[id].pitch, self.tick.length().unsigned_abs());
@@ -239,22 +272,23 @@ impl<'a> Segment<'a> {
         }
         self.inflow -= self.weight_at_cut(output);
         // Its readers were charged as if it were whole.
-        self.cost -= policy.price_of(output).of(member.read);
-        self.cost += policy.near_price.of(u64::from(value.bytes) + member.read);
-        self.cost += traffic::hoarding_cost(node, bytes);
+        self.bill -= policy.price_of(output).of(member.read);
+        self.bill += policy.near_price.of(member.read);
+        self.bill += policy.near_price.of(written);
+        self.bill += traffic::hoarding_cost(node, bytes).into();
     }
 
-    fn add_inputs(&mut self, id: NodeId, workspace: &Workspace) {
+    fn add_inputs(&mut self, id: NodeId, run: &Run) {
         let Context { graph, policy, timing, .. } = *self.cx;
         let (node, start) = (&graph.nodes[id], self.member(id).start);
         let mut lags = timing.lags_from(id).iter();
-        for (nth, input) in graph.inputs_of(node).iter().enumerate() {
-            let read = traffic::of_input(graph, node, workspace, nth);
+        for input in graph.inputs_of(node) {
+            let read = traffic::of_input(graph, run, input);
             let Some(source @ (_, value)) = graph.source(input) else {
-                self.cost += policy.prices.model.of(read);
+                self.bill += policy.prices.model.of(read);
                 continue;
             };
-            self.cost += policy.price_of(source).of(read);
+            self.bill += policy.price_of(source).of(read);
             match graph.row_source(input).and_then(|edge| Some((edge, lags.next()?))) {
                 Some(((writer, window), lag)) if writer >= self.floor => {
                     let delay = longest_delay(start, timing.paces[id].pitch, self.tick);
@@ -279,23 +313,75 @@ impl<'a> Segment<'a> {
         }
     }
 
-    /// What staging saves with `room` spare bytes. `choose` hears of each node that is staged.
-    pub(super) fn stage(&self, mut room: u64, mut choose: Option<&mut dyn FnMut(NodeId)>) -> Cost {
-        if self.stage_bytes <= room && choose.is_none() {
-            return self.stage_gain;
+    /// No more than it can cost, whatever is staged. It must not be one that runs whole.
+    pub(super) fn least_cost(&self) -> Cost {
+        self.bill.warm.min(self.bill.warm + self.staging[0].warm - self.staging[1].warm)
+    }
+
+    /// Its cost with `room` spare bytes, and what it then does with them.
+    pub(super) fn cost(&self, room: u64) -> (Cost, Spare) {
+        let (mut bill, mut spare) = (self.bill, Spare::Staging(room));
+        if self.tick == Tick::WHOLE {
+            // In one band, a constant is read once anyway.
+            spare = self.fetch(room, &mut bill);
+        } else if self.stage_bytes <= room {
+            bill += self.staging[0];
+            bill -= self.staging[1];
+        } else {
+            self.stage(room, &mut bill, &mut |_| {});
         }
-        let (Context { graph, policy, mode, .. }, mut saved) = (self.cx, Cost::ZERO);
+        let [plain, other] = [&self.bill, &bill].map(|it| it.settle(self.cx.policy.prices.cache));
+        if other < plain { (other, spare) } else { (plain, Spare::Unused) }
+    }
+
+    /// Sets the `bill` to that of a lone node which fetches its input into `room`, if it can.
+    #[inline(never)]
+    fn fetch(&self, room: u64, bill: &mut Bill) -> Spare {
+        let (graph, id) = (self.cx.graph, self.nodes.last);
+        let (node, room) = (&graph.nodes[id], room.min(limits::MEMORY_BYTES as u64) as u32);
+        let most = traffic::fetchable(graph, node).map_or(0, |it| it.rows_within(room & !15));
+        // The passes over the copy count as free.
+        if most == 0 || !node.can_stream() || self.cx.policy.near_price.wait != 0 {
+            return Spare::Unused;
+        }
+        // Parts of equal height take the least room for their number.
+        let fetched_rows = node.rows.div_ceil(node.rows.div_ceil(most.min(u8::MAX.into()))) as u8;
+        let members = &mut [Member::UNREAD];
+        let mut twin = Segment { fetched_rows, ..Segment::new(self.cx, members, id, Tick::WHOLE) };
+        twin.grow();
+        *bill = twin.bill;
+        Spare::Fetching(fetched_rows)
+    }
+
+    /// Stages the constants that `room` holds. `choose` hears of each node that is staged.
+    pub(super) fn stage(&self, mut room: u64, bill: &mut Bill, choose: &mut dyn FnMut(NodeId)) {
+        let Context { graph, policy, mode, .. } = self.cx;
         for id in self.nodes.nodes() {
             let node = &graph.nodes[id];
-            let workspace = graph.details_of(node).workspace(*mode);
-            let constants = Constants::of(graph, node, &workspace, &policy.prices);
-            let gain = constants.staging_gain(self.bands(id), policy.near_price);
-            if let Some((gain, rest)) = gain.zip(room.checked_sub(constants.padded_bytes)) {
-                (saved, room) = (saved + gain, rest);
-                choose.iter_mut().for_each(|choose| choose(id));
+            let kept = graph.details_of(node).workspace(*mode).kept;
+            let constants = Constants::of(graph, node, &self.run_of(id), kept, &policy.prices);
+            let staged = constants.staged(policy.near_price);
+            if let Some((staged, rest)) = staged.zip(room.checked_sub(constants.room)) {
+                *bill += staged;
+                *bill -= constants.at_home;
+                room = rest;
+                choose(id);
             }
         }
-        saved
+    }
+
+    /// What a lone node no longer pays if it works in the place of `input`.
+    pub(super) fn cost_of_reading(&self, input: ValueId) -> Cost {
+        let (Context { graph, policy, .. }, run) = (self.cx, self.run_of(self.nodes.last));
+        let mut flow = Flow::NONE;
+        for read in graph.inputs_of(&graph.nodes[self.nodes.last]) {
+            flow += if read.value() == Some(input) {
+                traffic::of_input(graph, &run, read)
+            } else {
+                Flow::NONE
+            };
+        }
+        policy.price_of((input, &graph.values[input])).of(flow).warm
     }
 
     /// Whether `value` enters the segment whole and is not needed after it.

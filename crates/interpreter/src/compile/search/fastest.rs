@@ -21,11 +21,8 @@ pub(super) fn speed_up(trials: &mut Trials<'_, '_>, best: &mut Best) -> Result<(
             promote(trials, &mut cheapest)?;
         }
     }
-    // Generous kernels move more bytes, and are faster all the same.
-    let is_alone = trials.target.memories.len() == 1;
-    let rank = |(cost, candidate): &(_, Candidate)| (is_alone && candidate.mode.is_frugal(), *cost);
-    if let Some(found) = &cheapest.0
-        && best.0.as_ref().is_none_or(|smallest| rank(found) <= rank(smallest))
+    if let Some((cost, _)) = cheapest.0
+        && best.0.as_ref().is_none_or(|(smallest, _)| cost <= *smallest)
     {
         *best = cheapest;
     }
@@ -70,7 +67,7 @@ fn try_pools(
     /// span from none to all, more finely where several tensors must fit together.
     const THRESHOLDS: [u64; 6] = [0, 1, 2, 4, 6, 8];
     let (memories, home) = (trials.target.memories, candidate.choices.home);
-    let prices = Prices::of(trials.target, [home; 3]);
+    let prices = Prices::of(trials.target, home);
     let mut pool = Policy { near: MemorySet::EMPTY, prices, ..Policy::within(0) };
     let mut rest = memories.for_activations().peekable();
     while let Some(memory) = rest.next() {

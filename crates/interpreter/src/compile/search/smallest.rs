@@ -78,7 +78,7 @@ fn find_smallest(
     let only = MemoryId::FIRST;
     let target = &Target {
         memories: &Memories::UNLIMITED,
-        model_price: Price::LEAST,
+        model_price: Price::FREE,
         pins: None,
         ..*trials.target
     };

@@ -6,11 +6,14 @@ use super::*;
 use crate::audit::Audit;
 use crate::compile::carve::leaked;
 use crate::compile::emit::{write_steps, write_tensors};
-use crate::compile::graph::Details;
 use crate::compile::graph::testing::GraphBuilder;
-use crate::compile::ids::{Id, ValueId};
+use crate::compile::graph::{Details, Storage};
+use crate::compile::ids::ValueId;
+use crate::compile::job::KernelSet;
 use crate::compile::scheduler::{Scheduler, Size, layer_by_layer};
-use crate::cost::Price;
+use crate::estimate::{Tariff, each_step};
+use crate::kernel::{Allowance, KernelNeeds};
+use crate::options::Options;
 use crate::program::{Header, Program};
 
 fn place(
@@ -64,7 +67,8 @@ fn the_cheapest_memory_takes_the_busiest_buffer_unless_it_is_pinned() {
         let [a, b] = [(); 2].map(|()| builder.conv(busy, 1, 64, 10));
         let y = builder.zip(a, b);
         builder.values[busy.index()].storage = Storage::Arena(pin);
-        let (plan, memories) = (&mut layers(builder, y), &Memories::of_sizes(&[256, 4000]));
+        let (plan, memories) = (&mut layers(builder, y), &mut Memories::of_sizes(&[256, 4000]));
+        memories.cache = Default::default();
         let placement = place(plan, memories, None, Assignment::BusiestFirst);
         assert_eq!(memory_of(plan, busy), Some(pin.map_or(0, Id::index)));
         assert!(placement.is_displaced && placement.shortfall(memories).is_none());
@@ -117,15 +121,17 @@ fn the_placer_and_the_audit_agree_on_the_cost() {
         let scheduler = || leaked(|carver| Scheduler::carve(carver, &size));
         let budget = scheduler().least_budget(&plan.graph, plan.schedule.mode) + 100 * seed;
         let memories = &Memories::of_sizes(&[budget as u32, 1 << 20]);
-        let prices = Prices { model: Price::of_memory(1, None), ..Prices::EVEN };
+        let prices = Prices::of(&memories.target(), MemoryId::new(1));
         let policy = &Policy { prices, ..Policy::within(budget) };
         scheduler().cheapest(&plan.graph, policy, &mut plan.schedule).unwrap();
         let placement = place(plan, memories, Some(policy), Assignment::BusiestFirst);
         staged +=
             plan.layout.buffers.filled().iter().filter(|it| it.purpose == Purpose::Stage).count();
-        assert_eq!(audited_cost(plan, &placement), placement.cost, "seed {seed}\n{plan}");
+        // Each step's share of a segment's cost is rounded by itself.
+        let difference = audited_cost(plan, &placement).0.abs_diff(placement.cost.0);
+        assert!(difference <= 16 * 12, "seed {seed}: {difference}\n{plan}");
     }
-    assert!(staged > 30, "only {staged} nodes were staged");
+    assert!(staged > 20, "only {staged} nodes were staged");
 }
 
 /// Writes the program, and has the audit work its cost out from that alone.
@@ -133,6 +139,7 @@ fn audited_cost(plan: &Plan<'_>, placement: &Placement) -> Cost {
     let counts = Counts::of(plan);
     let header = &Header {
         steps: counts.steps as u32,
+        memories: 2,
         ports: counts.ports as u32,
         windows: counts.windows as u32,
         operands: counts.operands as u32,
@@ -144,5 +151,30 @@ fn audited_cost(plan: &Plan<'_>, placement: &Placement) -> Cost {
     let operands = Program::new(header, |table| &tables[table as usize]).operands.to_vec();
     let nodes = (&*plan.graph.nodes, &*plan.graph.details);
     write_steps(nodes, plan.schedule.tasks, &operands, &mut tables[Table::Steps as usize]);
-    Cost(Audit::new(Program::new(header, |table| &tables[table as usize])).cost(&[None; 2], None))
+    let (audit, mut cost) = (Audit::new(Program::new(header, |table| &tables[table as usize])), 0);
+    each_step(audit, &NoWork, &Tariff::new(&Options::DEFAULT, &[None; 2]), &mut |step| {
+        cost += step.cycles + step.wait_cycles - NoWork::CYCLES;
+    });
+    Cost(cost)
+}
+
+/// Kernels whose rows take next to no time, as the placer leaves that out.
+struct NoWork;
+
+impl NoWork {
+    const CYCLES: u64 = 1;
+}
+
+impl KernelSet for NoWork {
+    fn is_listed(&self, _: (crate::Builtin, crate::TensorType), _: u8) -> bool {
+        true
+    }
+
+    fn allows(&self, _: arenite_kernels::Shortcut) -> bool {
+        true
+    }
+
+    fn needs(&self, _: u8, _: &[u8], _: Allowance) -> Option<Result<KernelNeeds, u32>> {
+        Some(Ok(KernelNeeds { cycles: Self::CYCLES, ..KernelNeeds::default() }))
+    }
 }

@@ -96,8 +96,8 @@ fn an_output_overwrites_the_rows_that_its_window_has_left() {
 
 #[test]
 fn weights_are_staged_only_from_a_dearer_memory() {
-    for (model, is_staged) in [(Price::LEAST, false), (Price::of_memory(1, None), true)] {
-        let (plan, prices) = (&mut bottleneck(), Prices { model, ..Prices::EVEN });
+    for (model, is_staged) in [(Price::FREE, false), (Price { wait: 15, is_cached: false }, true)] {
+        let (plan, prices) = (&mut bottleneck(), Prices { model, ..Prices::FREE });
         schedule(plan, &Policy { prices, ..Policy::within(8000) }).unwrap();
         assert!(plan.schedule.tasks.iter().all(|task| task.is_staged == is_staged));
     }
