@@ -1,6 +1,11 @@
 //! What the examples share: the project's own model, an image for it, and the answer to expect.
 
+#![no_std]
+
+mod failure;
+
 use arenite::{Buffer, Error, Interpreter, Model, Single};
+pub use failure::Failure;
 
 /// Tells five shapes apart in 48 × 48 grey images.
 pub static SHAPES: &[u8] = arenite::include_model!("../../models/shapes/model.tflite");
@@ -40,6 +45,7 @@ mod manual {
         Backends: "docs/backends.md",
         Memories: "docs/memories.md",
         Running: "docs/running.md",
+        Sliding: "docs/sliding.md",
         Sizing: "docs/sizing.md",
     }
 }

@@ -9,7 +9,7 @@ embed(${small_models})
 set(ARENITE_MODELS "${shapes}/model.tflite;${small_models}" CACHE STRING "")
 add_subdirectory(.. arenite)
 
-foreach(name classify misuse arenas callbacks boxes sound)
+foreach(name classify misuse arenas callbacks boxes sound streams)
   program(${name} ${name}.c)
 endforeach()
 foreach(name sine classifier smoother)

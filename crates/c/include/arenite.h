@@ -33,6 +33,9 @@
 // The same, and inputs can be pushed by rows.
 #define ARENITE_IO_ROWS 3
 
+// The same, and an output that is given no buffer comes in pieces.
+#define ARENITE_IO_STREAMS 4
+
 // The most hints of one model.
 #define ARENITE_MAX_HINTS 16
 
@@ -259,6 +262,20 @@ typedef struct {
   void *context;
 } arenite_gemm;
 
+// The data cache in front of the model, and of every memory but the first.
+typedef struct {
+  // 0 if there is none.
+  size_t bytes;
+  // The bytes in one line.
+  size_t line;
+} arenite_cache;
+
+// The choice of a sliding input. Its fields are the library's.
+typedef struct {
+  size_t values;
+  void (*choose)(void *builder, size_t values);
+} arenite_sliding;
+
 // Choices for loading. Zero is the default for each, or what a prepared model was made with.
 typedef struct {
   // An `ARENITE_GOAL_` value.
@@ -297,6 +314,10 @@ typedef struct {
   const arenite_stager *stager;
   // It must stay for as long as the model is used.
   const arenite_gemm *gemm;
+  // The default is 32 KiB with lines of 32 bytes if there are several memories, and else none.
+  const arenite_cache *cache;
+  // What `arenite_options_slide` has stored.
+  arenite_sliding slide;
 } arenite_options;
 
 // An input, an output or another tensor.
@@ -342,7 +363,8 @@ typedef struct {
   size_t bytes;
 } arenite_input;
 
-// An output of the caller's, at any address outside the model's memories and its file.
+// An output of the caller's, at any address outside the model's memories and its file. Null and 0
+// stand for one that comes in pieces.
 typedef struct {
   // Room for its values.
   void *data;
@@ -363,7 +385,20 @@ typedef struct {
   size_t output_count;
 } arenite_buffers;
 
-// Why `arenite_step` returned. If neither flag is set, it did the work that it was allowed.
+// Some consecutive bytes of an output, which may be read until the inference goes on. The pieces
+// of an output cover it once, in any order.
+typedef struct {
+  // The position among the model's outputs.
+  size_t output;
+  // Where the bytes lie in the whole output.
+  size_t offset;
+  // At any address.
+  const void *data;
+  // Their number.
+  size_t bytes;
+} arenite_piece;
+
+// Why `arenite_step` returned. If it has no flag and no piece, it did the work that it was allowed.
 typedef struct {
   // The outputs are complete.
   bool done;
@@ -373,7 +408,12 @@ typedef struct {
   size_t input;
   // Rows are asked for in order, from 0.
   size_t row;
+  // With `ARENITE_IO_STREAMS`, a piece of an output if its `bytes` are not 0.
+  arenite_piece piece;
 } arenite_progress;
+
+// Takes a piece. It must call no function on the model.
+typedef void (*arenite_take)(void *context, const arenite_piece *piece);
 
 // Some rows of one step, which is a kernel with its buffers. Most operators are one step.
 typedef struct {
@@ -637,6 +677,10 @@ arenite_status arenite_load_prepared_in(arenite_model *model,
                                         arenite_arena *arena,
                                         const arenite_options *options);
 
+// Makes input 0 a window over a stream, which moves by `values` between inferences: see
+// `arenite_slide`. It is a call so that other firmware does not link what plans for it.
+arenite_status arenite_options_slide(arenite_options *options, size_t values);
+
 // A few words for a status. Unlike `arenite_error_text`, it links no formatting code.
 const char *arenite_status_text(arenite_status status);
 
@@ -682,6 +726,27 @@ arenite_status arenite_push_row(arenite_model *model,
                                 size_t input,
                                 const void *row,
                                 size_t bytes);
+
+// Pushes any whole number of rows, such as a strip that DMA has just filled, as `arenite_push_row`
+// does. `take` is given each piece of an output that is made meanwhile.
+arenite_status arenite_push_rows(arenite_model *model,
+                                 const arenite_buffers *buffers,
+                                 size_t input,
+                                 const void *rows,
+                                 size_t bytes,
+                                 arenite_take take,
+                                 void *context);
+
+// Runs an inference that has started to its end, and gives `take` each piece that is still to come.
+arenite_status arenite_finish(arenite_model *model,
+                              const arenite_buffers *buffers,
+                              arenite_take take,
+                              void *context);
+
+// Appends values to the window of a sliding input, and drops as many of its oldest. The next
+// inference needs no buffer for that input, and reuses rows of the last one if exactly one hop has
+// been pushed between them. The values must lie outside the model's memories.
+arenite_status arenite_slide(arenite_model *model, const void *values, size_t bytes);
 
 // Ends an inference that is in progress. A model that has state then needs `arenite_reset`.
 arenite_status arenite_cancel(arenite_model *model);

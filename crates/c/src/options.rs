@@ -1,6 +1,6 @@
 //! The choices for loading.
 
-use core::ffi::c_char;
+use core::ffi::{c_char, c_void};
 
 use arenite::{CustomOperator, Feedback, Goal, Hint, Io, Tier, internals};
 
@@ -11,8 +11,8 @@ use crate::handle::arenite_model;
 use crate::hooks::{Staging, arenite_stager};
 use crate::linked::Operators;
 use crate::memories::arenite_memory;
-use crate::pointers::{optional, slice};
-use crate::status::{Checked, Misuse, Outcome};
+use crate::pointers::{extent, optional, slice};
+use crate::status::{Checked, Misuse, Outcome, arenite_status, status_of};
 use crate::{category, opaque, text};
 
 /// The cheapest schedule that fits.
@@ -26,6 +26,8 @@ pub const ARENITE_IO_ARENA: u32 = 1;
 pub const ARENITE_IO_CALLER: u32 = 2;
 /// The same, and inputs can be pushed by rows.
 pub const ARENITE_IO_ROWS: u32 = 3;
+/// The same, and an output that is given no buffer comes in pieces.
+pub const ARENITE_IO_STREAMS: u32 = 4;
 
 /// The most hints of one model.
 pub const ARENITE_MAX_HINTS: usize = 16;
@@ -63,6 +65,16 @@ pub struct arenite_feedback {
     pub output: usize,
     /// The position among its inputs.
     pub input: usize,
+}
+
+/// The data cache in front of the model, and of every memory but the first.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct arenite_cache {
+    /// 0 if there is none.
+    pub bytes: usize,
+    /// The bytes in one line.
+    pub line: usize,
 }
 
 /// Choices for loading. Zero is the default for each, or what a prepared model was made with.
@@ -105,12 +117,44 @@ pub struct arenite_options {
     pub stager: *const arenite_stager,
     /// It must stay for as long as the model is used.
     pub gemm: *const arenite_gemm,
+    /// The default is 32 KiB with lines of 32 bytes if there are several memories, and else none.
+    pub cache: *const arenite_cache,
+    /// What `arenite_options_slide` has stored.
+    pub slide: arenite_sliding,
+}
+
+/// The choice of a sliding input. Its fields are the library's.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct arenite_sliding {
+    values: usize,
+    choose: Option<unsafe extern "C" fn(builder: *mut c_void, values: usize)>,
+}
+
+/// Makes input 0 a window over a stream, which moves by `values` between inferences: see
+/// `arenite_slide`. It is a call so that other firmware does not link what plans for it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn arenite_options_slide(
+    options: *mut arenite_options,
+    values: usize,
+) -> arenite_status {
+    unsafe extern "C" fn choose(builder: *mut c_void, values: usize) {
+        // SAFETY: only `with_lists` calls this, with its own builder.
+        let builder = unsafe { &mut *builder.cast::<Configured<'_>>() };
+        *builder = builder.clone().slide(values);
+    }
+    status_of(|| {
+        extent(options, 1)?;
+        // SAFETY: the header's contract.
+        unsafe { (*options).slide = arenite_sliding { values, choose: Some(choose) } };
+        Ok(())
+    })
 }
 
 pub(crate) type Configured<'lists> = arenite::Builder<'static, 'lists, Backend, Operators>;
 
 impl arenite_options {
-    /// Makes every choice but the hints, the kept tensors and the feedback.
+    /// Makes every choice but those that only compiling needs.
     ///
     /// # Safety
     /// The header's contract; and `model` holds nothing that is loaded.
@@ -138,6 +182,7 @@ impl arenite_options {
             ARENITE_IO_ARENA => choose!(io(Io::Arena)),
             ARENITE_IO_CALLER => choose!(io(Io::Caller)),
             ARENITE_IO_ROWS => choose!(io(Io::Rows)),
+            ARENITE_IO_STREAMS => choose!(io(Io::Streams)),
             _ => return Err(Misuse::UnknownOption),
         }
         if self.loop_limit != 0 {
@@ -181,10 +226,11 @@ impl arenite_options {
     }
 
     pub(crate) fn has_lists(&self) -> bool {
-        self.hint_count != 0 || self.kept_count != 0 || self.feedback_count != 0
+        (self.hint_count | self.kept_count | self.feedback_count) != 0
+            || (self.cache.addr() | self.slide.values) != 0
     }
 
-    /// Calls `f` with the builder that has the lists too. Only a load with any pays their stack.
+    /// Calls `f` with the builder that has the other choices too. Only a load with any pays their stack.
     ///
     /// # Safety
     /// The header's contract.
@@ -206,7 +252,17 @@ impl arenite_options {
             }
             slice(self.kept, self.kept_count)?
         };
-        f(&builder.clone().hints(&hints).keep(kept).feedback(&feedback))
+        let mut builder = builder.clone().hints(&hints).keep(kept).feedback(&feedback);
+        // SAFETY: the header's contract, by which only `arenite_options_slide` stores `choose`.
+        unsafe {
+            if let Some(&arenite_cache { bytes, line }) = optional(self.cache)? {
+                builder = builder.cache(bytes, line);
+            }
+            if let Some(choose) = self.slide.choose {
+                choose((&raw mut builder).cast(), self.slide.values);
+            }
+        }
+        f(&builder)
     }
 }
 

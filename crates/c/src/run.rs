@@ -3,7 +3,7 @@
 use core::ffi::c_void;
 use core::slice::{from_raw_parts, from_raw_parts_mut};
 
-use arenite::{Inference, Input, Observer, Output, Progress, internals};
+use arenite::{Inference, Input, Observer, Output, Piece, Progress, internals};
 
 use crate::gemm::Backend;
 use crate::handle::{Context, Handle, Loaded, arenite_model};
@@ -25,7 +25,8 @@ pub struct arenite_input {
     pub bytes: usize,
 }
 
-/// An output of the caller's, at any address outside the model's memories and its file.
+/// An output of the caller's, at any address outside the model's memories and its file. Null and 0
+/// stand for one that comes in pieces.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct arenite_output {
@@ -50,7 +51,32 @@ pub struct arenite_buffers {
     pub output_count: usize,
 }
 
-/// Why `arenite_step` returned. If neither flag is set, it did the work that it was allowed.
+/// Some consecutive bytes of an output, which may be read until the inference goes on. The pieces
+/// of an output cover it once, in any order.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct arenite_piece {
+    /// The position among the model's outputs.
+    pub output: usize,
+    /// Where the bytes lie in the whole output.
+    pub offset: usize,
+    /// At any address.
+    pub data: *const c_void,
+    /// Their number.
+    pub bytes: usize,
+}
+
+impl From<Piece<'_>> for arenite_piece {
+    fn from(Piece { output, offset, bytes, .. }: Piece<'_>) -> Self {
+        Self { output, offset, data: bytes.as_ptr().cast(), bytes: bytes.len() }
+    }
+}
+
+/// Takes a piece. It must call no function on the model.
+pub type arenite_take =
+    Option<unsafe extern "C" fn(context: *mut c_void, piece: *const arenite_piece)>;
+
+/// Why `arenite_step` returned. If it has no flag and no piece, it did the work that it was allowed.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct arenite_progress {
@@ -62,6 +88,8 @@ pub struct arenite_progress {
     pub input: usize,
     /// Rows are asked for in order, from 0.
     pub row: usize,
+    /// With `ARENITE_IO_STREAMS`, a piece of an output if its `bytes` are not 0.
+    pub piece: arenite_piece,
 }
 
 type Running<'i, 'o> = Inference<'i, 'o, 'static, 'static, Backend>;
@@ -190,12 +218,14 @@ pub unsafe extern "C" fn arenite_step(
     unsafe {
         with_inference(model, buffers, None, Begin::Resume, |mut inference| {
             extent(progress, 1)?;
-            let reached = match inference.step(multiply_adds)? {
+            let mut reached = arenite_progress::default();
+            match inference.step(multiply_adds)? {
                 Progress::NeedsRow { input, row, .. } => {
-                    arenite_progress { done: false, needs_row: true, input, row }
+                    (reached.needs_row, reached.input, reached.row) = (true, input, row);
                 }
-                other => arenite_progress { done: other == Progress::Done, ..Default::default() },
-            };
+                Progress::Done => reached.done = true,
+                _ => reached.piece = inference.piece().map(Into::into).unwrap_or_default(),
+            }
             Ok(store(progress, reached)?)
         })
     }
@@ -216,6 +246,70 @@ pub unsafe extern "C" fn arenite_push_row(
     unsafe {
         with_inference(model, buffers, Some(&pushed), Begin::Resume, |mut inference| {
             Ok(inference.push_row(input, Input::bytes(slice(row.cast(), bytes)?))?)
+        })
+    }
+}
+
+/// Pushes any whole number of rows, such as a strip that DMA has just filled, as `arenite_push_row`
+/// does. `take` is given each piece of an output that is made meanwhile.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn arenite_push_rows(
+    model: *mut arenite_model,
+    buffers: *const arenite_buffers,
+    input: usize,
+    rows: *const c_void,
+    bytes: usize,
+    take: arenite_take,
+    context: *mut c_void,
+) -> arenite_status {
+    let pushed = arenite_input { data: rows, bytes };
+    // SAFETY: the header's contract.
+    unsafe {
+        with_inference(model, buffers, Some(&pushed), Begin::Resume, |mut inference| {
+            let rows = Input::bytes(slice(rows.cast(), bytes)?);
+            Ok(inference.push_rows(input, rows, taker(take, context)?)?)
+        })
+    }
+}
+
+/// Runs an inference that has started to its end, and gives `take` each piece that is still to come.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn arenite_finish(
+    model: *mut arenite_model,
+    buffers: *const arenite_buffers,
+    take: arenite_take,
+    context: *mut c_void,
+) -> arenite_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with_inference(model, buffers, None, Begin::Resume, |inference| {
+            Ok(inference.finish_with(taker(take, context)?)?)
+        })
+    }
+}
+
+/// # Safety
+/// `take` may be called with `context` for as long as the result is used.
+unsafe fn taker(take: arenite_take, context: *mut c_void) -> Checked<impl FnMut(Piece<'_>)> {
+    let take = take.ok_or(Misuse::Null)?;
+    // SAFETY: the caller's promise.
+    Ok(move |piece: Piece<'_>| unsafe { take(context, &piece.into()) })
+}
+
+/// Appends values to the window of a sliding input, and drops as many of its oldest. The next
+/// inference needs no buffer for that input, and reuses rows of the last one if exactly one hop has
+/// been pushed between them. The values must lie outside the model's memories.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn arenite_slide(
+    model: *mut arenite_model,
+    values: *const c_void,
+    bytes: usize,
+) -> arenite_status {
+    // SAFETY: the header's contract.
+    unsafe {
+        Handle::with(model, |loaded, context| {
+            context.footprint.require_readable(&extent(values.cast::<u8>(), bytes)?)?;
+            Ok(loaded.slide(Input::bytes(slice(values.cast(), bytes)?))?)
         })
     }
 }

@@ -45,7 +45,9 @@ pub(crate) enum Misuse {
     Attached,
     #[error("an arena, a recording or a decoder is not set up, or has been moved; set it up")]
     NotSetUp,
-    #[error("hints, kept tensors and feedback come from the prepared file; leave them out")]
+    #[error(
+        "hints, kept tensors, feedback, the cache and sliding come from the prepared file; leave them out"
+    )]
     ListsForPrepared,
     #[error("a length exceeds the address space; correct it")]
     TooLong,
@@ -137,6 +139,8 @@ impl Failure {
                 | NeedsReset
                 | NeedsRow { .. }
                 | PieceWaits
+                | StillRunning
+                | NotSliding
                 | NoRowWanted { .. }
                 | NoActivations { .. }
                 | Released

@@ -1,5 +1,7 @@
 //! Decodes a program of format 1, revision 1 or 2. No record here is shared with the interpreter.
 
+use std::ops::Range;
+
 use arenite_interpreter::internals::{Tables, Window};
 
 use crate::error::{Error, Fault, Site};
@@ -43,7 +45,8 @@ pub(crate) struct Header {
     pub derived_bytes: u32,
     pub steps: u32,
     pub operands: u32,
-    pub windows: u32,
+    pub windows: u16,
+    pub slide_bytes: u16,
     pub ports: u32,
     pub kept: u32,
     pub scratch_limit: u32,
@@ -117,6 +120,27 @@ pub(crate) struct Port {
     pub fill: u8,
 }
 
+/// What a program with a sliding input keeps from one window for the next.
+pub(crate) struct Slide {
+    /// The bytes by which input 0 moves.
+    pub hop: u32,
+    /// Where the executor notes how far the stream has got.
+    pub stream: Place,
+    pub reuses: Vec<Reuse>,
+}
+
+/// After a hop, a step with these labels does not compute its `known` rows. It copies them from a
+/// ring, where they were `shift` rows further on, or leaves them as they are if they are `unread`.
+pub(crate) struct Reuse {
+    pub origin: (u16, u16),
+    pub tensor: u32,
+    pub shift: u32,
+    pub known: Range<u32>,
+    pub unread: Range<u32>,
+    /// Among the variables.
+    pub ring: u32,
+}
+
 /// Cuts a stored program into its header and tables. The rest of its seal is the device's concern.
 pub(crate) fn stored_tables(program: &[u8]) -> Result<Tables<'_>, Error> {
     let mut rest = Reader(program);
@@ -151,6 +175,23 @@ impl<'a> Program<'a> {
         Site::Header.require(operands <= u64::from(header.operands), CUT_SHORT.fault)?;
         let Tables { params, lookups, derived, .. } = tables;
         Ok(Self { header, steps, ports, windows, params, lookups, derived })
+    }
+
+    /// The table that ends the parameters, if there is one.
+    pub(crate) fn slide(&self) -> Result<Option<Slide>, Error> {
+        if self.header.slide_bytes == 0 {
+            return Ok(None);
+        }
+        let start = self.params.len().checked_sub(self.header.slide_bytes.into());
+        let (mut table, mut reuses) = (Reader(&self.params[start.ok_or(CUT_SHORT)?..]), Vec::new());
+        while table.0.len() > 8 {
+            let origin = (table.half()?, table.half()?);
+            let [tensor, shift, first, end, first_unread, unread_end, ring] = table.words()?;
+            let (known, unread) = (first..end, first_unread..unread_end);
+            reuses.push(Reuse { origin, tensor, shift, known, unread, ring });
+        }
+        let [hop, stream] = table.words()?;
+        Ok(Some(Slide { hop, stream: Place::new(Region::Variables, stream.into(), 12), reuses }))
     }
 
     /// Refuses a place that an inference may find missing.
@@ -215,8 +256,9 @@ impl<'a> Reader<'a> {
     fn header(&mut self) -> Result<Header, Error> {
         let activations: [u32; MEMORIES] = self.words()?;
         let [param_bytes, lookup_bytes, step_bytes, tensor_bytes] = self.words()?;
-        let [variable_bytes, derived_bytes, steps, operands, windows, ports] = self.words()?;
-        let [kept, scratch_limit, loop_limit, _load_bytes] = self.words()?;
+        let [variable_bytes, derived_bytes, steps, operands] = self.words()?;
+        let (windows, slide_bytes) = (self.half()?, self.half()?);
+        let [ports, kept, scratch_limit, loop_limit, _load_bytes] = self.words()?;
         let _homes: [u8; 6] = self.array()?;
         let [inputs, outputs, frugal, _packs_weights, memories] = self.array()?;
         let [_load_memory, _stored, _goal, io] = self.array()?;
@@ -233,6 +275,7 @@ impl<'a> Reader<'a> {
             steps,
             operands,
             windows,
+            slide_bytes,
             ports,
             kept,
             scratch_limit,

@@ -13,6 +13,7 @@ mod memory;
 mod place;
 mod ports;
 mod segment;
+mod sliding;
 mod task;
 
 use arenite_interpreter::{Builder, Interpreter, OperatorSet, internals};
@@ -69,6 +70,9 @@ fn check(dataflow: &Dataflow<'_>, program: &Program<'_>) -> Result<(), Error> {
     let tasks = (nodes.iter().enumerate())
         .map(|(step, node)| Task::new(dataflow, node, program, step))
         .collect::<Result<Vec<_>, _>>()?;
+    if let Some(slide) = program.slide()? {
+        sliding::check(dataflow, program, &nodes, &slide)?;
+    }
     let end = flow::run(&segments, &tasks, interface.start()?)?;
     end.map_or(Ok(()), |memory| interface.finish(&memory))
 }

@@ -70,7 +70,11 @@ impl Bench {
         let load_us = microseconds(loading.elapsed());
         let mut frame = Frame::new(model.interface())?;
         frame.fill_with_noise(model.interface());
-        let (median_us, inferences) = median(self.seconds, || Ok(model.run(&mut frame)?))?;
+        let hop = model.audit().sliding().map(|it| it.hop_bytes % frame.inputs[0].len().max(1));
+        let (median_us, inferences) = median(self.seconds, || {
+            hop.into_iter().for_each(|hop| frame.inputs[0].rotate_left(hop));
+            Ok(model.run(&mut frame)?)
+        })?;
         let layers =
             if self.layers { layers(self.seconds, &mut model, &mut frame)? } else { Vec::new() };
         let timing =

@@ -50,6 +50,10 @@ pub struct LoadFlags {
     #[arg(long, help_heading = "Loading")]
     stream_outputs: bool,
 
+    /// Input 0 is a window over a stream, which moves by N values. Only what is new is computed
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Loading")]
+    slide: Option<u32>,
+
     /// Pins something to a memory: a category, a tensor's name or index, or tensor:NAME,
     /// operator:INDEX or category:NAME
     #[arg(long, value_name = "WHAT=NAME", value_parser = place, help_heading = "Loading")]
@@ -92,6 +96,7 @@ impl LoadFlags {
             loop_limit: self.loop_limit,
             cache: self.cache,
             stream_outputs: self.stream_outputs,
+            slide: self.slide,
             chip: self.chip.clone(),
         }
     }

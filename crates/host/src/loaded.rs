@@ -28,6 +28,23 @@ pub struct LoadedModel {
     owned: Owned,
     interface: Interface,
     tallies: Vec<(Category, Tally)>,
+    window: Option<Window>,
+}
+
+/// What the interpreter holds of a sliding input.
+struct Window {
+    hop_bytes: usize,
+    last: Vec<u8>,
+}
+
+impl Window {
+    /// What has to be pushed to get to `next`: one hop if it follows the last window, or else all.
+    fn new_part<'a>(&mut self, next: &'a [u8]) -> &'a [u8] {
+        let kept = self.last.get(self.hop_bytes..).filter(|kept| next.starts_with(kept));
+        let new = &next[kept.map_or(0, <[u8]>::len)..];
+        next.clone_into(&mut self.last);
+        new
+    }
 }
 
 impl LoadedModel {
@@ -44,7 +61,9 @@ impl LoadedModel {
             })
         })?;
         let interface = owned.with_dependent(|_, interpreter| Interface::of(interpreter));
-        Ok(Self { owned, interface, tallies })
+        let sliding = owned.with_dependent(|_, interpreter| interpreter.audit().sliding());
+        let window = sliding.map(|it| Window { hop_bytes: it.hop_bytes, last: Vec::new() });
+        Ok(Self { owned, interface, tallies, window })
     }
 
     /// What it was loaded from.
@@ -80,6 +99,7 @@ impl LoadedModel {
     /// Puts all state back as it was after loading.
     pub fn reset(&mut self) {
         self.owned.with_dependent_mut(|_, interpreter| interpreter.reset());
+        self.window.iter_mut().for_each(|window| window.last.clear());
     }
 
     /// Runs one inference on the frame's inputs, and fills its outputs.
@@ -126,10 +146,14 @@ impl LoadedModel {
     fn infer(&mut self, frame: &mut Frame, observer: Option<&mut dyn Observer>) -> Result<()> {
         frame.check(&self.interface)?;
         let ports = &self.interface.inputs;
-        let inputs: Vec<_> = (frame.inputs.iter().zip(ports))
+        let mut inputs: Vec<_> = (frame.inputs.iter().zip(ports))
             .map(|(bytes, port)| port.row_bytes.map_or(Input::bytes(bytes), |_| Input::none()))
             .collect();
         let outcome = self.owned.with_dependent_mut(|_, interpreter| {
+            if let Some(window) = &mut self.window {
+                interpreter.slide(Input::bytes(window.new_part(&frame.inputs[0])))?;
+                inputs[0] = Input::none();
+            }
             let (mut outputs, mut assembled) = (Vec::new(), Vec::new());
             for (index, bytes) in frame.outputs.iter_mut().enumerate() {
                 let direct =

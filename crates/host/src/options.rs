@@ -35,6 +35,8 @@ pub struct Options {
     pub cache: Option<Cache>,
     /// Outputs come in pieces. It implies that inputs are fed by rows.
     pub stream_outputs: bool,
+    /// Input 0 is a window over a stream, which moves by so many values.
+    pub slide: Option<u32>,
     /// It stands in for the backend, the memories, the cache and the model's cost.
     pub chip: Option<Chip>,
 }
@@ -60,6 +62,7 @@ impl Options {
             backend: self.backend.clone().or(chip.map(|chip| chip.backend.clone())),
             cache: self.cache,
             stream_outputs: self.stream_outputs,
+            slide: self.slide,
             goal: self.goal,
             io: self.io.or(self.stream_outputs.then_some(Io::Rows)),
             planner: self.planner,

@@ -182,6 +182,7 @@ fn refuse_conflicts(given: &Settings, stored: &Settings) -> Result<()> {
         ("--scratch", agree(given.scratch_limit, stored.scratch_limit)),
         ("--model-cost", agree(given.model_cost, stored.model_cost)),
         ("--cache", agree(given.cache, stored.cache)),
+        ("--slide", given.slide.is_none() || given.slide == stored.slide),
         ("--stream-outputs", !given.stream_outputs || stored.stream_outputs),
         ("--place", given.hints.is_empty() || given.hints == stored.hints),
     ];

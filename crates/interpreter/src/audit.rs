@@ -116,6 +116,21 @@ impl<'a> Audit<'a> {
         self.segments().map(|segment| segment.model_traffic()).sum()
     }
 
+    /// What a [sliding](crate::Builder::slide) input saves and costs, if there is one.
+    pub fn sliding(&self) -> Option<Sliding> {
+        let (program, (slide, _)) = (self.0, self.0.slide()?);
+        let (mut fresh, mut redone) = (0u64, 0u64);
+        for step in program.steps {
+            let known = program.reuse_of(step).map_or(0, |reuse| reuse.known().len() as u32);
+            let work = |rows: u32| u64::from(rows) * u64::from(step.work);
+            fresh = fresh.saturating_add(work(step.rows));
+            redone = redone.saturating_add(work(step.rows.saturating_sub(known)));
+        }
+        let [window, rings] = [program.inputs().first()?, program.variables().last()?];
+        let state_bytes = window.bytes.saturating_add(rings.bytes) as usize;
+        Some(Sliding { hop_bytes: slide.hop as usize, state_bytes, fresh, redone })
+    }
+
     pub(crate) fn program(&self) -> Program<'a> {
         self.0
     }
@@ -135,6 +150,20 @@ impl<'a> Audit<'a> {
     pub(crate) fn results(&self) -> impl Iterator<Item = (usize, Tier, Range<usize>)> + use<'a> {
         placed(self.0.outputs()).chain(placed(self.0.kept()))
     }
+}
+
+/// What a sliding input saves and costs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sliding {
+    /// By which the window moves.
+    pub hop_bytes: usize,
+    /// Of the window, and of the rows that are kept for the next one.
+    pub state_bytes: usize,
+    /// The multiply-adds of an inference that computes everything.
+    pub fresh: u64,
+    /// Those of an inference after one hop.
+    pub redone: u64,
 }
 
 fn placed(ports: &[program::Port]) -> impl Iterator<Item = (usize, Tier, Range<usize>)> {

@@ -62,6 +62,10 @@ pub enum Error {
     #[error("operator {operator} of subgraph {subgraph} is not linked; add it to the operator set")]
     #[non_exhaustive]
     NotLinked { subgraph: usize, operator: usize },
+    #[error("only an input 0 that is not fed back can slide; leave the option out")]
+    CannotSlide,
+    #[error("the model has no sliding input; load or prepare it with `slide`")]
+    NotSliding,
     #[error("the slot already holds an interpreter; take it out and release it")]
     Occupied,
 
@@ -87,6 +91,8 @@ pub enum Error {
     NoResult,
     #[error("no inference is in progress; start one")]
     NotRunning,
+    #[error("an inference is still reading the window; finish it first")]
+    StillRunning,
     #[error("an inference stopped halfway and left the model's state unfinished; call `reset`")]
     NeedsReset,
     #[error("the inference needs a row of input {input} next; push it")]

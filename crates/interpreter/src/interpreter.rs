@@ -8,7 +8,7 @@ use arenite_model::Model;
 
 use crate::audit::Audit;
 use crate::blocks::bytes_of;
-use crate::execute::{Cursor, Linked, Machine};
+use crate::execute::{Cursor, Linked, Machine, Slider};
 use crate::kernel::memory::Constants;
 use crate::load::Parts;
 use crate::program::{Program, Table};
@@ -22,6 +22,8 @@ pub struct Interpreter<'model, 'buf, B = Portable> {
     pub(crate) phase: Phase,
     /// A bit for each input in the arena that has been set since the last inference.
     pub(crate) inputs_set: u64,
+    /// There is one from the first time that a stream is pushed.
+    pub(crate) slider: Option<&'static Slider>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +86,8 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
         model: &Model<'model>,
         code: Linked<'model, B>,
     ) -> &'slot mut Self {
-        slot.insert(Self { parts: Parts::new(*model), code, phase: Phase::Idle, inputs_set: 0 })
+        let parts = Parts::new(*model);
+        slot.insert(Self { parts, code, phase: Phase::Idle, inputs_set: 0, slider: None })
     }
 
     /// The model.
@@ -123,7 +126,8 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
     /// Gives it activations to work in, and returns those that it had.
     pub fn attach(&mut self, activations: Activations<'buf>) -> Activations<'buf> {
         self.forget_results();
-        self.inputs_set = 0;
+        // A sliding input is state, so it stays as it was set.
+        self.inputs_set &= u64::from(self.slider.is_some());
         mem::replace(&mut self.parts.activations, activations)
     }
 
@@ -167,8 +171,12 @@ impl<'model, 'buf, B> Interpreter<'model, 'buf, B> {
         }
         self.check_buffers(inputs, outputs)?;
         self.copy_inputs(inputs)?;
-        (self.phase, self.inputs_set) =
-            (Phase::Running(Cursor::new(self.code.engine, self.parts.image.header.loop_limit)), 0);
+        if let Some(slider) = self.slider {
+            let (program, variables) = (self.parts.image.program(), &mut self.parts.variables);
+            (slider.begin)(&program, bytes_of(variables), self.inputs_set & 1 == 1);
+        }
+        let cursor = Cursor::new(self.code.engine, self.slider, self.parts.image.header.loop_limit);
+        (self.phase, self.inputs_set) = (Phase::Running(cursor), 0);
         Ok(())
     }
 

@@ -31,6 +31,7 @@ mod problem;
 mod program;
 mod quantizer;
 mod send;
+mod slide;
 
 pub use activations::Activations;
 pub use arenite_model::{Builtin, TensorType};

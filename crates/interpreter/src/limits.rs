@@ -38,3 +38,6 @@ pub const COST: u32 = 1 << 16;
 
 /// Bytes in a line of the cache. A longer one counts as this.
 pub const CACHE_LINE: usize = 256;
+
+/// Steps, from the first, that can reuse rows when an input slides. Later ones compute all of theirs.
+pub(crate) const SLIDING_STEPS: usize = 1024;

@@ -105,6 +105,8 @@ pub(crate) struct Options<'a> {
     pub hints: &'a [Hint<'a>],
     pub kept: &'a [usize],
     pub feedback: &'a [Feedback],
+    /// The values by which input 0 moves, or 0.
+    pub slide: u32,
     pub planner: Option<&'a dyn Planner>,
     pub budgets: [u32; limits::MEMORIES],
     pub model_cost: Option<u32>,
@@ -122,6 +124,7 @@ impl Options<'_> {
         hints: &[],
         kept: &[],
         feedback: &[],
+        slide: 0,
         planner: None,
         budgets: [u32::MAX; limits::MEMORIES],
         model_cost: None,

@@ -79,6 +79,16 @@ impl<T> TypedQuantizer<T> {
     pub(crate) fn new(quantizer: Quantizer) -> Self {
         Self { quantizer, element: PhantomData }
     }
+
+    /// As [`Quantizer::scale`].
+    pub fn scale(&self) -> f32 {
+        self.quantizer.scale
+    }
+
+    /// As [`Quantizer::zero_point`].
+    pub fn zero_point(&self) -> i32 {
+        self.quantizer.zero_point
+    }
 }
 
 impl<T: TryFrom<i32> + Into<i32> + Default> TypedQuantizer<T> {

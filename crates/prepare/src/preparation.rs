@@ -137,6 +137,12 @@ impl<'a> Preparation<'a> {
         self
     }
 
+    /// As [`Builder::slide`](arenite::Builder::slide).
+    pub fn slide(mut self, values: usize) -> Self {
+        self.settings.slide = (values != 0).then(|| values.try_into().unwrap_or(u32::MAX));
+        self
+    }
+
     /// Compiles the model, and has `arenite-check` prove the program right.
     ///
     /// # Errors

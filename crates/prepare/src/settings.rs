@@ -135,6 +135,8 @@ pub struct Settings {
     /// With `io` as rows, it is [`arenite::Io::Streams`].
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stream_outputs: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slide: Option<u32>,
 }
 
 impl Settings {
@@ -162,6 +164,7 @@ impl Settings {
             kept: either(self.kept, other.kept),
             feedback: either(self.feedback, other.feedback),
             cache: self.cache.or(other.cache),
+            slide: self.slide.or(other.slide),
             stream_outputs: self.stream_outputs
                 || (self.io.is_none_or(|io| io == Io::Rows) && other.stream_outputs),
         }
@@ -210,6 +213,6 @@ impl Settings {
         if let Some(turns) = self.loop_limit {
             builder = builder.loop_limit(turns);
         }
-        f(builder)
+        f(builder.slide(self.slide.unwrap_or(0) as usize))
     }
 }

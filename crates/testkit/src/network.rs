@@ -34,7 +34,7 @@ impl Network {
         for _ in 0..layers {
             let back =
                 if network.random.u8(..4) == 0 { network.random.usize(..images.len()) } else { 0 };
-            let image = network.layer(images[images.len() - 1 - back], &images);
+            let image = network.layer(images[images.len() - 1 - back], &images, false);
             images.push(image);
         }
         network.graph.mark_output(images[images.len() - 1].id);
@@ -42,6 +42,24 @@ impl Network {
             network.graph.mark_output(images[network.random.usize(..images.len())].id);
         }
         network.graph.build()
+    }
+
+    /// A file that listens to a long signal, and the values in one row of its input. It has about
+    /// `layers` convolutions, pools and skips, and half the time a dense head.
+    pub fn listener(seed: u64, layers: usize) -> (Vec<u8>, usize) {
+        let mut network = Self { graph: Graph::new(), random: Rng::with_seed(seed) };
+        let shape =
+            [network.random.i32(24..64), network.random.i32(5..8), network.random.i32(1..4)];
+        let mut images = vec![network.input(shape)];
+        for _ in 0..layers {
+            images.push(network.layer(images[images.len() - 1], &images, true));
+        }
+        let mut last = images[layers];
+        if network.random.bool() {
+            last = network.dense(last, 5);
+        }
+        network.graph.mark_output(last.id);
+        (network.graph.build(), (shape[1] * shape[2]) as usize)
     }
 
     /// A file of `blocks` residual blocks, each of three operators.
@@ -187,7 +205,13 @@ impl Network {
         }
     }
 
-    fn layer(&mut self, image: Image, earlier: &[Image]) -> Image {
+    fn dense(&mut self, image: Image, units: i32) -> Image {
+        let [weights, bias] = self.weights(&[units, image.shape.iter().product()], 0);
+        self.add(Builtin::FULLY_CONNECTED, &[image.id, weights, bias], [1, 1, units], &[])
+    }
+
+    /// A layer of any kind, or with `is_local` one whose rows each read a few neighbouring rows.
+    fn layer(&mut self, image: Image, earlier: &[Image], is_local: bool) -> Image {
         let [height, width, channels] = image.shape;
         let (kernel, stride) = (self.random.i32(1..6), 1 + self.random.i32(0..8) / 6);
         let (valid, dilation) = (self.random.u8(..4) == 0, 1 + self.random.i32(0..6) / 5);
@@ -202,6 +226,9 @@ impl Network {
         };
         let is_small = height * width * channels < 4000;
         match self.random.u8(..24) {
+            15..21 if is_local => {
+                self.convolve(image, new_channels, [kernel, stride, dilation], valid)
+            }
             0..4 => self.convolve(image, 0, [kernel, stride, dilation], valid),
             4..6 => {
                 let ([height, width], padding) = Self::slide(image, kernel, stride, valid);
@@ -294,15 +321,7 @@ impl Network {
                     self.add(Builtin::ADD, &[image.id, mean.id], image.shape, &[])
                 }
             }
-            19 if self.random.u8(..3) == 0 => {
-                let [weights, bias] = self.weights(&[new_channels, height * width * channels], 0);
-                self.add(
-                    Builtin::FULLY_CONNECTED,
-                    &[image.id, weights, bias],
-                    [1, 1, new_channels],
-                    &[],
-                )
-            }
+            19 if self.random.u8(..3) == 0 => self.dense(image, new_channels),
             _ => self.convolve(image, new_channels, [kernel.min(3), stride, dilation], valid),
         }
     }

@@ -90,8 +90,13 @@ impl Emulate {
         let path = |name: &str| folder.path().join(name);
 
         let mut stream = BufWriter::new(File::create(path("inputs"))?);
-        for _ in 0..job.inferences {
+        for index in 0..job.inferences {
+            let last = frame.inputs.first().cloned().unwrap_or_default();
             inputs.read(&mut frame, &interface)?;
+            let kept =
+                last.get(job.hop_bytes as usize..).filter(|_| job.hop_bytes != 0 && index > 0);
+            let follows = kept.is_none_or(|kept| frame.inputs[0].starts_with(kept));
+            ensure!(follows, "window {index} is not the one before it, moved by --slide");
             frame.inputs.iter().try_for_each(|bytes| stream.write_all(bytes))?;
         }
         stream.flush()?;
@@ -165,6 +170,7 @@ impl Emulate {
             Some(Io::Caller) => 1,
             Some(Io::Rows) => 2 + u32::from(settings.stream_outputs),
         };
+        job.hop_bytes = model.audit().sliding().map_or(0, |sliding| sliding.hop_bytes as u32);
         job.by_step = self.layers.into();
         Ok(job)
     }
@@ -173,6 +179,7 @@ impl Emulate {
         let mut object = json!({
             "backend": model.setup().backend().name(),
             "invoke_instructions": report.invoke_instructions,
+            "steady_instructions": report.steady_instructions,
             "load_instructions": report.load_instructions,
             "arena": report.arena,
             "host_arena": model.needs().total(),

@@ -51,6 +51,7 @@ impl Choices {
             ("RUNTIME", true),
             ("PREPARED", prepared),
             ("PLANS_APART", setup.planning_memory().is_some()),
+            ("SLIDES", settings.slide.is_some()),
             ("BY_ROWS", settings.io == Some(Io::Rows)),
         ] {
             writeln!(source, "const {name}: bool = {value};")?;
@@ -102,6 +103,9 @@ fn builder_calls(settings: &Settings) -> Result<String> {
     }
     if let Some(cache) = settings.cache {
         write!(calls, ".cache({}, {})", cache.bytes, cache.line)?;
+    }
+    if let Some(values) = settings.slide {
+        write!(calls, ".slide({values})")?;
     }
     let hints = settings.hints.iter().map(|hint| {
         let start = match &hint.target {

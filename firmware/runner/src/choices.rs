@@ -6,6 +6,7 @@ type Operators = arenite::AllOperators;
 const RUNTIME: bool = true;
 const PREPARED: bool = false;
 const PLANS_APART: bool = false;
+const SLIDES: bool = false;
 const BY_ROWS: bool = false;
 const MEMORIES: usize = 1;
 

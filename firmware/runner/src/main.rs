@@ -59,10 +59,12 @@ fn run(job: &Job, report: &mut Report) {
         }
         let by_step = inference == 0 && job.by_step != 0;
         // SAFETY: the same, and they are not borrowed here meanwhile.
-        let cost = unsafe { runtime.infer(job, by_step.then_some(&mut report.steps)) };
+        let cost =
+            unsafe { runtime.infer(job, inference == 0, by_step.then_some(&mut report.steps)) };
         if inference == 0 {
             report.invoke_instructions = cost.instructions;
         }
+        report.steady_instructions = cost.instructions;
         report.invoke_stack = report.invoke_stack.max(cost.stack);
         for &span in job.outputs.iter().take(job.output_count as usize) {
             // SAFETY: as for the inputs.

@@ -43,6 +43,8 @@ pub(crate) struct Job {
     pub io: u32,
     /// Whether to count each step, in the first inference.
     pub by_step: u32,
+    /// By which input 0 slides.
+    pub hop_bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -50,6 +52,8 @@ pub(crate) struct Job {
 pub(crate) struct Report {
     pub load_instructions: u64,
     pub invoke_instructions: u64,
+    /// Of the last inference.
+    pub steady_instructions: u64,
     pub load_stack: u32,
     pub invoke_stack: u32,
     pub arena: u32,

@@ -46,7 +46,9 @@ impl Runtime {
             builder.build_prepared_into(slot, arena)
         } else {
             let goal = if job.goal == 0 { Goal::Speed } else { Goal::Ram };
-            let builder = builder.goal(goal).io([Io::Arena, Io::Caller, Io::Rows, Io::Streams][job.io as usize]);
+            let builder = builder
+                .goal(goal)
+                .io([Io::Arena, Io::Caller, Io::Rows, Io::Streams][job.io as usize]);
             match PLANS_APART {
                 // SAFETY: it is lent once.
                 true => builder.build_with_planning_into(
@@ -67,7 +69,12 @@ impl Runtime {
     ///
     /// # Safety
     /// It borrows the job's inputs and outputs.
-    pub(crate) unsafe fn infer(&mut self, job: &Job, steps: Option<&mut [u64; STEPS]>) -> Cost {
+    pub(crate) unsafe fn infer(
+        &mut self,
+        job: &Job,
+        is_first: bool,
+        steps: Option<&mut [u64; STEPS]>,
+    ) -> Cost {
         // SAFETY: each is lent once.
         let sources: [&[u8]; PORTS] = array::from_fn(|index| unsafe { &*lend(job.inputs[index]) });
         // SAFETY: the same.
@@ -82,7 +89,7 @@ impl Runtime {
         let mut outputs: [_; PORTS] = array::from_fn(|index| Output::bytes(target(index)));
         let (input_count, in_arena) = (model.input_count().min(PORTS), job.io == 0);
         let output_count = if in_arena { 0 } else { model.output_count().min(PORTS) };
-        for index in 0..input_count {
+        for index in usize::from(SLIDES)..input_count {
             if in_arena {
                 copy(sources[index], or_exit(model.input_bytes_mut(index)));
             } else if let Some(bytes) =
@@ -93,7 +100,12 @@ impl Runtime {
                 inputs[index] = Input::bytes(sources[index]);
             }
         }
+        let old =
+            if is_first { 0 } else { sources[0].len().saturating_sub(job.hop_bytes as usize) };
         let cost = board::measure(&mut || {
+            if SLIDES {
+                or_exit(model.slide(Input::bytes(&sources[0][old..])));
+            }
             let (inputs, outputs) = (&inputs[..input_count], &mut outputs[..output_count]);
             let mut inference = or_exit(model.start(inputs, outputs));
             if let Some(stopwatch) = &mut stopwatch {

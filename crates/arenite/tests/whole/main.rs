@@ -8,4 +8,5 @@ mod placement;
 mod prepared;
 mod replacing;
 mod schedules;
+mod sliding;
 mod support;

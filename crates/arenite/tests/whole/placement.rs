@@ -139,6 +139,8 @@ fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
                 let (range, traffic) = (access.range(), access.traffic());
                 match (access.place(), access.purpose()) {
                     (Place::Activations(_), Use::Input) => {
+                        // The audit counts a tensor once, even if the step has it as two inputs.
+                        let traffic = if traffic == 0 { range.len() as u64 } else { traffic };
                         buffers
                             .iter_mut()
                             .rfind(|(known, _)| known.start == range.start)
@@ -153,7 +155,8 @@ fn small_first(model: Model<'_>, sizes: &[usize]) -> u64 {
                         last_output = buffers.len();
                         buffers.push((range, traffic));
                     }
-                    (Place::Activations(_), _) => buffers.push((range, traffic)),
+                    // The audit counts scratch once, and the estimate as written and read.
+                    (Place::Activations(_), _) => buffers.push((range, 2 * traffic)),
                     _ => fixed += slow * traffic,
                 }
             }

@@ -180,7 +180,7 @@ fn mutated_programs_never_crash_or_hang() {
     for seed in seeds(24) {
         let mut random = fastrand::Rng::with_seed(seed);
         let file = if seed % 8 == 0 { running_total() } else { Network::random(seed, 7) };
-        let io = [Io::Arena, Io::Caller, Io::Rows][seed as usize % 3];
+        let io = [Io::Arena, Io::Caller, Io::Rows, Io::Streams][seed as usize / 2 % 4];
         let prepared = Preparation::new(&file).goal(Goal::Ram).io(io).prepare().unwrap();
         let program =
             Model::new(prepared.bytes()).unwrap().metadata(PROGRAM_METADATA).unwrap().range();

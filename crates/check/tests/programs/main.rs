@@ -4,6 +4,7 @@ mod branching;
 mod damage;
 mod device;
 mod records;
+mod sliding;
 mod subject;
 mod valid;
 

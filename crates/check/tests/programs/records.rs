@@ -32,7 +32,8 @@ pub(crate) struct Header {
     pub table_bytes: [u32; 6],
     pub steps: u32,
     pub operands: u32,
-    pub windows: u32,
+    pub windows: u16,
+    pub slide_bytes: u16,
     pub ports: u32,
 }
 
@@ -126,7 +127,7 @@ impl Records {
         let [params, lookups, steps, tensors, derived] =
             tables(&header, program).map(|t| t.to_vec());
         let (steps, tensors): (Vec<Step>, _) = (take(&mut &*steps, header.steps), &mut &*tensors);
-        let (ports, windows) = (take(tensors, header.ports), take(tensors, header.windows));
+        let (ports, windows) = (take(tensors, header.ports), take(tensors, header.windows.into()));
         let operands = steps.iter().map(|step| take(tensors, step.operand_count.into())).collect();
         Self { file, header, params, lookups, steps, ports, windows, operands, derived }
     }

@@ -93,7 +93,7 @@ fn hostile_names_stay_text_in_the_page() {
             && page.contains("&lt;script&gt;")
             && page.contains("&amp;amp;")
     );
-    assert_eq!(page.matches("<svg").count(), 3);
+    assert_eq!(page.matches("<svg").count(), 4);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The command, as a user calls it.
 
+mod auditing;
 mod boxes;
 mod comparing;
 mod describing;

@@ -81,6 +81,7 @@ fn the_json_keys_stay() {
     listening::write_wake_word(&folder);
     for line in [
         "audit model.tflite --memory a=4000 --memory b=1MB",
+        "audit model.tflite --chip esp32-s3 --slide 384",
         "bench model.tflite --layers --seconds 0",
         "inspect old.tflite",
         "run model.tflite --labels labels.txt",

@@ -80,6 +80,7 @@ fn body(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         live_bytes(report, index, memory, out)?;
     }
     time(report, out)?;
+    report.slide.iter().try_for_each(|slide| writeln!(out, "<p>Sliding: {slide}.</p>"))?;
     fast_memory(report, out)?;
 
     writeln!(out, "<h2>Categories</h2>")?;

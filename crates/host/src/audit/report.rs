@@ -34,6 +34,9 @@ pub struct Report {
     pub cost: u64,
     /// Of one inference.
     pub estimate: Estimate,
+    /// What a sliding input saves and costs, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slide: Option<Slide>,
     /// What the model and the runtime take there.
     pub flash: Flash,
     /// The chip, if one is named.
@@ -53,6 +56,18 @@ pub struct Report {
     pub buffers: Vec<Buffer>,
     /// Empty, until you fill it from [`sweep`](super::sweep()).
     pub fast_memory: Vec<Point>,
+}
+
+/// An inference after one hop. The report's other figures are of one that computes everything.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Slide {
+    /// The values by which input 0 moves.
+    pub values: u32,
+    /// Its share of the multiply-adds, from 0 to 1.
+    pub redone: f64,
+    /// The window and the rows that are kept, which are a part of `persistent`.
+    pub state: usize,
 }
 
 /// What a model takes of one memory.
@@ -125,6 +140,16 @@ pub struct Segment {
     pub traffic: Vec<u64>,
     /// Bytes read from the model's file.
     pub model_traffic: u64,
+}
+
+impl std::fmt::Display for Slide {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (Self { values, state, .. }, percent) = (self, 100.0 * self.redone);
+        write!(
+            f,
+            "a hop of {values} values redoes {percent:.1}% of the multiply-adds, with {state} bytes of state"
+        )
+    }
 }
 
 impl Segment {
@@ -232,6 +257,11 @@ impl Report {
             model_traffic: segments.iter().map(|segment| segment.model_traffic).sum(),
             cost: estimate.all_cycles(),
             estimate,
+            slide: audit.sliding().zip(setup.settings().slide).map(|(sliding, values)| Slide {
+                values,
+                redone: sliding.redone as f64 / sliding.fresh.max(1) as f64,
+                state: sliding.state_bytes,
+            }),
             flash: Flash::of(model),
             chip: setup.chip().map(Device::from),
             refusals: Vec::new(),

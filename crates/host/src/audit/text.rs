@@ -85,6 +85,7 @@ fn totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "  and {wait_cycles} more of waiting for an estimated {bus_bytes} bytes on the bus"
         )?;
     }
+    report.slide.iter().try_for_each(|slide| writeln!(out, "  {slide}"))?;
     for (index, input) in report.inputs.iter().enumerate() {
         if let Some(bytes) = input.row_bytes {
             writeln!(

@@ -4,7 +4,7 @@ use arenite_arena::Arena;
 use arenite_kernels::Backend;
 
 use super::Builder;
-use crate::compile::Job;
+use crate::compile::{Job, SlidePass};
 use crate::execute::Linked;
 use crate::load::{Setting, Site};
 use crate::operators::Operators;
@@ -63,7 +63,10 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         slot: &'slot mut Option<Interpreter<'model, 'buf, B>>,
         mut arena: &mut dyn Arena<'buf>,
     ) -> Result<&'slot mut Interpreter<'model, 'buf, B>, Error> {
-        self.load(slot, |loaded, options| Self::fill(loaded, options, &mut arena, Setting::InArena))
+        let slide = self.slide;
+        self.load(slot, |loaded, options| {
+            Self::fill(loaded, (options, slide), &mut arena, Setting::InArena)
+        })
     }
 
     /// The same for [`build_with_planning`](Self::build_with_planning).
@@ -77,8 +80,9 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         arena: &mut dyn Arena<'buf>,
         planning: &mut dyn Arena<'_>,
     ) -> Result<&'slot mut Interpreter<'model, 'buf, B>, Error> {
+        let slide = self.slide;
         self.load(slot, |loaded, options| {
-            Self::fill(loaded, options, &mut (planning, arena), Setting::WithPlanning)
+            Self::fill(loaded, (options, slide), &mut (planning, arena), Setting::WithPlanning)
         })
     }
 
@@ -113,13 +117,14 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
     #[inline(always)]
     fn fill<'buf>(
         Interpreter { parts, code, .. }: &mut Interpreter<'model, 'buf, B>,
-        options: &Options<'_>,
+        (options, slide): (&Options<'_>, Option<SlidePass>),
         site: &mut dyn Site<'_, 'buf>,
         setting: Setting,
     ) -> Result<(), Error> {
         let catalog = &Operators::<B, S>::new(&code.backend);
         let (model, custom_operators) = (parts.image.model, code.extensions.custom_operators);
-        let job = Job { model, options, custom_operators, kernels: catalog, is_stored: false };
+        let job =
+            Job { model, options, custom_operators, kernels: catalog, is_stored: false, slide };
         parts.open_or_compile(site, setting, (&job, catalog), code)
     }
 }

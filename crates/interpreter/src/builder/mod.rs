@@ -7,6 +7,7 @@ use arenite_kernels::{Backend, Portable};
 use arenite_model::Model;
 use arenite_plan::Planner;
 
+use crate::compile::SlidePass;
 use crate::cost::Cache;
 use crate::execute::Extensions;
 use crate::limits;
@@ -17,6 +18,7 @@ use crate::{
 
 mod build;
 mod query;
+mod slide;
 
 /// Loads a model. [`Interpreter::builder`](crate::Interpreter::builder) makes one.
 #[derive(Clone)]
@@ -26,6 +28,7 @@ pub struct Builder<'model, 'options, B = Portable, S = AllOperators> {
     pub(crate) options: Options<'options>,
     pub(crate) extensions: Extensions<'model>,
     pub(crate) backend: B,
+    slide: Option<SlidePass>,
     operators: PhantomData<S>,
 }
 
@@ -33,21 +36,28 @@ impl<'model> Interpreter<'model, '_> {
     /// Starts to load a model, with the portable backend and every operator.
     pub fn builder<'options>(model: Model<'model>) -> Builder<'model, 'options> {
         let (options, extensions) = (Options::DEFAULT, Extensions::default());
-        Builder { model, options, extensions, backend: Portable, operators: PhantomData }
+        Builder {
+            model,
+            options,
+            extensions,
+            backend: Portable,
+            slide: None,
+            operators: PhantomData,
+        }
     }
 }
 
 impl<'model, 'options, B: Backend, S: OperatorSet> Builder<'model, 'options, B, S> {
     /// Runs convolutions, dense layers and pools with another backend.
     pub fn backend<Other: Backend>(self, backend: Other) -> Builder<'model, 'options, Other, S> {
-        let Self { model, options, extensions, operators, .. } = self;
-        Builder { model, options, extensions, backend, operators }
+        let Self { model, options, extensions, slide, operators, .. } = self;
+        Builder { model, options, extensions, backend, slide, operators }
     }
 
     /// Links only the operators of a set.
     pub fn operators<Set: OperatorSet>(self) -> Builder<'model, 'options, B, Set> {
-        let Self { model, options, extensions, backend, .. } = self;
-        Builder { model, options, extensions, backend, operators: PhantomData }
+        let Self { model, options, extensions, backend, slide, .. } = self;
+        Builder { model, options, extensions, backend, slide, operators: PhantomData }
     }
 
     /// Supplies the operators that the model names with custom codes.

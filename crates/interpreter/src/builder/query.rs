@@ -78,7 +78,8 @@ impl<B: Backend, S: OperatorSet> Builder<'_, '_, B, S> {
 
     pub(crate) fn job<'a>(&'a self, kernels: &'a dyn KernelSet, is_stored: bool) -> Job<'a> {
         let custom_operators = self.extensions.custom_operators;
-        Job { model: self.model, options: &self.options, custom_operators, kernels, is_stored }
+        let Self { model, ref options, slide, .. } = *self;
+        Job { model, options, custom_operators, kernels, is_stored, slide }
     }
 
     /// The needs of the stored program, or `None` if the model is to be compiled.

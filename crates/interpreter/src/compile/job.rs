@@ -4,6 +4,7 @@ use arenite_kernels::Shortcut;
 use arenite_model::{Builtin, Model, TensorType};
 use arenite_plan::{Greedy, Planner};
 
+use super::graph::{Graph, KernelData};
 use crate::custom::CustomOperator;
 use crate::error::Error;
 use crate::kernel::{Allowance, KernelNeeds};
@@ -33,7 +34,12 @@ pub(crate) struct Job<'a> {
     pub kernels: &'a dyn KernelSet,
     /// The program will lie in the model's file.
     pub is_stored: bool,
+    /// There is one if `options.slide` is not 0.
+    pub slide: Option<SlidePass>,
 }
+
+/// Plans what a sliding input lets a graph reuse. Only firmware that asks for it names it.
+pub(crate) type SlidePass = fn(&Job<'_>, &mut Graph<'_>, &mut KernelData<'_>) -> Result<(), Error>;
 
 impl<'a> Job<'a> {
     pub(crate) fn planner(&self) -> &'a dyn Planner {

@@ -23,6 +23,7 @@ mod schedule;
 mod scheduler;
 mod search;
 mod simplify;
+pub(crate) mod slide;
 mod stages;
 mod traffic;
 
@@ -31,7 +32,7 @@ pub(crate) use self::emit::{write_steps, write_tensors};
 pub(crate) use self::footprint::{Footprint, LoweringBytes, Nodes, Size};
 pub(crate) use self::graph::{Apply, Graph, KernelData};
 pub(crate) use self::ids::{Id, MemoryId};
-pub(crate) use self::job::{Job, KernelSet};
+pub(crate) use self::job::{Job, KernelSet, SlidePass};
 pub(crate) use self::lower::{
     Call, Catalog, Lower, Lowered, Lowering, MISMATCH, Slot, StepBuilder, Tensor,
 };

@@ -82,6 +82,7 @@ impl<'a> Compiler<'a> {
         work: &mut Bytes,
     ) -> Result<(), Error> {
         simplify(graph, data, Renumbering::carve(&mut Carver::new(work), graph.windows.len()));
+        self.job.slide.map_or(Ok(()), |plan| plan(self.job, graph, data))?;
         self.check_scratch(graph)
     }
 
@@ -154,7 +155,8 @@ impl<'a> Compiler<'a> {
             table_bytes: table_bytes(plan, &counts).map(fit),
             steps: counts.steps as u32,
             operands: counts.operands as u32,
-            windows: counts.windows as u32,
+            windows: counts.windows as u16,
+            slide_bytes: plan.data.slide_bytes,
             ports: counts.ports as u32,
             kept: options.kept.len() as u32,
             loop_limit: self.job.loop_limit(),

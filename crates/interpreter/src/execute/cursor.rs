@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use arenite_kernels::Fault;
 
-use super::{Engine, Machine, Observer};
+use super::{Engine, Machine, Observer, Slider};
 use crate::kernel::Input;
 use crate::program::{Clock, Role, Step, control};
 use crate::{Error, audit};
@@ -33,6 +33,7 @@ pub enum Progress {
 #[derive(Clone, Debug)]
 pub(crate) struct Cursor {
     engine: &'static Engine,
+    slider: Option<&'static Slider>,
     /// `None` between segments.
     clock: Option<Clock>,
     /// The first step of the segment that comes next.
@@ -49,9 +50,14 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub(crate) fn new(engine: &'static Engine, loop_limit: u32) -> Self {
+    pub(crate) fn new(
+        engine: &'static Engine,
+        slider: Option<&'static Slider>,
+        loop_limit: u32,
+    ) -> Self {
         Self {
             engine,
+            slider,
             clock: None,
             next: 0,
             transfers: false,
@@ -119,7 +125,11 @@ impl Cursor {
                         rows.start as usize..rows.end as usize,
                     );
                 }
-                machine.compute(step, rows).map_err(|fault| machine.failure(step, fault))?;
+                match self.slider {
+                    Some(slider) => (slider.compute)(machine, step, rows),
+                    None => machine.compute(step, rows),
+                }
+                .map_err(|fault| machine.failure(step, fault))?;
                 if let Some(observer) = observer {
                     observer.end(audit::Step::new(program, self.step, step));
                 }

@@ -9,6 +9,7 @@ mod kernels;
 mod linked;
 mod machine;
 mod pieces;
+mod slide;
 #[cfg(test)]
 mod tracing;
 
@@ -22,3 +23,4 @@ pub(crate) use self::linked::{Code, Linked};
 pub(crate) use self::machine::Machine;
 pub use self::pieces::Piece;
 pub(crate) use self::pieces::Route;
+pub(crate) use self::slide::Slider;

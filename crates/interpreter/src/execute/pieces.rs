@@ -55,7 +55,8 @@ impl Machine<'_, '_, '_> {
         let Route { from, to, rows } = Route::of(self.program, step, rows).ok_or(Fault::Shape)?;
         let buffer = to.region.as_caller_output().and_then(|output| self.outputs.get(output));
         if buffer.is_none_or(|buffer| buffer.data().is_empty()) {
-            return Ok((rows, true));
+            let is_piece = from.region.as_memory().and(to.region.as_caller_output()).is_some();
+            return is_piece.then_some((rows, true)).ok_or(Fault::Shape);
         }
         let mut pieces = Pieces::<MOST_PIECES>::new();
         let mut memory = self.claims(&mut pieces, to.region);

@@ -15,3 +15,4 @@ pub use crate::dataflow::{
 };
 pub use crate::estimate::Estimate;
 pub use crate::load::stored::{PROGRAM_METADATA, program_contents};
+pub use crate::operators::treats_rows_alike;

@@ -22,10 +22,10 @@ const FORMAT: u32 = 1;
 /// Raise it whenever a record, a kernel's number or a kernel's parameters change their meaning.
 const REVISION: u32 = 2;
 
-/// Revision 2 added the step that sends pieces, and changed nothing else. A program without one is
+/// Revision 2 added pieces and sliding inputs, and changed nothing else. A program without them is
 /// marked as revision 1, so that firmware of that time runs it.
 fn revision_of(header: &Header) -> u32 {
-    if header.io == Io::Streams as u8 { REVISION } else { 1 }
+    if header.io == Io::Streams as u8 || header.slide_bytes != 0 { REVISION } else { 1 }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,7 +43,9 @@ struct Seal {
     model_checksum: u32,
     /// Of the hints, the kept tensors and the feedback.
     demands: u32,
-    unused: [u32; 3],
+    /// The values by which input 0 slides.
+    slide: u32,
+    unused: [u32; 2],
 }
 
 const CHECKED_FROM: usize = 8;
@@ -103,6 +105,7 @@ pub(crate) fn write<'t>(
         model_bytes: model.bytes().len() as u32,
         model_checksum: checksum(0, model.bytes()),
         demands: demands(options),
+        slide: options.slide,
         ..Seal::zeroed()
     };
     let front = bytemuck::bytes_of(&seal)
@@ -164,6 +167,7 @@ pub(crate) fn open<'a>(
         [u32::MAX, header.scratch_limit].contains(&options.scratch_limit),
         Error::Conflict("scratch limit"),
     )?;
+    require([0, seal.slide].contains(&options.slide), Error::Conflict("slide"))?;
     require(
         [0, seal.demands].contains(&demands(options)),
         Error::Conflict("set of hints, kept tensors or feedback"),

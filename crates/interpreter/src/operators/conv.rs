@@ -173,7 +173,7 @@ impl<'a> Draft<'a> {
             axis.with_input(input).with_padding(axis.padding() as u16 + before as u16)
         };
         let (y, x) = (unpadded(y, top, bottom), unpadded(x, left, right));
-        let (mut y, mut x) = spatial::upright(y, x, &image, self.input[0]);
+        let (mut y, mut x) = spatial::upright(cx, [y, x], &image, self.input[0]);
         if self.input[0] == 1 {
             (y, x) = spatial::following(cx, y, x, &image);
         }

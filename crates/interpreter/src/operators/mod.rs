@@ -1,6 +1,7 @@
 //! The operators. Each file lowers one family into steps, and has the kernels of those steps.
 
 mod activation;
+mod alike;
 mod arithmetic;
 mod batch_matmul;
 mod broadcast;
@@ -39,6 +40,7 @@ mod strided;
 mod svdf;
 mod weighted;
 
+pub use self::alike::treats_rows_alike;
 pub(crate) use self::catalog::Operators;
 pub(crate) use self::dispatch::Perform;
 pub use self::set::{AllOperators, OperatorSet, SetContents};

@@ -107,7 +107,7 @@ impl<'a> Pool<'a> {
         };
         let (y, x) = (axis(1, height)?, axis(0, width)?);
         output.require_shape(&[batches, y.output() as u32, x.output() as u32, channels])?;
-        let (y, x) = spatial::upright(y, x, &input, batches);
+        let (y, x) = spatial::upright(cx, [y, x], &input, batches);
         let spec = PoolSpec::new(y, x, channels, weighted::clamp(options.get(5, 0), &output)?);
         let may_stream = input.element() == TensorType::Float32 || cx.allows(Shortcut::PoolInParts);
         Ok(Self { spec, batches, may_stream, input, output })

@@ -44,10 +44,15 @@ impl Sliding {
 }
 
 /// Stands a long one-dimensional signal on end, which moves no byte, so that it can stream by rows.
-pub(super) fn upright(y: Axis, x: Axis, input: &Tensor<'_>, batches: u32) -> (Axis, Axis) {
+pub(super) fn upright(
+    cx: &Lowering<'_>,
+    [y, x]: [Axis; 2],
+    input: &Tensor<'_>,
+    batches: u32,
+) -> (Axis, Axis) {
     const WORTH_STREAMING: u32 = 4096;
     let is_signal = (batches, y.input(), y.output(), y.filter(), y.padding()) == (1, 1, 1, 1, 0);
-    if is_signal && input.bytes() >= WORTH_STREAMING { (x, y) } else { (y, x) }
+    if is_signal && (input.bytes() >= WORTH_STREAMING || cx.slides()) { (x, y) } else { (y, x) }
 }
 
 /// A pointwise layer can divide its pixels into rows in any way, so it takes its input's finer ones.

@@ -61,7 +61,9 @@ pub(crate) struct Header {
     pub table_bytes: PerTable<u32>,
     pub steps: u32,
     pub operands: u32,
-    pub windows: u32,
+    pub windows: u16,
+    /// Of the table that ends the parameters if input 0 [slides](super::Slide).
+    pub slide_bytes: u16,
     /// The inputs, the outputs, the kept tensors, then the variables.
     pub ports: u32,
     pub kept: u32,

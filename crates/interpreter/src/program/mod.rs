@@ -5,6 +5,7 @@ mod features;
 mod header;
 mod records;
 mod replay;
+mod slide;
 mod verify;
 mod view;
 mod window;
@@ -16,6 +17,7 @@ pub(crate) use self::header::{
 };
 pub(crate) use self::records::{NO_TENSOR, Operand, Origin, Port, Region, Role, Step, control};
 pub(crate) use self::replay::replay;
+pub(crate) use self::slide::{Reuse, Slide, Stream};
 pub(crate) use self::verify::{Flaw, verify};
 pub(crate) use self::view::Program;
 pub(crate) use self::window::Window;

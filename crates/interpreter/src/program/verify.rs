@@ -14,7 +14,7 @@ pub(crate) fn verify(program: &Program<'_>, model_bytes: usize) -> Result<(), Fl
     let header = program.header;
     let counts = [program.steps.len(), program.ports.len(), program.operands.len()];
     let whole = counts == [header.steps, header.ports, header.operands].map(|n| n as usize)
-        && program.windows.len() == header.windows as usize
+        && program.windows.len() == header.windows.into()
         && program.inputs().len() == header.inputs.into()
         && program.outputs().len() == header.outputs.into()
         && program.kept().len() == header.kept as usize;

@@ -40,7 +40,8 @@ impl<'a> Program<'a> {
         mut table: &'a [u8],
     ) -> (&'a [Port], &'a [Window], &'a [Operand]) {
         let table = &mut table;
-        (take(table, header.ports), take(table, header.windows), take(table, header.operands))
+        let ports = take(table, header.ports);
+        (ports, take(table, header.windows.into()), take(table, header.operands))
     }
 
     #[inline]

@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
     chip: str
     cache: int | str
     stream_outputs: bool
+    slide: int
 
 
 def flags(options: Mapping[str, object]) -> list[str]:

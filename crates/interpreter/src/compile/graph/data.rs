@@ -99,6 +99,8 @@ pub(crate) struct KernelData<'a> {
     pub params: Filling<'a, u8>,
     pub lookups: Filling<'a, Lookup>,
     pub lookup_params: Filling<'a, u8>,
+    /// Of the table that ends `params` if an input slides.
+    pub slide_bytes: u16,
 }
 
 impl KernelData<'_> {

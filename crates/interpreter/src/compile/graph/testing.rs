@@ -13,6 +13,7 @@ use crate::program::{Origin, Window};
 /// Room for the data of any graph in a test.
 pub(crate) fn kernel_data() -> KernelData<'static> {
     KernelData {
+        slide_bytes: 0,
         params: Filling::new(std::vec![0; 1024].leak()),
         lookups: Filling::new(std::vec![Lookup::BLANK; 64].leak()),
         lookup_params: Filling::new(std::vec![0; 64].leak()),

@@ -61,6 +61,7 @@ impl Capacity {
             params: Filling::new(carver.table(self.param_bytes, 0)),
             lookups: Filling::new(carver.table(self.lookups, Lookup::BLANK)),
             lookup_params: Filling::new(carver.table(self.lookup_param_bytes, 0)),
+            slide_bytes: 0,
         }
     }
 
@@ -187,7 +188,7 @@ impl<'a> Draft<'a> {
 
     /// Whether every row found room.
     pub(super) fn is_whole(&self) -> bool {
-        let KernelData { params, lookups, lookup_params } = &self.data;
+        let KernelData { params, lookups, lookup_params, .. } = &self.data;
         (self.nodes.is_whole() && self.details.is_whole() && self.inputs.is_whole())
             && (self.values.is_whole() && self.windows.is_whole() && self.variables.is_whole())
             && (self.terminals.is_whole() && self.named.is_whole())

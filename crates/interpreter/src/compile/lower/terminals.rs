@@ -4,6 +4,7 @@ use super::context::Lowering;
 use super::tensor::{Lowered, Slot, Tensor};
 use crate::compile::graph::{Action, Source, Storage, Terminal, Value};
 use crate::compile::ids::{Id, ValueId};
+use crate::compile::slide;
 use crate::limits;
 use crate::options::Io;
 use crate::problem::Refusal;
@@ -15,6 +16,11 @@ impl<'a> Lowering<'a> {
         tensor.check_storage()?;
         tensor.wrong_type().unless(tensor.element().bits() != 0)?;
         Ok(tensor)
+    }
+
+    /// Whether input 0 is a window over a stream.
+    pub(crate) fn slides(&self) -> bool {
+        self.job.slide.is_some()
     }
 
     /// Everything before the first operator.
@@ -31,7 +37,8 @@ impl<'a> Lowering<'a> {
             let input = self.terminal(index as usize)?;
             input.damaged("an input is a constant").unless(input.constant().is_none())?;
             input.form("an input is a variable").unless(!input.file.is_variable())?;
-            let value = if options.feedback.iter().any(|feedback| feedback.input == position) {
+            let is_fed_back = options.feedback.iter().any(|feedback| feedback.input == position);
+            let value = if is_fed_back || (position == 0 && self.slides()) {
                 self.new_variable(input.bytes(), Some(input.zero_byte()))
             } else {
                 self.input_value(&input, position as u8)?
@@ -82,6 +89,11 @@ impl<'a> Lowering<'a> {
                 });
             self.assign(output, input)?;
         }
+        if self.slides() {
+            // Room for what is planned once the graph is simplified.
+            self.new_variable(0, Some(0));
+            self.draft.data.params.reserve(slide::most_bytes(self.draft.nodes.len()));
+        }
         Ok(())
     }
 
@@ -110,7 +122,8 @@ impl<'a> Lowering<'a> {
         caller: Option<u8>,
     ) -> Lowered<ValueId> {
         let (mut value, options) = (self.without_concatenation(tensor, value)?, self.job.options);
-        let all_in_arena = options.io() == Io::Arena && options.feedback.is_empty();
+        let all_in_arena =
+            options.io() == Io::Arena && options.feedback.is_empty() && !self.slides();
         let is_usable = |value: &Value| {
             // Pieces may have been taken from it, and those must lie in the arena.
             let is_free = !value.is_result && options.io() != Io::Streams;

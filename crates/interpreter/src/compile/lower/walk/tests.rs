@@ -60,7 +60,7 @@ impl KernelSet for Few {
 fn with_job<R>(file: &[u8], io: Io, f: impl FnOnce(&Job<'_>) -> R) -> R {
     let (model, options) =
         (Model::new(file).unwrap(), &Options { io: Some(io), ..Options::DEFAULT });
-    f(&Job { model, options, custom_operators: &[], kernels: &Few, is_stored: false })
+    f(&Job { model, options, custom_operators: &[], kernels: &Few, is_stored: false, slide: None })
 }
 
 fn lowered(file: &[u8], io: Io) -> (Graph<'static>, KernelData<'static>, Capacity) {

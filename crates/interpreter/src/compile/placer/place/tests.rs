@@ -141,7 +141,7 @@ fn audited_cost(plan: &Plan<'_>, placement: &Placement) -> Cost {
         steps: counts.steps as u32,
         memories: 2,
         ports: counts.ports as u32,
-        windows: counts.windows as u32,
+        windows: counts.windows as u16,
         operands: counts.operands as u32,
         homes: Table::ALL.map(|table| placement.home(table).index() as u8),
         ..bytemuck::Zeroable::zeroed()
