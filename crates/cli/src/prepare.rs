@@ -14,7 +14,7 @@ use crate::streams;
 /// Stores a model's compiled program in its file, so that it runs from flash
 #[derive(Debug, clap::Args)]
 pub(crate) struct Prepare {
-    /// The file to write: a .tflite file, which other runtimes still run, or a .h or .rs file that holds one
+    /// The file to write: a .tflite file, which other runtimes still run unless it is slim, or a .h or .rs file that holds one
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
@@ -27,14 +27,15 @@ impl Prepare {
         let file = ModelFile::open(&self.load.model)?;
         let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
         let (is_c, is_rust) = (extension == "h" || extension == "hpp", extension == "rs");
-        if file.is_source() || is_c || is_rust {
-            // A .tflite file may be replaced, since the prepared one holds all of it.
+        let options = self.load.options();
+        if file.is_source() || is_c || is_rust || options.slim {
+            // Otherwise a file may be replaced, since the prepared one holds all of it.
             files::require_apart([&self.output], [&self.load.model])?;
         }
         if !(is_c || is_rust) {
             files::require_format(&self.output, "tflite")?;
         }
-        let setup = Setup::new(file, &self.load.options(), Purpose::Prepare)?;
+        let setup = Setup::new(file, &options, Purpose::Prepare)?;
         let prepared = setup.prepare()?;
         if prepared.model_had_changed() {
             eprintln!(

@@ -54,6 +54,11 @@ pub struct LoadFlags {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..), help_heading = "Loading")]
     slide: Option<u32>,
 
+    /// The smallest and fastest file for the backend, with the same answers. Only arenite runs it.
+    /// Other commands than prepare make it in memory
+    #[arg(long, help_heading = "Loading")]
+    slim: bool,
+
     /// Pins something to a memory: a category, a tensor's name or index, or tensor:NAME,
     /// operator:INDEX or category:NAME
     #[arg(long, value_name = "WHAT=NAME", value_parser = place, help_heading = "Loading")]
@@ -97,6 +102,7 @@ impl LoadFlags {
             cache: self.cache,
             stream_outputs: self.stream_outputs,
             slide: self.slide,
+            slim: self.slim,
             chip: self.chip.clone(),
         }
     }

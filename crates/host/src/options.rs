@@ -37,6 +37,8 @@ pub struct Options {
     pub stream_outputs: bool,
     /// Input 0 is a window over a stream, which moves by so many values.
     pub slide: Option<u32>,
+    /// The model is [made slim](arenite_prepare::Preparation::slim) before anything else.
+    pub slim: bool,
     /// It stands in for the backend, the memories, the cache and the model's cost.
     pub chip: Option<Chip>,
 }
@@ -63,6 +65,7 @@ impl Options {
             cache: self.cache,
             stream_outputs: self.stream_outputs,
             slide: self.slide,
+            slim: self.slim,
             goal: self.goal,
             io: self.io.or(self.stream_outputs.then_some(Io::Rows)),
             planner: self.planner,

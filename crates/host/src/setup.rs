@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arenite::{Builder, Interpreter, Model};
 use arenite_prepare::Prepared;
-use arenite_prepare::host::{Goal, Io, PlannerName, Settings};
+use arenite_prepare::host::{Goal, Io, PlannerName, Settings, unpacked};
 
 use crate::backends::{self, SharedBackend};
 use crate::chip::Chip;
@@ -56,9 +56,17 @@ impl Setup {
             settings.model_cost = settings.model_cost.or(chip.flash.cost);
         }
         let settings = settings.or(stored.unwrap_or_default());
-        let backend = choose_backend(&settings, purpose, is_prepared)?;
+        let backend = choose_backend(&settings, purpose, is_prepared || settings.slim)?;
         let (planning_memory, chip) = (options.planning_memory, options.chip.clone().map(Arc::new));
-        Ok(Self { file, settings, backend, is_prepared, planning_memory, chip })
+        let setup = Self { file, settings, backend, is_prepared, planning_memory, chip };
+        if options.slim && !is_prepared && purpose != Purpose::Prepare {
+            return Self::new(
+                ModelFile::from_bytes(setup.prepare()?.bytes().into())?,
+                options,
+                purpose,
+            );
+        }
+        Ok(setup)
     }
 
     /// The model.
@@ -113,7 +121,7 @@ impl Setup {
     /// If the file that a prepared model was made from is damaged.
     pub fn keeping(&self, tensors: Vec<usize>) -> Result<Self> {
         let file = match Settings::stored_in(self.model())? {
-            Some((_, original)) => ModelFile::from_bytes(original.into())?,
+            Some((_, original)) => ModelFile::from_bytes(unpacked(original)?.into())?,
             None => self.file.clone(),
         };
         let mut settings = Settings { kept: tensors, ..self.settings.clone() };
@@ -184,6 +192,7 @@ fn refuse_conflicts(given: &Settings, stored: &Settings) -> Result<()> {
         ("--cache", agree(given.cache, stored.cache)),
         ("--slide", given.slide.is_none() || given.slide == stored.slide),
         ("--stream-outputs", !given.stream_outputs || stored.stream_outputs),
+        ("--slim", !given.slim || stored.slim),
         ("--place", given.hints.is_empty() || given.hints == stored.hints),
     ];
     match flags.into_iter().find(|(_, agrees)| !agrees) {

@@ -25,6 +25,8 @@ pub enum ProblemKind {
     Damaged,
     /// The model is past one of the [`limits`](crate::limits).
     Limit,
+    /// The weights of a slim file are packed for another backend.
+    Packing,
 }
 
 impl ProblemKind {
@@ -42,6 +44,7 @@ impl ProblemKind {
             Self::Form => "change the layer, and convert the model again",
             Self::Damaged => "the file is damaged; convert the model again",
             Self::Limit => "split the model",
+            Self::Packing => "prepare the file again, for this backend",
         }
     }
 }

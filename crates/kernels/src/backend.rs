@@ -5,7 +5,7 @@ use crate::number::{Float, Int8, Int16};
 use crate::ops::binary::Pairing;
 use crate::ops::pool;
 use crate::{AddJob, Budget, Constants, ConvJob, DenseJob, DensePart, Fault, Gemm, Layer, Needs};
-use crate::{PoolJob, Shortcut, add, portable};
+use crate::{Packing, PoolJob, Shortcut, add, portable};
 
 /// A set of kernels. Every method but [`name`](Self::name) falls back to a portable one, and the
 /// portable convolutions and dense layers multiply with the backend's own [`Gemm`].
@@ -83,6 +83,25 @@ pub trait Backend: Gemm {
     fn allows(&self, shortcut: Shortcut) -> bool {
         let _ = shortcut;
         false
+    }
+
+    /// The order in which a slim file should hold weights for this backend, if not in the model's.
+    /// A backend that names one also overrides [`conv_packed`](Self::conv_packed) and
+    /// [`dense_packed`](Self::dense_packed).
+    fn packing(&self) -> Option<Packing> {
+        None
+    }
+
+    /// A band of a convolution that its [`packing`](Self::packing) suits, with packed weights.
+    fn conv_packed(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        let _ = job;
+        Err(Fault::Backend)
+    }
+
+    /// The same for a dense layer. The job's units split no [`Packing::filters`].
+    fn dense_packed(&self, job: DenseJob<'_>) -> Result<(), Fault> {
+        let _ = job;
+        Err(Fault::Backend)
     }
 
     /// A band of a convolution of `i8` values.

@@ -38,6 +38,9 @@ pub(crate) struct Rates {
     int8: [Rate; 2],
     /// The same over one pixel, which shares its weights with no other.
     lone: Rate,
+    /// Both again, with packed weights.
+    packed: Rate,
+    lone_packed: Rate,
     depthwise: Rate,
     int16: Rate,
     float: Rate,
@@ -55,6 +58,8 @@ impl Rates {
     pub(crate) const PORTABLE: Self = Self {
         int8: [rate(295, 23), rate(310, 25)],
         lone: rate(370, 35),
+        packed: rate(295, 23),
+        lone_packed: rate(370, 35),
         depthwise: rate(540, 25),
         int16: rate(900, 60),
         float: rate(8000, 100),
@@ -70,6 +75,8 @@ impl Rates {
     pub(crate) const DSP: Self = Self {
         int8: [rate(121, 15), rate(128, 19)],
         lone: rate(163, 35),
+        packed: rate(98, 15),
+        lone_packed: rate(133, 20),
         depthwise: rate(330, 20),
         int16: rate(250, 60),
         float: rate(320, 28),
@@ -85,6 +92,8 @@ impl Rates {
     pub(crate) const MVE: Self = Self {
         int8: [rate(16, 7), rate(16, 8)],
         lone: rate(20, 12),
+        packed: rate(16, 7),
+        lone_packed: rate(20, 12),
         depthwise: rate(90, 6),
         int16: rate(40, 30),
         float: rate(80, 12),
@@ -117,6 +126,8 @@ impl Rates {
             (Precision::Float32, _) => self.float,
             (_, true) => self.depthwise,
             (Precision::Int16 | Precision::Int16Bias32, _) => self.int16,
+            _ if layer.arithmetic().is_packed() && pixels == 1 => self.lone_packed,
+            _ if layer.arithmetic().is_packed() => self.packed,
             _ if pixels == 1 => self.lone,
             _ => self.int8[usize::from(budget.is_frugal())],
         };

@@ -46,10 +46,11 @@ macro_rules! forward {
             cycles(layer: Layer<'_>, budget: Budget) -> crate::Cycles;
             derive(layer: Layer<'_>, constants: Constants<'_>, derived: &mut [u8]) -> Result<(), Fault>;
             allows(shortcut: Shortcut) -> bool;
+            packing() -> Option<crate::Packing>;
         }
-        forward! { |$this| $target; ConvJob: conv_int8, conv_float, conv_int16 }
+        forward! { |$this| $target; ConvJob: conv_int8, conv_packed, conv_float, conv_int16 }
         forward! { |$this| $target; ConvJob: transposed_conv_int8, transposed_conv_float, transposed_conv_int16 }
-        forward! { |$this| $target; DenseJob: dense_int8, dense_float, dense_int16 }
+        forward! { |$this| $target; DenseJob: dense_int8, dense_packed, dense_float, dense_int16 }
         forward! { |$this| $target; DensePart: dense_part_int8, dense_part_float, dense_part_int16 }
         forward! { |$this| $target; all that needs no Gemm }
     };

@@ -24,8 +24,11 @@ impl Builtin {
 
     /// The name of its constant. The names are linked only into programs that ask for one.
     pub fn name(self) -> Option<&'static str> {
-        let (names, first) =
-            if self.0 < FIRST_SIGNAL { (NAMES, 0) } else { (SIGNAL_NAMES, FIRST_SIGNAL) };
+        let (names, first) = match self.0 {
+            ..FIRST_PACKED => (NAMES, 0),
+            FIRST_PACKED..FIRST_SIGNAL => ("PACKED_CONV_2D PACKED_FULLY_CONNECTED", FIRST_PACKED),
+            FIRST_SIGNAL.. => (SIGNAL_NAMES, FIRST_SIGNAL),
+        };
         names.split_terminator(' ').nth(usize::try_from(self.0 - first).ok()?)
     }
 }
@@ -96,6 +99,16 @@ builtins! {
     STABLEHLO_WHILE=200 STABLEHLO_GATHER=201 STABLEHLO_TRANSPOSE=202 DILATE=203
     STABLEHLO_RNG_BIT_GENERATOR=204 REDUCE_WINDOW=205 STABLEHLO_COMPOSITE=206
     STABLEHLO_SHIFT_LEFT=207 STABLEHLO_CBRT=208 STABLEHLO_CASE=209
+}
+
+/// Slim files store the codes from here on, so they never change.
+const FIRST_PACKED: i32 = 1 << 29;
+
+impl Builtin {
+    /// Not in the schema: a `CONV_2D` of a slim file, whose weights are packed for a backend.
+    pub const PACKED_CONV_2D: Self = Self(FIRST_PACKED);
+    /// Not in the schema: the same for a `FULLY_CONNECTED`.
+    pub const PACKED_FULLY_CONNECTED: Self = Self(FIRST_PACKED + 1);
 }
 
 /// Files hold TFLM's signal operators as custom ones. They have codes here, far above the schema's,

@@ -18,6 +18,11 @@ pub struct Operator<'a> {
 }
 
 impl<'a> Operator<'a> {
+    /// A slot that the schema's `OperatorCode` does not have. A slim file keeps the true code there,
+    /// and shows other runtimes a custom operator, so that they refuse it.
+    #[doc(hidden)]
+    pub const TRUE_CODE: u8 = 15;
+
     /// Which operator it is.
     pub fn builtin(&self) -> Builtin {
         // Old files set only the 8-bit field; new ones cap it at 127.
@@ -64,10 +69,13 @@ impl<'a> Operator<'a> {
     }
 
     fn code(&self) -> Table<'a> {
-        self.table
-            .tables_at(self.codes)
-            .at(self.table.get::<u32>(slot::operator::CODE) as usize)
-            .unwrap_or_default()
+        let index = self.table.get::<u32>(slot::operator::CODE) as usize;
+        let shown = self.table.tables_at(self.codes).at(index).unwrap_or_default();
+        if shown.has(Self::TRUE_CODE) {
+            shown.table(Self::TRUE_CODE).unwrap_or(shown)
+        } else {
+            shown
+        }
     }
 }
 

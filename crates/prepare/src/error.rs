@@ -24,6 +24,15 @@ pub enum Error {
     )]
     #[non_exhaustive]
     StoredOptions(String),
+    /// The interpreter reads a part of the model that a slim file has no place for.
+    #[error("a slim file cannot hold all of this model; prepare it without making it slim")]
+    NotSlim,
+    /// The weights of a slim file cannot be put back in order.
+    #[error(
+        "the file's packed weights are damaged or from a later release; update arenite, or \
+         prepare the original model"
+    )]
+    UnknownPacking,
     /// A file could not be written.
     #[error("cannot write {}", path.display())]
     #[non_exhaustive]

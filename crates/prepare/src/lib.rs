@@ -7,11 +7,13 @@ mod header;
 mod memory;
 mod preparation;
 mod settings;
+mod slim;
 mod source;
 mod stored;
 
 pub use error::Error;
 pub use preparation::{Preparation, Prepared};
+pub use slim::Savings;
 pub use source::operator_set_source;
 
 /// What `arenite-host` builds on. It is not a promised interface.
@@ -22,5 +24,6 @@ pub mod host {
     pub use crate::settings::{
         Cache, Goal, Io, Memory, Placement, PlannerName, Settings, Target, category,
     };
+    pub use crate::slim::unpacked;
     pub use crate::source::exact_set_source;
 }

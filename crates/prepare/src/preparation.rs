@@ -8,6 +8,7 @@ use arenite::{
 use crate::error::{Error, explained};
 use crate::memory::{Heap, HostMemory};
 use crate::settings::{self, Memory, Placement, Settings, Target};
+use crate::slim::{self, Savings};
 use crate::{archive, header, source, stored};
 
 /// The choices for preparing one model. They are those of [`arenite::Builder`].
@@ -143,6 +144,28 @@ impl<'a> Preparation<'a> {
         self
     }
 
+    /// Makes the smallest and fastest file for the backend, which only arenite runs. Its answers
+    /// stay the same for every input.
+    ///
+    /// Channels that are proved constant are folded away, weights are packed for the backend's
+    /// loops, and names and metadata are dropped. The file can be prepared again for any backend,
+    /// and stays slim.
+    ///
+    /// ```
+    /// use arenite::kernels::CortexMDsp;
+    /// use arenite_prepare::Preparation;
+    ///
+    /// let file = std::fs::read("shapes.tflite")?;
+    /// let slim = Preparation::new(&file).backend(&CortexMDsp).slim().prepare()?;
+    /// assert!(slim.bytes().len() < file.len());
+    /// assert!(slim.savings().is_some_and(|saved| saved.packed_layers > 0));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn slim(mut self) -> Self {
+        self.settings.slim = true;
+        self
+    }
+
     /// Compiles the model, and has `arenite-check` prove the program right.
     ///
     /// # Errors
@@ -156,6 +179,13 @@ impl<'a> Preparation<'a> {
         if settings.memories.len() > limits::MEMORIES {
             return Err(arenite::Error::Memories.into());
         }
+        let rewrite = || {
+            let (earlier, kernels) =
+                (Savings::of(Model::new(self.file)?), (self.backend, self.custom_operators));
+            slim::rewrite(Model::new(original)?, earlier, kernels, &settings)
+        };
+        let (slim, saved) = settings.slim.then(rewrite).transpose()?.unzip();
+        let original = slim.as_deref().unwrap_or(original);
         let (model, heap, mut program) = (Model::new(original)?, Heap::new(), Vec::new());
         let arena = HostMemory::join(
             settings.memories().iter().map(|memory| HostMemory::described(&heap, memory)),
@@ -176,16 +206,18 @@ impl<'a> Preparation<'a> {
         })?;
 
         let entries = [
-            (stored::METADATA, &settings.record(original)[..]),
+            (stored::METADATA, &settings.record(original, saved)[..]),
             (internals::PROGRAM_METADATA, &program),
         ];
         let mut bytes = vec![0; model.write_front(&entries, &mut [])?];
         model.write_front(&entries, &mut bytes)?;
         bytes.extend_from_slice(original);
-        bytes.extend(archive::corrected_directory(&bytes).unwrap_or_default());
+        if slim.is_none() {
+            bytes.extend(archive::corrected_directory(&bytes).unwrap_or_default());
+        }
         let mut operators = source::operator_set_source(model, "Operators");
         operators.extend(source::exact_set_source(Model::new(&bytes)?, "ExactOperators"));
-        Ok(Prepared { bytes, needs, operators, backend: self.backend.name(), had_changed })
+        Ok(Prepared { bytes, needs, operators, backend: self.backend.name(), had_changed, saved })
     }
 }
 
@@ -209,6 +241,7 @@ pub struct Prepared {
     operators: String,
     backend: &'static str,
     had_changed: bool,
+    saved: Option<Savings>,
 }
 
 impl Prepared {
@@ -220,6 +253,11 @@ impl Prepared {
     /// What it needs of the device's memories.
     pub fn needs(&self) -> Needs {
         self.needs
+    }
+
+    /// What it does without, if it is [slim](Preparation::slim).
+    pub fn savings(&self) -> Option<Savings> {
+        self.saved
     }
 
     /// Whether it was made from a prepared file whose model had changed since. Unless a tool made

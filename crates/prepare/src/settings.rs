@@ -137,6 +137,9 @@ pub struct Settings {
     pub stream_outputs: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slide: Option<u32>,
+    /// As [`Preparation::slim`](crate::Preparation::slim).
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub slim: bool,
 }
 
 impl Settings {
@@ -163,6 +166,7 @@ impl Settings {
             hints: either(self.hints, other.hints),
             kept: either(self.kept, other.kept),
             feedback: either(self.feedback, other.feedback),
+            slim: self.slim || other.slim,
             cache: self.cache.or(other.cache),
             slide: self.slide.or(other.slide),
             stream_outputs: self.stream_outputs

@@ -5,9 +5,11 @@
 
 use arenite::Model;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use twox_hash::XxHash32;
 
 use crate::settings::Settings;
+use crate::slim::Savings;
 use crate::{Error, archive};
 
 /// The name of the metadata entry.
@@ -21,6 +23,8 @@ struct Record {
     original_bytes: usize,
     original_checksum: u32,
     options: Settings,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    saved: Option<Savings>,
 }
 
 /// Where preparing put the original.
@@ -33,6 +37,13 @@ fn after_program(model: Model<'_>) -> Option<&[u8]> {
 #[derive(Deserialize)]
 struct Versioned {
     version: u32,
+}
+
+impl Savings {
+    /// Those of `model`, if it is a slim file.
+    pub fn of(model: Model<'_>) -> Option<Self> {
+        serde_json::from_slice::<Record>(model.metadata(METADATA)?.bytes()).ok()?.saved
+    }
 }
 
 impl Settings {
@@ -61,11 +72,28 @@ impl Settings {
     }
 
     /// The metadata entry for a file that is prepared from `original`.
-    pub(crate) fn record(&self, original: &[u8]) -> Vec<u8> {
+    pub(crate) fn record(&self, original: &[u8], saved: Option<Savings>) -> Vec<u8> {
         let (original_bytes, original_checksum) = (original.len(), XxHash32::oneshot(0, original));
-        let record =
-            Record { version: VERSION, original_bytes, original_checksum, options: self.clone() };
-        serde_json::to_vec(&record).unwrap_or_default()
+        let record = Record {
+            version: VERSION,
+            original_bytes,
+            original_checksum,
+            options: self.clone(),
+            saved,
+        };
+        if saved.is_none() {
+            return serde_json::to_vec(&record).unwrap_or_default();
+        }
+        // A slim file leaves out what a reader takes by default.
+        let mut record = json!(record);
+        for (key, defaults) in
+            [("options", json!(Settings::default())), ("saved", json!(Savings::default()))]
+        {
+            if let Some(fields) = record[key].as_object_mut() {
+                fields.retain(|name, value| defaults.get(name) != Some(value));
+            }
+        }
+        record.to_string().into()
     }
 }
 

@@ -13,6 +13,8 @@ pub(crate) enum Board {
     M0,
     /// Cortex-M4F on mps2-an386
     M4,
+    /// Cortex-M33 on mps2-an505, with the DSP extension and without using an FPU
+    M33,
     /// Cortex-M55 on mps3-an547
     M55,
     /// RV32IMAC on virt
@@ -28,6 +30,7 @@ impl Board {
         match self {
             Self::M0 => "thumbv6m-none-eabi",
             Self::M4 => "thumbv7em-none-eabihf",
+            Self::M33 => "thumbv8m.main-none-eabi",
             Self::M55 => "thumbv8m.main-none-eabihf",
             Self::Rv32 => "riscv32imac-unknown-none-elf",
         }
@@ -43,7 +46,7 @@ impl Board {
         ];
         match self {
             Self::M55 => ALL,
-            Self::M4 => &ALL[1..],
+            Self::M4 | Self::M33 => &ALL[1..],
             Self::M0 | Self::Rv32 => &ALL[2..],
         }
     }
@@ -52,6 +55,7 @@ impl Board {
     pub(crate) fn banks(self) -> Vec<Range<u32>> {
         match self {
             Self::M0 | Self::M4 => vec![0x2004_0000..0x2040_0000, 0x2100_0000..0x2200_0000],
+            Self::M33 => vec![0x3804_0000..0x3840_0000, 0x8000_0000..0x8100_0000],
             Self::M55 => vec![0x2004_0000..0x2008_0000, 0x6000_0000..0x7000_0000],
             Self::Rv32 => vec![0x8044_0000..0x8080_0000, 0x8080_0000..0x9000_0000],
         }
@@ -84,6 +88,7 @@ impl Board {
         let (program, machine): (_, &[_]) = match self {
             Self::M0 => ("qemu-system-arm", &["mps2-an385"]),
             Self::M4 => ("qemu-system-arm", &["mps2-an386"]),
+            Self::M33 => ("qemu-system-arm", &["mps2-an505"]),
             Self::M55 => ("qemu-system-arm", &["mps3-an547"]),
             Self::Rv32 => ("qemu-system-riscv32", &["virt", "-bios", "none", "-m", "256M"]),
         };

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use crate::board::Board;
 use crate::image::{Choices, flash_bytes};
 use crate::layout::Layout;
+use crate::meter;
 use crate::protocol::{Job, OVERRUN, PORTS, REFUSED, Report, Span};
 
 /// Runs a model in firmware under QEMU, and prints what it took as JSON
@@ -39,6 +40,10 @@ pub(crate) struct Emulate {
     #[arg(long)]
     layers: bool,
 
+    /// Also gives `invoke_cycles`, from a model of the Cortex-M4's timing with no wait states
+    #[arg(long, conflicts_with = "layers")]
+    cycles: bool,
+
     /// Also links the operators of another model, so that one build serves several
     #[arg(long, value_name = "MODEL")]
     link: Vec<PathBuf>,
@@ -57,20 +62,22 @@ pub(crate) struct Emulate {
 
 impl Emulate {
     pub(crate) fn run(self) -> Result<()> {
+        ensure!(!self.cycles || self.board == Board::M4, "--cycles models only the board m4");
         let (file, mut options) = (ModelFile::open(&self.load.model)?, self.load.options());
         let backends = self.board.backends();
         if Settings::stored_in(file.model())?.is_none() {
             options.backend.take_if(|name| name == "auto");
             options.backend.get_or_insert(backends[0].0.into());
         }
-        let setup = Setup::new(file.clone(), &options, Purpose::Measure)?;
+        let setup = Setup::new(file, &options, Purpose::Measure)?;
         let name = setup.backend().name();
         let (_, backend) =
             backends.iter().find(|(known, _)| *known == name).with_context(|| {
                 format!("this board cannot run the backend {name}; use --backend {}", backends[0].0)
             })?;
         let others = self.link.iter().map(ModelFile::open).collect::<Result<Vec<_>, _>>()?;
-        let models = others.iter().chain([&file]).filter(|_| !self.link_all).map(ModelFile::model);
+        let models =
+            others.iter().map(ModelFile::model).chain([setup.model()]).filter(|_| !self.link_all);
         let choices = Choices::new(&setup, options.loop_limit, backend, &Vec::from_iter(models))?;
 
         // The host loads the model too: it knows the interface, and words any refusal.
@@ -108,7 +115,11 @@ impl Emulate {
         fs::write(path("model"), model.model().bytes())?;
         fs::write(path("job"), bytemuck::bytes_of(&job))?;
 
-        let ended = self.board.qemu(Path::new("image"))?.current_dir(&folder).output()?;
+        let mut qemu = self.board.qemu(Path::new("image"))?;
+        if self.cycles {
+            meter::attach(&mut qemu, folder.path())?;
+        }
+        let ended = qemu.current_dir(&folder).output()?;
         match ended.status.code() {
             Some(0) => {}
             Some(REFUSED) => {
@@ -137,7 +148,11 @@ impl Emulate {
         }
         let report = bytemuck::try_pod_read_unaligned(&fs::read(path("report"))?);
         let report = report.map_err(|_| anyhow!("the firmware's report is cut short"))?;
-        Ok(self.describe(&report, model, flash_bytes(&image)? - baseline))
+        let mut object = self.describe(&report, model, flash_bytes(&image)? - baseline);
+        if self.cycles {
+            object["invoke_cycles"] = meter::invoke_cycles(folder.path(), &report)?.into();
+        }
+        Ok(object)
     }
 
     fn job(&self, model: &LoadedModel, inferences: u64) -> Result<Job> {

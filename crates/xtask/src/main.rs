@@ -6,6 +6,7 @@ mod board;
 mod emulate;
 mod image;
 mod layout;
+mod meter;
 #[path = "../../../firmware/runner/src/protocol.rs"]
 mod protocol;
 

@@ -40,7 +40,7 @@ type WeightedRun<'f> =
 const GUARD: usize = 16;
 
 /// Calls `run` with the backend and with the reference, on outputs that start alike.
-fn compare(
+pub(crate) fn compare(
     backend: &dyn Backend,
     store: &mut Store<'_>,
     (layer, len): (&dyn Debug, usize),
@@ -69,12 +69,23 @@ fn compare_weighted(
     let needs =
         backend.needs(layer, [Budget::GENEROUS, Budget::FRUGAL, limited][store.rng.usize(..3)]);
     let derived = store.bytes(needs.derived)?;
-    let (scratch, guard) = store.bytes(needs.scratch + GUARD)?.split_at_mut(needs.scratch);
-    let before = <[u8; GUARD]>::try_from(&*guard).ok()?;
     let outcome = backend.derive(layer, constants, derived);
-    compare(backend, store, (&(layer, needs), len), &mut |backend, output| {
-        outcome.and_then(|()| run(backend, constants, derived, output, scratch))
-    })?;
+    with_scratch(store, (&layer, needs.scratch), |store, scratch| {
+        compare(backend, store, (&(layer, needs), len), &mut |backend, output| {
+            outcome.and_then(|()| run(backend, constants, derived, output, scratch))
+        })
+    })
+}
+
+/// Lends `run` scratch of some length, which it must not overrun.
+pub(crate) fn with_scratch(
+    store: &mut Store<'_>,
+    (layer, len): (&dyn Debug, usize),
+    run: impl FnOnce(&mut Store<'_>, &mut [u8]) -> Option<()>,
+) -> Option<()> {
+    let (scratch, guard) = store.bytes(len + GUARD)?.split_at_mut(len);
+    let before = <[u8; GUARD]>::try_from(&*guard).ok()?;
+    run(store, scratch)?;
     if *guard != before {
         fail(format_args!("it wrote past its scratch: {layer:?}"));
     }
@@ -82,13 +93,13 @@ fn compare_weighted(
 }
 
 /// A batch of images, in a ring that may have spare places. One that starts past row 0 also wraps.
-struct Image {
-    ring: Ring,
-    bytes: usize,
+pub(crate) struct Image {
+    pub ring: Ring,
+    pub bytes: usize,
 }
 
 impl Image {
-    fn pair(store: &mut Store<'_>, y: &Axis, row_bytes: [usize; 2]) -> [Self; 2] {
+    pub(crate) fn pair(store: &mut Store<'_>, y: &Axis, row_bytes: [usize; 2]) -> [Self; 2] {
         let (skipped, batch) = (store.rng.usize(..2), 1 + store.rng.usize(..4) / 3);
         [(y.input(), row_bytes[0]), (y.output(), row_bytes[1])].map(|(height, row_bytes)| {
             let rows = skipped * height..(skipped + batch) * height;

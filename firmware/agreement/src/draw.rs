@@ -78,6 +78,28 @@ impl<'a> Store<'a> {
         }
         Some(Constants::new(weights, bias, scales))
     }
+
+    /// Those of an `i8` layer that nearly always suit a packing, with sums of up to 24 bits.
+    pub(crate) fn packable(&mut self, filters: usize, depth: usize) -> Option<Constants<'a>> {
+        let (mode, biased) = (self.rng.u8(..4), self.rng.u8(..5) > 0);
+        let largest = ((1 << 22) / 255 / depth).min(127) as i8;
+        let weights = self.bytes(filters * depth)?;
+        weights.iter_mut().for_each(|it| *it = (*it as i8).clamp(-largest, largest) as u8);
+        let (bias, most) = (self.bytes(4 * filters * usize::from(biased))?, [1 << 22, 9000]);
+        let most = most[usize::from(mode > 0)];
+        bias.as_chunks_mut().0.fill_with(|| self.rng.i32(-most..most).to_le_bytes());
+        let scales = self.bytes(4 * filters)?;
+        scales.as_chunks_mut().0.fill_with(|| {
+            let power = |exponent: i32| f32::from_bits(((127 + exponent) as u32) << 23);
+            let value = match mode {
+                0 => power(self.rng.i32(-31..-1)),
+                1 => power(self.rng.i32(-11..-5)),
+                _ => (0.5 + self.rng.f32()) / 150.0 / depth.isqrt() as f32,
+            };
+            value.to_le_bytes()
+        });
+        Some(Constants::new(weights, bias, scales))
+    }
 }
 
 pub(crate) const MOST_CHANNELS: usize = 67;

@@ -7,6 +7,7 @@
 mod cases;
 mod draw;
 mod failure;
+mod packed;
 
 use arenite_kernels::Backend;
 use semihosting::{println, process::exit};
@@ -21,7 +22,8 @@ fn main() -> ! {
     board::start();
     let bytes = &mut [0; 160 << 10];
     let backend: &dyn Backend = &board::Best;
-    for (name, case) in cases::ALL {
+    let packed = packed::ALL.into_iter().filter(|_| backend.packing().is_some());
+    for (name, case) in cases::ALL.into_iter().chain(packed) {
         let fitted = (0..ROUNDS).filter_map(|seed| {
             case(
                 backend,

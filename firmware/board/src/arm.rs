@@ -3,8 +3,14 @@
 pub use cortex_m_rt::entry;
 
 const NANOSECONDS_PER_INSTRUCTION: u64 = 128;
-const NANOSECONDS_PER_TICK: u64 = if cfg!(board = "m55") { 50 } else { 40 };
-const FPGA: usize = if cfg!(board = "m55") { 0x5930_2000 } else { 0x4002_8000 };
+const NANOSECONDS_PER_TICK: u64 = if cfg!(any(board = "m33", board = "m55")) { 50 } else { 40 };
+const FPGA: usize = if cfg!(board = "m55") {
+    0x5930_2000
+} else if cfg!(board = "m33") {
+    0x5030_2000
+} else {
+    0x4002_8000
+};
 
 /// Call this first.
 pub fn start() {

@@ -10,7 +10,7 @@ mod measure;
 pub use chip::{Instant, entry, start};
 pub use measure::{Cost, measure};
 
-#[cfg(board = "m4")]
+#[cfg(any(board = "m4", board = "m33"))]
 pub use arenite_kernels::CortexMDsp as Best;
 #[cfg(board = "m55")]
 pub use arenite_kernels::CortexMMve as Best;

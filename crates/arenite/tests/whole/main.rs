@@ -9,4 +9,5 @@ mod prepared;
 mod replacing;
 mod schedules;
 mod sliding;
+mod slim;
 mod support;

@@ -132,7 +132,7 @@ pub(crate) fn infer<B: Backend>(
         .map(|index| vec![0xa5; model.output_info(index).unwrap().bytes()])
         .collect();
     let is_pieced: Vec<_> = (0..results.len())
-        .map(|index| work % 2 == 0 && model.output_info(index).unwrap().has_pieces())
+        .map(|index| work.is_multiple_of(2) && model.output_info(index).unwrap().has_pieces())
         .collect();
     let mut outputs: Vec<_> = (results.iter_mut().zip(&is_pieced))
         .map(|(bytes, &is_pieced)| Output::bytes(if is_pieced { &mut [] } else { bytes }))

@@ -82,6 +82,7 @@ fn the_json_keys_stay() {
     for line in [
         "audit model.tflite --memory a=4000 --memory b=1MB",
         "audit model.tflite --chip esp32-s3 --slide 384",
+        "audit model.tflite --slim",
         "bench model.tflite --layers --seconds 0",
         "inspect old.tflite",
         "run model.tflite --labels labels.txt",
@@ -105,7 +106,7 @@ fn prepared_files_of_version_1_run_as_they_are_or_once_migrated() {
         .unwrap()
         .map(|file| fs::read(file.unwrap().path()).unwrap())
         .collect();
-    assert_eq!(files.len(), 3);
+    assert_eq!(files.len(), 4);
     for (mut file, is_made_stale) in
         files.into_iter().flat_map(|file| [(file.clone(), false), (file, true)])
     {
@@ -138,5 +139,18 @@ fn prepared_files_of_version_1_run_as_they_are_or_once_migrated() {
                 .iter()
                 .all(|(key, option)| new["prepared"][key] == *option)
         );
+    }
+}
+
+#[test]
+fn a_slim_file_of_version_1_moves_to_any_backend() {
+    let folder = Folder::new();
+    fs::copy(promised("version-1/slim.tflite"), folder.path("old.tflite")).unwrap();
+    assert!(folder.json("audit old.tflite")["slim"]["packed_layers"].as_u64() > Some(0));
+    for backend in ["portable", "cortex-m-mve", "cortex-m-dsp"] {
+        folder.call(&format!("prepare old.tflite -o new.tflite --backend {backend}"), 0);
+        folder.answers_as_tflm("new.tflite", "");
+        let original = fs::metadata(folder.path("model.tflite")).unwrap().len();
+        assert_eq!(folder.json("audit new.tflite")["slim"]["source_bytes"], original);
     }
 }

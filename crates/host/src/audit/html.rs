@@ -61,6 +61,7 @@ fn body(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         "<p>It needs <b>{arena} bytes</b> with the backend {}: {persistent} persistent and {activations} of activations. Loading holds {planning} for a moment.</p>",
         report.backend
     )?;
+    report.savings().iter().try_for_each(|line| writeln!(out, "<p>The file is {line}.</p>"))?;
     let memories = report
         .memories
         .iter()

@@ -1,6 +1,7 @@
 //! Everything that an audit says.
 
 use arenite::{Category, Tier};
+use arenite_prepare::Savings;
 use serde::Serialize;
 
 use super::buffers::{self, Buffer};
@@ -39,6 +40,9 @@ pub struct Report {
     pub slide: Option<Slide>,
     /// What the model and the runtime take there.
     pub flash: Flash,
+    /// What the file does without, if it is slim.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slim: Option<Savings>,
     /// The chip, if one is named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chip: Option<Device>,
@@ -263,6 +267,7 @@ impl Report {
                 state: sliding.state_bytes,
             }),
             flash: Flash::of(model),
+            slim: Savings::of(setup.model()),
             chip: setup.chip().map(Device::from),
             refusals: Vec::new(),
             categories: model.tallies().iter().map(tally).collect(),

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use arenite_prepare::Savings;
+
 use super::buffers::Kind;
 use super::estimate::{Estimate, Flash};
 use super::report::Report;
@@ -30,6 +32,18 @@ impl Report {
         peaks(self, out)?;
         segments(self, out)?;
         layers(self, out)
+    }
+
+    /// What a slim file has saved.
+    pub(super) fn savings(&self) -> Option<String> {
+        let Savings { source_bytes, channels, weights, multiply_adds, packed_layers, .. } =
+            self.slim?;
+        let [bytes, source_bytes, channels, weights, multiply_adds] =
+            [self.flash.model, source_bytes, channels, weights, multiply_adds].map(count);
+        Some(format!(
+            "slim: {bytes} bytes of flash, from {source_bytes}; {channels} channels folded away, with \
+             {weights} weights and {multiply_adds} multiply-adds; {packed_layers} layers packed"
+        ))
     }
 
     /// Whether the model fits the chip, and how long it takes there.
@@ -86,6 +100,7 @@ fn totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         )?;
     }
     report.slide.iter().try_for_each(|slide| writeln!(out, "  {slide}"))?;
+    report.savings().iter().try_for_each(|line| writeln!(out, "  {line}"))?;
     for (index, input) in report.inputs.iter().enumerate() {
         if let Some(bytes) = input.row_bytes {
             writeln!(

@@ -1,6 +1,6 @@
 //! What is to be compiled.
 
-use arenite_kernels::Shortcut;
+use arenite_kernels::{Packing, Shortcut};
 use arenite_model::{Builtin, Model, TensorType};
 use arenite_plan::{Greedy, Planner};
 
@@ -17,6 +17,9 @@ pub(crate) trait KernelSet {
 
     /// Whether the backend lets layers take it.
     fn allows(&self, shortcut: Shortcut) -> bool;
+
+    /// The order of the weights that the backend's packed kernels read.
+    fn packing(&self) -> Option<Packing>;
 
     /// `None` if the kernel is not linked. The error is the least scratch that would do.
     fn needs(

@@ -15,4 +15,5 @@ pub use crate::dataflow::{
 };
 pub use crate::estimate::Estimate;
 pub use crate::load::stored::{PROGRAM_METADATA, program_contents};
+pub use crate::operators::Int8Layer;
 pub use crate::operators::treats_rows_alike;

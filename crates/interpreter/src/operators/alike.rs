@@ -3,9 +3,9 @@
 use super::activation::{RectifierInt16, Round};
 use super::arithmetic::{AddInt8, PreluFloat};
 use super::concatenation::Interleave;
-use super::conv::{ConvInt8, DepthwiseFloat};
+use super::conv::{ConvInt8, DepthwiseFloat, PackedConv};
 use super::conversion::{Cast, QuantizeInt8};
-use super::dense::{DenseFloat, DenseInt8};
+use super::dense::{DenseFloat, DenseInt8, PackedDense};
 use super::pad::Pad;
 use super::pool::{AverageInt8, L2Float};
 use crate::kernel::{Duplicate, Kernel};
@@ -24,5 +24,7 @@ pub fn treats_rows_alike(kernel: u8) -> bool {
             | QuantizeInt8::ID..=Cast::ID
             | Interleave::ID
             | Pad::ID
+            | PackedConv::ID
+            | PackedDense::ID
     )
 }

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use arenite_kernels::{Backend, Shortcut};
+use arenite_kernels::{Backend, Packing, Shortcut};
 use arenite_model::{Builtin, TensorType};
 
 use super::{OperatorSet, custom, registry};
@@ -43,6 +43,10 @@ impl<B: Backend, S: OperatorSet> KernelSet for Operators<'_, B, S> {
 
     fn allows(&self, shortcut: Shortcut) -> bool {
         self.0.allows(shortcut)
+    }
+
+    fn packing(&self) -> Option<Packing> {
+        self.0.packing()
     }
 
     fn needs(

@@ -6,6 +6,7 @@ use arenite_kernels::{Axis, ConvJob, ConvSpec, Fault, Layer};
 use arenite_model::TensorType;
 
 use super::declare::kernels;
+use super::packed;
 use super::spatial::{self, Sliding};
 use super::weighted::{self, LayerKind, Operands, Rules, typed_step};
 use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
@@ -22,6 +23,10 @@ kernels! {
     }, memory: Conv;
     ConvFloat = 12, [Float32], |spec: ConvSpec, band, backend| {
         run(spec, band, |job| backend.conv_float(job))
+    }, memory: Conv;
+
+    PackedConv = 240, [Int8], |spec: ConvSpec, band, backend| {
+        run(spec, band, |job| backend.conv_packed(job))
     }, memory: Conv;
 
     DepthwiseInt8 = 13, [Int8], |spec: ConvSpec, band, backend| {
@@ -106,11 +111,21 @@ fn next_job<'b>(
 /// Where a kind of convolution keeps its options and operands. Padding and strides come first in all.
 struct Format {
     input: usize,
+    weights: usize,
     activation: u8,
     dilation: Option<u8>,
     bias_type: Option<u8>,
     channel_axis: usize,
 }
+
+const PLAIN: Format = Format {
+    input: 0,
+    weights: 1,
+    activation: 3,
+    dilation: Some(4),
+    bias_type: Some(6),
+    channel_axis: 0,
+};
 
 /// A convolution whose windows are still to be laid over its images.
 struct Draft<'a> {
@@ -125,8 +140,8 @@ struct Draft<'a> {
 impl<'a> Draft<'a> {
     fn read(cx: &Lowering<'a>, format: &Format) -> Lowered<Self> {
         let bias = format.input.max(1) + 1;
-        cx.arity(bias..=bias + 1, 1)?;
-        let (input, weights) = (cx.input(format.input)?, cx.input(1)?);
+        cx.arity(bias..=bias.max(format.weights) + 1, 1)?;
+        let (input, weights) = (cx.input(format.input)?, cx.input(format.weights)?);
         let operands =
             Operands { input, weights, bias: cx.optional_input(bias), output: cx.output(0)? };
         let (options, filter) = (cx.options(), weights.dimensions::<4>()?);
@@ -197,9 +212,7 @@ impl<'a> Draft<'a> {
 }
 
 pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
-    let format =
-        Format { input: 0, activation: 3, dilation: Some(4), bias_type: Some(6), channel_axis: 0 };
-    let draft = Draft::read(cx, &format)?;
+    let draft = Draft::read(cx, &PLAIN)?;
     let (inputs, depth) = (draft.input[3], draft.filter[3]);
     let groups = inputs.checked_div(depth).filter(|groups| groups * depth == inputs);
     let (spec, image) = draft.forward(cx, groups.unwrap_or(0))?;
@@ -207,10 +220,18 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     draft.finish(step, &image, spatial::rows(&spec.y(), draft.input[0]), spec.patch_len())
 }
 
+pub(super) fn lower_packed(cx: &mut Lowering<'_>) -> Lowered {
+    let mut draft = Draft::read(cx, &Format { weights: packed::DESCRIPTION, ..PLAIN })?;
+    let (spec, image) = draft.forward(cx, (draft.filter[3] == draft.input[3]).into())?;
+    draft.operands.weights = packed::weights(cx, Layer::Conv(&spec))?;
+    let step = cx.step::<PackedConv>(&spec.packed());
+    draft.finish(step, &image, spatial::rows(&spec.y(), draft.input[0]), spec.patch_len())
+}
+
 /// The option `depth_multiplier` is redundant, and some converters leave it zero.
 pub(super) fn lower_depthwise(cx: &mut Lowering<'_>) -> Lowered {
     let format =
-        Format { input: 0, activation: 4, dilation: Some(5), bias_type: None, channel_axis: 3 };
+        Format { activation: 4, dilation: Some(5), bias_type: None, channel_axis: 3, ..PLAIN };
     let draft = Draft::read(cx, &format)?;
     let groups = if draft.filter[0] == 1 { draft.input[3] } else { 0 };
     let (spec, image) = draft.forward(cx, groups)?;
@@ -220,8 +241,7 @@ pub(super) fn lower_depthwise(cx: &mut Lowering<'_>) -> Lowered {
 
 /// The output's shape is in the file, so whatever computes the first input is dead.
 pub(super) fn lower_transposed(cx: &mut Lowering<'_>) -> Lowered {
-    let format =
-        Format { input: 2, activation: 3, dilation: None, bias_type: Some(4), channel_axis: 0 };
+    let format = Format { input: 2, dilation: None, bias_type: Some(4), ..PLAIN };
     let draft = Draft::read(cx, &format)?;
     let (image, output) = (draft.operands.input, draft.operands.output.dimensions::<4>()?);
     // The padding is that of the convolution which this one undoes.

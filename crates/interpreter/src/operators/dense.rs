@@ -9,8 +9,9 @@ use arenite_model::TensorType;
 
 use super::checks::MISMATCH;
 use super::declare::{Memory, kernels};
+use super::packed;
 use super::weighted::{self, LayerKind, Operands, Rules, typed_step};
-use crate::compile::{Lowered, Lowering};
+use crate::compile::{Lowered, Lowering, StepBuilder};
 use crate::kernel::{Allowance, Band, Inputs, KernelNeeds};
 use crate::problem::Refusal;
 
@@ -23,6 +24,10 @@ kernels! {
     }, memory: Dense;
     DenseFloat = 21, [Float32], |spec: DenseSpec, band, backend| {
         run(spec, band, |job| backend.dense_float(job))
+    }, memory: Dense;
+
+    PackedDense = 241, [Int8], |spec: DenseSpec, band, backend| {
+        run(spec, band, |job| backend.dense_packed(job))
     }, memory: Dense;
 
     PartsInt8 = 22, [Int8], |spec: DenseSpec, band, backend| {
@@ -128,15 +133,17 @@ const WORTH_STREAMING: u32 = 1024;
 /// The fewest multiply-adds in a group of units. Between groups, a long layer can be paused.
 const GROUP_WORK: u32 = 1 << 15;
 
-pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
-    cx.arity(2..=3, 1)?;
+/// A layer whose weights the input at position `weights` describes.
+#[inline(always)]
+fn read<'a>(cx: &Lowering<'a>, weights: usize) -> Lowered<(Operands<'a>, DenseSpec)> {
+    cx.arity(2..=weights.max(2) + 1, 1)?;
     let operands = Operands {
         input: cx.input(0)?,
-        weights: cx.input(1)?,
+        weights: cx.input(weights)?,
         bias: cx.optional_input(2),
         output: cx.output(0)?,
     };
-    let (Operands { input, weights, bias, output }, options) = (&operands, cx.options());
+    let (Operands { input, weights, output, .. }, options) = (&operands, cx.options());
     Refusal::form("its weights are shuffled").unless(options.get::<u8>(1, 0) == 0)?;
     let [units, depth] = weights.dimensions()?;
     let rules = Rules {
@@ -153,36 +160,63 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     let fits =
         output.shape().last() == Some(&units) && rows.checked_mul(units) == Some(output.elements());
     output.damaged(MISMATCH).unless(fits)?;
+    Ok((operands, DenseSpec::new(rows, depth, units, arithmetic)))
+}
 
-    let spec = DenseSpec::new(rows, depth, units, arithmetic);
-    let carry = u32::try_from(DensePart::carry_bytes(&spec)).unwrap_or(u32::MAX);
-    let in_parts = rows == 1
+pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
+    let (operands, spec) = &read(cx, 1)?;
+    let Operands { input, weights, bias, output } = operands;
+    let carry = u32::try_from(DensePart::carry_bytes(spec)).unwrap_or(u32::MAX);
+    let in_parts = spec.rows() == 1
         && input.bytes() >= WORTH_STREAMING
         && carry <= input.bytes() / 4
         && cx.allows(Shortcut::DenseInParts);
-    let work = u64::from(weights.elements()) * u64::from(rows);
     let step = if in_parts {
         let parts = cx.rows_written(input);
-        let step = typed_step!(cx, output, &spec, [PartsInt8, PartsInt16, PartsFloat]);
-        step.rows(parts).work(work / u64::from(parts)).carry(carry).same_rows(input)
+        let step = typed_step!(cx, output, spec, [PartsInt8, PartsInt16, PartsFloat]);
+        step.rows(parts).work((weights.elements() / parts).into()).carry(carry).same_rows(input)
     } else {
-        let step = typed_step!(cx, output, &spec, [DenseInt8, DenseInt16, DenseFloat]);
-        let parts = match rows {
-            1 => unit_groups(units, depth),
-            _ if rows.is_multiple_of(output.rows()) => output.rows(),
-            _ => rows.max(1),
-        };
-        let step = step.rows(parts).work(work / u64::from(parts));
-        if rows == 1 { step.whole(input) } else { step.same_rows(input) }
+        let step = typed_step!(cx, output, spec, [DenseInt8, DenseInt16, DenseFloat]);
+        divide(step, operands, spec, 1)
     };
     let step = step.weights(Some(weights)).weights(bias.as_ref()).scales(weights);
     if in_parts { step.writes_at_end(output) } else { step.writes(output) }
 }
 
-/// Into how many equal groups the units go.
-fn unit_groups(units: u32, depth: u32) -> u32 {
+pub(super) fn lower_packed(cx: &mut Lowering<'_>) -> Lowered {
+    let (operands, spec) = &read(cx, packed::DESCRIPTION)?;
+    let (weights, together) =
+        (&packed::weights(cx, Layer::Dense(spec))?, packed::packing(cx)?.filters());
+    let step = divide(cx.step::<PackedDense>(&spec.packed()), operands, spec, together as u32);
+    step.weights(Some(weights))
+        .weights(operands.bias.as_ref())
+        .scales(weights)
+        .writes(&operands.output)
+}
+
+/// Gives a step its rows and its input. So many units stay `together`.
+#[inline(always)]
+fn divide<'s, 'a>(
+    step: StepBuilder<'s, 'a>,
+    Operands { input, weights, output, .. }: &Operands<'a>,
+    spec: &DenseSpec,
+    together: u32,
+) -> StepBuilder<'s, 'a> {
+    let rows = spec.rows() as u32;
+    let parts = match rows {
+        1 => equal_groups(spec.units() as u32 / together, spec.depth() as u32 * together),
+        _ if rows.is_multiple_of(output.rows()) => output.rows(),
+        _ => rows.max(1),
+    };
+    let step =
+        step.rows(parts).work(u64::from(weights.elements()) * u64::from(rows) / u64::from(parts));
+    if rows == 1 { step.whole(input) } else { step.same_rows(input) }
+}
+
+/// Into how many equal groups some items go, which each take so much `work`.
+fn equal_groups(items: u32, work: u32) -> u32 {
     let mut groups = 1;
-    while (units / groups).is_multiple_of(2) && units / groups * depth >= 2 * GROUP_WORK {
+    while (items / groups).is_multiple_of(2) && items / groups * work >= 2 * GROUP_WORK {
         groups *= 2;
     }
     groups

@@ -35,6 +35,8 @@ fn the_manual_ends_with_the_registry() {
 #[test]
 fn the_catalog_uses_every_operator() {
     let mut untested: BTreeSet<_> = notes().into_keys().collect();
+    // `arenite-prepare` makes these from the catalog's layers, and tests them.
+    untested.retain(|name| !name.starts_with("PACKED_"));
     for case in arenite_testkit::catalog::cases() {
         for (builtin, _) in Model::new(&case.model).unwrap().operator_types() {
             untested.remove(&builtin.to_string());

@@ -18,11 +18,13 @@ mod dense;
 mod dispatch;
 mod flex;
 mod gather;
+mod layers;
 mod logic;
 mod lstm;
 #[cfg(test)]
 mod manual;
 mod named;
+mod packed;
 mod pad;
 mod pool;
 mod reduction;
@@ -43,6 +45,7 @@ mod weighted;
 pub use self::alike::treats_rows_alike;
 pub(crate) use self::catalog::Operators;
 pub(crate) use self::dispatch::Perform;
+pub use self::layers::Int8Layer;
 pub use self::set::{AllOperators, OperatorSet, SetContents};
 
 #[cfg(test)]

@@ -27,6 +27,9 @@ super::dispatch::registry! {
     FULLY_CONNECTED => dense::lower,
         [dense::DenseInt8, dense::DenseInt16, dense::DenseFloat, dense::PartsInt8, dense::PartsInt16, dense::PartsFloat],
         "int8 (with int8 or int4 weights), 16x8, float32. One scale, or one for each unit.";
+    PACKED_CONV_2D => conv::lower_packed, [conv::PackedConv],
+        "int8. Only in [slim files](slim.md), and with the backend that they are packed for.";
+    PACKED_FULLY_CONNECTED => dense::lower_packed, [dense::PackedDense], "As `PACKED_CONV_2D`.";
     BATCH_MATMUL => batch_matmul::lower,
         [batch_matmul::Flip, batch_matmul::MatmulInt8, batch_matmul::MatmulInt16, batch_matmul::MatmulFloat],
         "int8, int16, float32. Up to three batch axes, which broadcast.";

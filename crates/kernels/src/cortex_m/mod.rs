@@ -28,7 +28,7 @@ const REVISION: u16 = 1 << 8 | portable::REVISION;
 
 /// Kernels for the DSP extension of the Cortex-M4, M7 and M33.
 ///
-/// Firmware needs the feature `cortex-m-dsp`, and on Armv8-M also `-C target-cpu`.
+/// Firmware needs the feature `cortex-m-dsp`, and on Armv8-M also `-C target-feature=+dsp`.
 ///
 /// On a host it needs the same memory and gives the same integers, with plain Rust for its assembly.
 #[cfg(any(feature = "cortex-m-dsp", not(target_os = "none")))]

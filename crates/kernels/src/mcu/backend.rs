@@ -38,6 +38,10 @@ macro_rules! backend {
                     true
                 }
 
+                fn packing(&self) -> Option<$crate::Packing> {
+                    <$core>::PACKING
+                }
+
                 #[inline]
                 fn needs(&self, layer: Layer<'_>, budget: Budget) -> Needs {
                     <$core>::PROFILE.needs(layer, budget)
@@ -64,11 +68,13 @@ macro_rules! backend {
 
                 $crate::mcu::backend! { @methods
                     conv_int8(job: ConvJob<'_>) = conv::int8::<$core>;
+                    conv_packed(job: ConvJob<'_>) = conv::packed::<$core>;
                     conv_int16(job: ConvJob<'_>) = wide::conv::<$core>;
                     depthwise_int8(job: ConvJob<'_>) = depthwise::int8::<$core>;
                     depthwise_int16(job: ConvJob<'_>) = depthwise::int16::<$core>;
                     depthwise_float(job: ConvJob<'_>) = depthwise::float::<$core>;
-                    dense_int8(job: DenseJob<'_>) = dense::int8::<$core>;
+                    dense_int8(job: DenseJob<'_>) = dense::int8::<$core, false>;
+                    dense_packed(job: DenseJob<'_>) = dense::int8::<$core, true>;
                     dense_int16(job: DenseJob<'_>) = wide::dense::<$core>;
                     dense_part_int8(part: DensePart<'_>) = dense::part::<$core>;
                     max_pool_int8(job: PoolJob<'_>) = pool::max::<$core, i8>;

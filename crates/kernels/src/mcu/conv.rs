@@ -5,33 +5,42 @@ use core::mem::MaybeUninit;
 use super::Core;
 use super::operands::Lines;
 use super::patches::Patches;
-use super::profile::{GROUP, STAGED, wide_bytes};
-use super::project::{Filters, Projector, words};
+use super::profile::{GROUP, PACKED_GROUP, STAGED, wide_bytes};
+use super::project::{Filters, Projector, packed_stride, words};
 use super::scaling::{Copied, Copies, limit};
 use crate::portable::conv::patch_bytes;
-use crate::{ConvJob, Fault, Precision, RowsMut};
+use crate::{ConvJob, Fault, Layer, Precision, RowsMut};
 
 #[inline(always)]
 pub(crate) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     job.check(1)?;
-    grouped::<C>(&mut job, false)
+    grouped::<C, false>(&mut job, false)
+}
+
+#[inline(always)]
+pub(crate) fn packed<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
+    job.check(1)?;
+    grouped::<C, true>(&mut job, false)
 }
 
 /// Any `i8` layer that has passed its check, depthwise ones too.
 ///
 /// Only a [`Pass`] lies on the stack under the loops. What sets it up has frames of its own.
 #[inline(never)]
-pub(super) fn grouped<C: Core>(job: &mut ConvJob<'_>, is_depthwise: bool) -> Result<(), Fault> {
+pub(super) fn grouped<C: Core, const PACKED: bool>(
+    job: &mut ConvJob<'_>,
+    is_depthwise: bool,
+) -> Result<(), Fault> {
     let mut first = 0;
     while first < job.spec.output_channels() {
         let (place, derived) = (&mut MaybeUninit::uninit(), job.derived);
         let copies = &mut [Copied::uninit(); _];
-        let pass = Pass::start::<C>(place, job, is_depthwise, first)?;
+        let pass = Pass::start::<C, PACKED>(place, job, is_depthwise, first)?;
         pass.scale::<C>(derived, copies)?;
         while pass.patches.row() < pass.output.range().end {
             pass.advance::<C>()?;
-            // SAFETY: it has been scaled, and `advance` has aimed it.
-            unsafe { pass.projector.run::<C>(pass.wide) }?;
+            // SAFETY: `start` has checked it, it has been scaled, and `advance` has aimed it.
+            unsafe { pass.projector.run::<C, PACKED>(pass.wide) }?;
         }
         first = pass.projector.filters.units.end;
     }
@@ -51,7 +60,7 @@ struct Pass<'a, 'job> {
 impl<'a, 'job> Pass<'a, 'job> {
     /// Starts one in `place`, for the filters from the `first` on.
     #[inline(never)]
-    fn start<'p, C: Core>(
+    fn start<'p, C: Core, const PACKED: bool>(
         place: &'p mut MaybeUninit<Self>,
         job: &'a mut ConvJob<'job>,
         is_depthwise: bool,
@@ -60,7 +69,8 @@ impl<'a, 'job> Pass<'a, 'job> {
         let (spec, arithmetic, constants) = (job.spec, &job.spec.arithmetic, &job.constants);
         let (depth, patch) = (spec.patch_len(), patch_bytes(spec));
         let group_outputs = spec.group_channels().1.max(1);
-        let stages = is_depthwise || arithmetic.precision() != Precision::Int8;
+        let stages = !PACKED && (is_depthwise || arithmetic.precision() != Precision::Int8);
+        let stride = if PACKED { packed_stride::<C>(Layer::Conv(spec))? } else { depth };
 
         let staged = (job.scratch.len() / 2 / depth.max(1)).min(group_outputs).min(STAGED);
         let staged = if stages { staged } else { 0 };
@@ -69,7 +79,8 @@ impl<'a, 'job> Pass<'a, 'job> {
             .split_at_mut_checked(job.scratch.len() - staged * depth)
             .ok_or(Fault::Shape)?;
         let wide = if C::PROFILE.widens { wide_bytes(depth) } else { 0 };
-        let widened = (scratch.len() / (wide + patch).max(1)).min(GROUP);
+        let widened =
+            (scratch.len() / (wide + patch).max(1)).min(if PACKED { PACKED_GROUP } else { GROUP });
         let (wide, room) = scratch
             .split_at_mut_checked(if patch == 0 { scratch.len() } else { wide * widened })
             .ok_or(Fault::Shape)?;
@@ -82,7 +93,7 @@ impl<'a, 'job> Pass<'a, 'job> {
         let units =
             first..first + left.min(if staged > 0 { staged } else { job.block.holding(depth) });
         let spacing = if is_depthwise { spec.output_channels } else { 0 };
-        let rows = constants.weights.get(first * depth..).filter(|_| !stages);
+        let rows = constants.weights.get(first * stride..).filter(|_| !stages);
         let mut filters =
             Filters { arithmetic, constants, units, depth, rows, spacing, is_asymmetric: false };
         if staged > 0 {
@@ -93,6 +104,9 @@ impl<'a, 'job> Pass<'a, 'job> {
         let patches = Patches::new::<i8>(spec, &job.input, (row, group), patch, chunk);
         let (projector, output) =
             (Projector::new(filters, spec.output_channels()), &mut job.output);
+        if PACKED {
+            projector.check_packed::<C>()?;
+        }
         Ok(place.write(Self { projector, patches, output, room, wide: words(wide) }))
     }
 

@@ -20,7 +20,7 @@ pub(crate) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     job.check(1)?;
     require(job.spec.groups == job.spec.input_channels)?;
     if !C::PROFILE.is_direct(job.spec) {
-        return conv::grouped::<C>(&mut job, true);
+        return conv::grouped::<C, false>(&mut job, true);
     }
     direct::<C, i8>(&mut job)?;
     conv::clamp_band::<C>(&mut job)

@@ -2,7 +2,7 @@
 
 use super::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
 use super::profile::Profile;
-use crate::FloatProduct;
+use crate::{FloatProduct, Packing};
 
 /// The loops of one instruction set. No operand need be aligned, unless its type says so.
 ///
@@ -11,6 +11,8 @@ pub(crate) trait Core {
     const PROFILE: Profile;
     /// Whether it has [`depthwise_floats`](Self::depthwise_floats).
     const HAS_FLOATS: bool = false;
+    /// The order of the weights that [`project_packed`](Self::project_packed) reads, if it has that.
+    const PACKING: Option<Packing> = None;
 
     /// Whether sums can be scaled with `shifts` by a shorter loop, if the outputs are not negative.
     #[inline(always)]
@@ -65,6 +67,12 @@ pub(crate) trait Core {
     /// # Safety
     /// The tile is as its type says.
     unsafe fn project(tile: &mut Tile<'_>, wide: &mut [u32]);
+
+    /// Computes all pixels of a tile whose weights are packed.
+    ///
+    /// # Safety
+    /// The tile is as its type says, but that its weights are whole groups of packed filters.
+    unsafe fn project_packed(_tile: &mut Tile<'_>, _wide: &mut [u32]) {}
 
     /// Computes a strip of a depthwise convolution. For `i16` it always clamps.
     ///

@@ -9,19 +9,22 @@ use super::Core;
 use super::operands::{Addition, Dots, Lines, Scaling, Strip, Term, Tile};
 use super::profile::{Profile, wide_bytes};
 use super::strips::FLOAT_LANES;
-use crate::Multiplier;
 use crate::add::{HEADROOM_INT8, HEADROOM_INT16};
 use crate::ops::number::Bounds;
+use crate::{Multiplier, Packing};
 
 /// A core whose loops are plain Rust.
 pub(crate) trait Plain {
     /// The profile of the chip for which it stands in.
     const CHIP: Profile;
+    /// The order of the weights in that chip's slim files.
+    const PACKING: Option<Packing> = None;
 }
 
 impl<P: Plain> Core for P {
     const PROFILE: Profile = P::CHIP;
     const HAS_FLOATS: bool = true;
+    const PACKING: Option<Packing> = <P as Plain>::PACKING;
 
     fn copy(lines: &Lines<'_>) {
         let [sheets, from_sheet, to_sheet] = lines.sheets;
@@ -81,6 +84,14 @@ impl<P: Plain> Core for P {
         };
         // SAFETY: the caller vouches for the tile, and these are some of its pixels.
         unsafe { project::<P>(tile, pixels) }
+    }
+
+    unsafe fn project_packed(tile: &mut Tile<'_>, _: &mut [u32]) {
+        match <P as Plain>::PACKING {
+            // SAFETY: the caller vouches for the tile.
+            Some(Packing::Paired) => unsafe { project_paired::<P>(tile) },
+            None => {}
+        }
     }
 
     unsafe fn depthwise<T>(strip: &Strip<'_>) {
@@ -225,6 +236,40 @@ unsafe fn project<P: Plain>(tile: &mut Tile<'_>, pixels: usize) {
                 let sum = dot::<i8>(tile.inputs, tile.offset, weights, tile.depth);
                 let value = finish::<P, i8>(tile.scaling.assume_init_ref(), channel, sum);
                 write::<i8>(tile.output, channel, value);
+            }
+        }
+        tile.pass(1);
+    }
+}
+
+/// Computes a tile of [`Packing::Paired`] weights, with sums that wrap where a chip's do.
+///
+/// # Safety
+/// As for [`Core::project_packed`].
+unsafe fn project_paired<P: Plain>(tile: &mut Tile<'_>) {
+    let fours = tile.depth.div_ceil(4);
+    while tile.pixels > 0 {
+        for channel in (0..tile.channels).step_by(2) {
+            // SAFETY: the tile has this pixel, and the four filters that these two are among.
+            unsafe {
+                let weights = tile.weights.add((channel & !3) * 4 * fours + 2 * (channel & 2));
+                let scaling = tile.scaling.assume_init_ref();
+                let bias = scaling.bias.add((channel + 1) * scaling.bias_step).cast::<i32>();
+                let (bias, mut sum, mut mixed) = (bias.read_unaligned(), 0i32, 0i32);
+                for four in 0..fours {
+                    let first = (4 * four + tile.depth).saturating_sub(4 * fours);
+                    for (value, halfword) in [0, 4, 1, 5].into_iter().enumerate() {
+                        let input = read::<i8>(tile.inputs, first + value) + tile.offset;
+                        let pair = read::<i16>(weights, 8 * four + halfword);
+                        sum = sum.wrapping_add(input * i32::from(pair as i8));
+                        mixed = mixed.wrapping_add(input * pair);
+                    }
+                }
+                let second =
+                    (mixed.wrapping_sub(sum).wrapping_add(bias << 8) >> 8).wrapping_sub(bias);
+                for (channel, sum) in [(channel, sum), (channel + 1, second)] {
+                    write::<i8>(tile.output, channel, finish::<P, i8>(scaling, channel, sum));
+                }
             }
         }
         tile.pass(1);

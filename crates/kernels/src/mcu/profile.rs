@@ -10,6 +10,8 @@ use crate::{Budget, Constants, ConvSpec, Fault, Layer, Needs, Precision, Unalign
 
 /// The most pixels that share a load of weights, where patches are widened.
 pub(crate) const GROUP: usize = 3;
+/// The same where weights are packed.
+pub(super) const PACKED_GROUP: usize = 2;
 /// The pixels for which a generous layer asks for scratch, and the step in which it asks for more.
 const TILE: usize = 4;
 /// The most taps of a depthwise layer that is computed in place.

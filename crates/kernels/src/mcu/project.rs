@@ -7,7 +7,7 @@ use super::operands::{Dots, Tile, holds};
 use super::scaling::{self, Copies};
 use crate::fault::{Fault, require};
 use crate::number::{Int8, Number};
-use crate::{Arithmetic, Constants};
+use crate::{Arithmetic, Constants, Layer};
 
 /// Rows of inputs, `step` bytes apart.
 #[derive(Clone, Copy)]
@@ -79,6 +79,13 @@ impl Filters<'_> {
     }
 }
 
+/// The bytes of each packed filter of a layer whose job has passed its check.
+#[inline(always)]
+pub(super) fn packed_stride<C: Core>(layer: Layer<'_>) -> Result<usize, Fault> {
+    let packing = C::PACKING.ok_or(Fault::Backend)?;
+    require(packing.fits(layer)).map(|()| packing.bytes(1, layer.depth()))
+}
+
 /// Filters and their quantization, ready for any number of inputs.
 #[repr(C)]
 pub(super) struct Projector<'a> {
@@ -142,14 +149,33 @@ impl<'a> Projector<'a> {
         require(holds(inputs.bytes.len(), tile.pixels, tile.depth, inputs.step))
     }
 
+    /// Checks that its filters are whole groups of packed ones.
+    #[inline(always)]
+    pub(super) fn check_packed<C: Core>(&self) -> Result<(), Fault> {
+        let (Filters { units, depth, rows, .. }, packing) =
+            (&self.filters, C::PACKING.ok_or(Fault::Backend)?);
+        let is_whole =
+            [units.start, units.end].iter().all(|it| it.is_multiple_of(packing.filters()));
+        let has_weights = rows.is_some_and(|rows| rows.len() >= packing.bytes(units.len(), *depth));
+        require(is_whole && has_weights && !self.tile.weights.is_null())
+    }
+
     /// Computes the pixels.
     ///
     /// # Safety
     /// It has been scaled, and then `write_to` and `read_from` have accepted memory that
-    /// nothing has touched since.
+    /// nothing has touched since. Filters that are `PACKED` have passed their check.
     #[inline(always)]
-    pub(super) unsafe fn run<C: Core>(&mut self, wide: &mut [u32]) -> Result<(), Fault> {
+    pub(super) unsafe fn run<C: Core, const PACKED: bool>(
+        &mut self,
+        wide: &mut [u32],
+    ) -> Result<(), Fault> {
         let tile = &mut self.tile;
+        if PACKED {
+            // SAFETY: every bound has been checked.
+            unsafe { C::project_packed(tile, wide) };
+            return Ok(());
+        }
         // SAFETY: every bound has been checked. The call leaves the tile with its last pixels.
         unsafe {
             if !tile.weights.is_null() {

@@ -136,6 +136,7 @@ impl Arithmetic {
     }
 
     const PER_CHANNEL: u8 = 0x80;
+    const PACKED: u8 = 0x40;
 
     /// Scales of one, zero points of zero and no activation. A layer that is `per_channel` has a
     /// weight scale for each output channel, and any other has one in all.
@@ -173,10 +174,22 @@ impl Arithmetic {
         Self { clamp, ..self }
     }
 
+    /// Marks the weights as being in the backend's [`Packing`](crate::Packing).
+    #[must_use]
+    pub const fn packed(self) -> Self {
+        Self { format: self.format | Self::PACKED, ..self }
+    }
+
+    /// Whether the weights are [`packed`](Self::packed).
+    #[inline]
+    pub fn is_packed(&self) -> bool {
+        self.format & Self::PACKED != 0
+    }
+
     /// The layer's types.
     #[inline]
     pub fn precision(&self) -> Precision {
-        match self.format & !Self::PER_CHANNEL {
+        match self.format & !(Self::PER_CHANNEL | Self::PACKED) {
             0 => Precision::Int8,
             1 => Precision::Int8Weights4,
             2 => Precision::Float32,

@@ -56,6 +56,12 @@ impl ConvSpec {
         Self { groups, ..self }
     }
 
+    /// The same convolution with weights that are [packed](Arithmetic::packed).
+    #[must_use]
+    pub const fn packed(self) -> Self {
+        Self { arithmetic: self.arithmetic.packed(), ..self }
+    }
+
     /// The input channels and the output channels of one group.
     #[inline]
     pub fn group_channels(&self) -> (usize, usize) {
@@ -105,6 +111,12 @@ impl DenseSpec {
     /// A layer from `rows` rows of `depth` values to as many of `units` values.
     pub const fn new(rows: u32, depth: u32, units: u32, arithmetic: Arithmetic) -> Self {
         Self { rows, depth, units, arithmetic }
+    }
+
+    /// The same layer with weights that are [packed](Arithmetic::packed).
+    #[must_use]
+    pub const fn packed(self) -> Self {
+        Self { arithmetic: self.arithmetic.packed(), ..self }
     }
 }
 

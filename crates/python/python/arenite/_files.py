@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     cache: int | str
     stream_outputs: bool
     slide: int
+    slim: bool
 
 
 def flags(options: Mapping[str, object]) -> list[str]:

@@ -2,7 +2,7 @@
 
 use core::ops::RangeInclusive;
 
-use arenite_kernels::Shortcut;
+use arenite_kernels::{Packing, Shortcut};
 use arenite_model::{Operator, Options, Subgraph};
 
 use super::draft::Draft;
@@ -160,6 +160,10 @@ impl<'a> Lowering<'a> {
     /// Whether the backend lets a layer take `shortcut`, instead of the layer's own method.
     pub(crate) fn allows(&self, shortcut: Shortcut) -> bool {
         self.job.kernels.allows(shortcut)
+    }
+
+    pub(crate) fn packing(&self) -> Option<Packing> {
+        self.job.kernels.packing()
     }
 
     pub(crate) fn input_count(&self) -> usize {

@@ -4,9 +4,10 @@
 
 use super::profiles;
 use super::routines::{calls, routines};
+use crate::Packing;
 use crate::mcu::Core;
 use crate::mcu::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
-use crate::mcu::profile::{GROUP, Profile};
+use crate::mcu::profile::{GROUP, Profile, wide_bytes};
 
 pub(super) struct Dsp;
 
@@ -33,6 +34,7 @@ routines! {
         finishing!("rescale.s")
     }
     fn project(tile: &mut Tile<'_> = "r0", wide: *mut u32 = "r1", group: usize = "r2") { finishing!("project.s") }
+    fn paired(tile: &mut Tile<'_> = "r0", wide: *mut u32 = "r1") { include_str!("paired.s") }
     fn depthwise(strip: &Strip<'_> = "r0") { finishing!("depthwise.s") }
     fn wide_depthwise(strip: &Strip<'_> = "r0") { include_str!("wide_depthwise.s") }
     fn add(addition: &Addition = "r0") { ".set .Lbytes, 1", include_str!("add.s") }
@@ -41,6 +43,7 @@ routines! {
 
 impl Core for Dsp {
     const PROFILE: Profile = profiles::DSP;
+    const PACKING: Option<Packing> = Some(Packing::Paired);
 
     calls! { fuses: false }
 
@@ -52,5 +55,12 @@ impl Core for Dsp {
             // SAFETY: the caller vouches for the tile, and a group fits `wide`.
             unsafe { project(tile, wide.as_mut_ptr(), group) }
         }
+    }
+
+    #[inline(always)]
+    unsafe fn project_packed(tile: &mut Tile<'_>, wide: &mut [u32]) {
+        let has_room = size_of_val(wide) / 2 >= wide_bytes(tile.depth);
+        // SAFETY: the caller vouches for the tile, and two pixels fit `wide`.
+        unsafe { paired(tile, if has_room { wide.as_mut_ptr() } else { core::ptr::null_mut() }) }
     }
 }

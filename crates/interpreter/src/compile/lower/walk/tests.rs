@@ -44,6 +44,10 @@ impl Catalog for Few {
 }
 
 impl KernelSet for Few {
+    fn packing(&self) -> Option<arenite_kernels::Packing> {
+        None
+    }
+
     fn is_listed(&self, _: (Builtin, TensorType), _: u8) -> bool {
         true
     }

@@ -166,6 +166,10 @@ impl NoWork {
 }
 
 impl KernelSet for NoWork {
+    fn packing(&self) -> Option<arenite_kernels::Packing> {
+        None
+    }
+
     fn is_listed(&self, _: (crate::Builtin, crate::TensorType), _: u8) -> bool {
         true
     }
