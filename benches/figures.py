@@ -1,6 +1,6 @@
-"""Prints the manual's tables of RAM and of traffic, for a corpus of models with TFLM's figures.
+"""Prints the manual's tables of RAM and of time, for a corpus of models with TFLM's figures.
 
-usage: python3 benches/figures.py {ram,traffic,time} CORPUS
+usage: python3 benches/figures.py {ram,time} CORPUS
 """
 
 import json
@@ -15,7 +15,6 @@ from typing import Any
 
 CARGO = ["cargo", "run", "--quiet", "--release", "--bin", "arenite", "--"]
 COMMAND = [os.environ["ARENITE"]] if "ARENITE" in os.environ else CARGO
-FAST_BYTES = 250_000
 
 
 def arenite(*arguments: object) -> str:
@@ -32,18 +31,16 @@ def print_table(headings: list[str], rows: Iterable[list[str]]) -> None:
         print("| " + " | ".join(cells) + " |")
 
 
-def networks(corpus: Path, *keys: str) -> list[Path]:
-    """The networks that the corpus has goals for, under these nested keys."""
-    names = json.loads((corpus / "goals.json").read_text())
-    for key in keys:
-        names = names[key]
+def networks(corpus: Path) -> list[Path]:
+    """The networks that the corpus has goals of RAM for."""
+    names = json.loads((corpus / "goals.json").read_text())["ram"]
     return [corpus / "models" / name / "model.tflite" for name in names]
 
 
-def prepared_arena(model: Path, io: str) -> int:
+def prepared_arena(model: Path, *options: str) -> int:
     with tempfile.TemporaryDirectory() as folder:
         prepared = Path(folder, "prepared.tflite")
-        arenite("prepare", model, "-o", prepared, "--goal", "ram", "--io", io)
+        arenite("prepare", model, "-o", prepared, "--goal", "ram", *options)
         return int(report("audit", prepared)["arena"])
 
 
@@ -52,48 +49,20 @@ def ram(corpus: Path) -> None:
         model.parent.name: [
             json.loads(model.with_name("case.json").read_text())["tflm_arena"]["total"],
             report("audit", model, "--goal", "ram")["arena"],
-            prepared_arena(model, "arena"),
-            prepared_arena(model, "rows"),
+            prepared_arena(model),
+            prepared_arena(model, "--stream-outputs"),
         ]
-        for model in networks(corpus, "ram")
+        for model in networks(corpus)
     }
     means = [statistics.geometric_mean(s[n] / s[0] for s in sizes.values()) for n in range(4)]
     rows = [[f"`{name}`", *(f"{size:,}" for size in row)] for name, row in sizes.items()]
     rows.append(["geometric mean", *(f"{mean:.2f}" for mean in means)])
-    print_table(["Network", "TFLM", "Loaded as it is", "Prepared", "Prepared, by rows"], rows)
-
-
-def small_first(audit: Any) -> int:
-    """The slow traffic of a schedule if its smallest buffers go fast, while they fit together."""
-    loads = [0] * (len(audit["steps"]) + 1)
-    slow = audit["memories"][0]["traffic"] + audit["model_traffic"]
-    for buffer in sorted(audit["buffers"], key=lambda buffer: buffer["bytes"]):
-        steps = range(buffer["first_step"], buffer["last_step"] + 1)
-        if all(loads[step] + buffer["bytes"] <= FAST_BYTES for step in steps):
-            slow -= buffer["traffic"]
-            for step in steps:
-                loads[step] += buffer["bytes"]
-    return int(slow)
-
-
-def traffic(corpus: Path) -> None:
-    rows = []
-    for model in networks(corpus, "bus", "m4"):
-        one = report("audit", model)
-        two = report("audit", model, "--memory", f"sram={FAST_BYTES}", "--memory", "psram=8MB")
-        moved = [
-            one["memories"][0]["traffic"] + one["model_traffic"],
-            small_first(one),
-            two["memories"][1]["traffic"] + two["model_traffic"],
-            two["memories"][1]["used"],
-        ]
-        rows.append([f"`{model.parent.name}`", *(f"{count:,}" for count in moved)])
-    print_table(["Network", "All in PSRAM", "Small buffers first", "Placed", "PSRAM used"], rows)
+    print_table(["Network", "TFLM", "Loaded as it is", "Prepared", "Prepared, streamed"], rows)
 
 
 def time(corpus: Path) -> None:
     rows, ratios = [], []
-    for model in networks(corpus, "ram"):
+    for model in networks(corpus):
         runs = [report("bench", model, "--goal", goal) for goal in ("speed", "ram")]
         ratios.append(runs[1]["median_us"] / runs[0]["median_us"])
         times = [f"{run[key] / 1000:.2f}" for key in ("median_us", "load_us") for run in runs]
@@ -103,7 +72,7 @@ def time(corpus: Path) -> None:
 
 
 if __name__ == "__main__":
-    TABLES = {"ram": ram, "traffic": traffic, "time": time}
+    TABLES = {"ram": ram, "time": time}
     if len(sys.argv) != 3 or sys.argv[1] not in TABLES:
         sys.exit(__doc__)
     TABLES[sys.argv[1]](Path(sys.argv[2]))
