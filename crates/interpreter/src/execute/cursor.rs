@@ -4,9 +4,10 @@ use core::ops::Range;
 
 use arenite_kernels::Fault;
 
+use super::engine::Position;
 use super::{Engine, Machine, Observer, Slider};
 use crate::kernel::Input;
-use crate::program::{Clock, Role, Step, control};
+use crate::program::control;
 use crate::{Error, audit};
 
 /// Why an [`Inference`](crate::Inference) returned.
@@ -34,12 +35,7 @@ pub enum Progress {
 pub(crate) struct Cursor {
     engine: &'static Engine,
     slider: Option<&'static Slider>,
-    /// `None` between segments.
-    clock: Option<Clock>,
-    /// The first step of the segment that comes next.
-    next: usize,
-    /// Whether the present segment starts or ends with any copying or deriving.
-    transfers: bool,
+    position: Position,
     /// What is left of the present band.
     step: usize,
     rows: Range<u32>,
@@ -58,9 +54,7 @@ impl Cursor {
         Self {
             engine,
             slider,
-            clock: None,
-            next: 0,
-            transfers: false,
+            position: Position::default(),
             step: 0,
             rows: 0..0,
             lent: 0,
@@ -154,41 +148,13 @@ impl Cursor {
         feed.and_then(|feed| feed(machine, step, row, bytes)).map_err(|fault| step.failure(fault))
     }
 
-    /// Moves to the next band, through any cuts on the way. False at the end of the program.
-    #[inline(never)]
+    /// Moves to the next band. False at the end of the program.
     fn find_band(&mut self, machine: &mut Machine<'_, '_, '_>) -> Result<bool, Error> {
-        let steps = machine.program.steps;
-        loop {
-            if let Some(clock) = &mut self.clock {
-                if let Some(band) = clock.next(steps) {
-                    (self.step, self.rows) = band;
-                    return Ok(true);
-                }
-                if self.transfers {
-                    self.engine.transfer(machine, clock.steps(), Role::MOVE_OUT)?;
-                }
-            }
-            // Most steps run alone and whole, and need no clock.
-            if let Some(step) = steps.get(self.next)
-                && step.tick == Step::WHOLE
-                && steps.get(self.next + 1).is_none_or(|next| next.tick != Step::CONTINUES)
-                && !machine.has_transfers(self.next..self.next + 1)
-            {
-                (self.clock, self.step, self.rows) = (None, self.next, 0..step.rows);
-                self.next += 1;
-                return Ok(true);
-            }
-            self.clock = Clock::new(steps, self.next);
-            let Some(clock) = &self.clock else { return Ok(false) };
-            self.next = clock.steps().end;
-            self.transfers = machine.has_transfers(clock.steps());
-            if self.transfers {
-                // A tensor moves first, since what follows may take its old place.
-                for role in [Role::MOVE_IN, Role::STAGE, Role::REDERIVED] {
-                    self.engine.transfer(machine, clock.steps(), role)?;
-                }
-            }
-        }
+        let band = match self.engine.next_band {
+            Some(next_band) => next_band(self.engine, machine, &mut self.position)?,
+            None => self.position.whole_step(machine.program.steps),
+        };
+        Ok(band.map(|band| (self.step, self.rows) = band).is_some())
     }
 
     fn jump(&mut self, target: usize) -> Result<(), Error> {
@@ -198,7 +164,7 @@ impl Cursor {
                 .checked_sub(1)
                 .ok_or(Error::LoopLimit { limit: self.loop_limit })?;
         }
-        self.next = target;
+        self.position.next = target;
         Ok(())
     }
 }
