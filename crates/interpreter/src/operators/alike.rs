@@ -22,8 +22,6 @@ pub fn treats_rows_alike(kernel: u8) -> bool {
             | AddInt8::ID..=PreluFloat::ID
             | RectifierInt16::ID..=Round::ID
             | QuantizeInt8::ID..=Cast::ID
-            | PackedConv::ID
-            | PackedDense::ID
             | Interleave::ID
             | Pad::ID
             | PackedConv::ID
