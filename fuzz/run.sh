@@ -19,6 +19,6 @@ for option in level=4 inline-8bit-counters pc-table trace-compares; do
     coverage="$coverage -Cllvm-args=-sanitizer-coverage-$option"
 done
 # Naming the host keeps these flags away from build scripts.
-RUSTFLAGS="--cfg fuzzing -Zsanitizer=address $coverage" exec cargo +nightly run --release \
+RUSTFLAGS="--cfg fuzzing -Zsanitizer=address $coverage" RUSTC_BOOTSTRAP=1 exec cargo run --release \
     --target host-tuple --bin "$target" -- "$corpus" -artifact_prefix=target/ \
     -max_total_time="$seconds" -max_len=8192 -timeout=10 -print_final_stats=1 "$@"

@@ -26,7 +26,7 @@ pub(crate) fn tuned_backends() -> Vec<AnyBackend> {
 ///
 /// # Panics
 /// If arenite does, if the checker refuses a program, if a model is accepted whose buffers its
-/// kernels then reject, or if integer answers depend on the schedule or the backend.
+/// kernels then reject, or if integer answers depend on the schedule, the backend or sliding.
 pub(crate) fn exercise(file: &[u8]) -> bool {
     let Ok(model) = Model::new(file) else { return false };
     // The file picks one, so a finding repeats, and a mutation soon reaches the others.
@@ -35,7 +35,7 @@ pub(crate) fn exercise(file: &[u8]) -> bool {
     let settings: [(&dyn Backend, _, _); 4] = [
         (&Portable, Goal::Speed, Io::Caller),
         (&Portable, Goal::Ram, Io::Arena),
-        (&Portable, Goal::Ram, Io::Rows),
+        (&Portable, Goal::Ram, if pick % 2 == 0 { Io::Rows } else { Io::Streams }),
         (&tuned[pick % tuned.len()], Goal::Speed, Io::Arena),
     ];
     let mut answers = Vec::new();
@@ -63,8 +63,41 @@ pub(crate) fn exercise(file: &[u8]) -> bool {
     let mut tensors = model.subgraphs().flat_map(|graph| graph.tensors());
     if !tensors.any(|tensor| tensor.element_type() == TensorType::Float32) {
         assert!(answers.windows(2).all(|pair| pair[0] == pair[1]), "answers differ: {answers:?}");
+        let [fresh, slid] =
+            [false, true].map(|slides| (pick % 3 == 0).then(|| listen(model, slides))?);
+        assert!(fresh.is_none() || slid.is_none() || fresh == slid, "sliding changes an answer");
     }
     !answers.is_empty()
+}
+
+/// The outputs for three windows, each one row further along the file's own bytes.
+fn listen(model: Model<'_>, slides: bool) -> Option<Vec<Vec<u8>>> {
+    let window = model.main().tensor(model.main().inputs().get(0)? as usize)?;
+    let rows = window.shape().iter().find(|&len| len > 1)? as usize;
+    let (hop, hop_bytes) = (window.element_count() / rows, window.byte_count() / rows);
+    let mut memory = vec![MaybeUninit::new(u8::from(slides)); BYTES];
+    let builder = Interpreter::builder(model).loop_limit(8).slide(if slides { hop } else { 0 });
+    let mut interpreter = builder.clone().build(&mut Single::new(&mut memory[..])).ok()?;
+    check(&builder, &interpreter);
+    let stream = model.bytes().iter().rev().cycle().take(window.byte_count() + 2 * hop_bytes);
+    let (stream, mut answers) = (Vec::from_iter(stream.copied()), Vec::new());
+    for turn in 0..3 {
+        let values = &stream[turn * hop_bytes..][..window.byte_count()];
+        if slides {
+            let old = if turn == 0 { 0 } else { values.len() - hop_bytes };
+            interpreter.slide(Input::bytes(&values[old..])).ok()?;
+        } else {
+            interpreter.input_bytes_mut(0).ok()?.copy_from_slice(values);
+        }
+        for input in 1..interpreter.input_count() {
+            interpreter.input_bytes_mut(input).ok()?.fill(0);
+        }
+        (interpreter.start(&[], &mut []).ok()?.step(WORK) == Ok(Progress::Done)).then_some(())?;
+        for output in 0..interpreter.output_count() {
+            answers.push(interpreter.output_bytes(output).ok()?.to_vec());
+        }
+    }
+    Some(answers)
 }
 
 /// Panics if the checker refuses a program that `builder` has compiled.
