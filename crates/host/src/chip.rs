@@ -128,6 +128,8 @@ impl Chip {
         let mut texts = [&self.name, &self.source, &self.core].into_iter().chain(names.clone());
         if !is_positive(self.clock_mhz) || !is_positive(self.cycle_factor) {
             Some("clock and its cycle factor must be positive numbers")
+        } else if self.name.is_empty() {
+            Some("name must not be empty")
         } else if self.memories.is_empty() || { names }.any(String::is_empty) {
             Some("memories must be one or more, each with a name")
         } else if !costs.all(|cost| (1..=arenite::limits::COST).contains(&cost)) {
@@ -223,6 +225,7 @@ mod tests {
         let refusal = |from, to| Chip::parse(&LEAST.replace(from, to)).unwrap_err().to_string();
         assert!(refusal("'2K'", "'2KB'").starts_with("line 5: the suffix is ambiguous"));
         assert!(refusal("clock_mhz", "clock").starts_with("line 3: unknown field `clock`"));
+        assert!(refusal("'X'", "''").contains("name"));
         assert!(refusal("100", "0").contains("clock"));
         assert!(refusal("'X'", r#""\u001b[2J""#).contains("control characters"));
     }
