@@ -168,6 +168,14 @@ impl<'buf, A: Arena<'buf>, B: Backend> Slot<'buf, A, B> {
         self.loaded()?.input_bytes_mut(index)
     }
 
+    /// As [`Interpreter::slide`].
+    ///
+    /// # Errors
+    /// The same, or if the slot is empty.
+    pub fn slide(&mut self, values: Input<'_>) -> Result<(), Error> {
+        self.loaded()?.slide(values)
+    }
+
     /// As [`Interpreter::invoke`].
     ///
     /// # Errors

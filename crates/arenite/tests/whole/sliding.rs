@@ -1,6 +1,8 @@
 //! Windows over a stream.
 
-use arenite::{Error, Feedback, Goal, Input, Interpreter, Io, Model, Output, Progress, Tier};
+use arenite::{
+    Error, Feedback, Goal, Input, Interpreter, Io, Model, Output, Progress, Single, Slot, Tier,
+};
 use arenite_prepare::Preparation;
 use arenite_testkit::Network;
 use fastrand::Rng;
@@ -107,6 +109,19 @@ fn a_window_that_is_set_or_reset_starts_a_new_stream() {
             assert_eq!(infer_pushed(&mut loaded, &inputs, u64::MAX), expected(original, &inputs));
         }
     });
+}
+
+#[test]
+fn a_model_slides_in_a_slot() {
+    let (mut file, mut memory) = (Network::residual(1), vec![0; 16_384]);
+    let (inputs, original) = (noise(Model::new(&file).unwrap(), 0), file.clone());
+    let mut slot = Slot::new(&mut file, Single::from_bytes(&mut memory));
+    slot.load(|file| Ok(Interpreter::builder(Model::new(file)?).slide(16))).unwrap();
+    for row in inputs[0].chunks(16) {
+        slot.slide(Input::bytes(row)).and_then(|()| slot.invoke()).unwrap();
+    }
+    let answer = slot.interpreter().unwrap().output_bytes(0).unwrap();
+    assert_eq!(answer, expected(Model::new(&original).unwrap(), &inputs)[0]);
 }
 
 #[test]
