@@ -2,7 +2,7 @@
 
 use std::mem::MaybeUninit;
 
-use arenite::arena::{ALIGNMENT, Block, MemoryInfo, OutOfMemory, Request};
+use arenite::arena::{Block, MemoryInfo, OutOfMemory, Request};
 use arenite::{Arena, Single, Tier, Tiered, limits};
 pub use bumpalo::Bump as Heap;
 
@@ -20,11 +20,12 @@ pub enum HostMemory<'heap> {
 /// All memories of a device.
 pub type HostArena<'heap> = Tiered<Option<HostMemory<'heap>>, { limits::MEMORIES }>;
 
+/// It starts on the longest line, so that no padding depends on where the heap happens to lie.
 fn take(heap: &Heap, bytes: usize) -> Option<&mut [MaybeUninit<u8>]> {
     let block = heap
-        .try_alloc_slice_fill_copy(bytes.checked_add(ALIGNMENT)?, MaybeUninit::uninit())
+        .try_alloc_slice_fill_copy(bytes.checked_add(limits::CACHE_LINE)?, MaybeUninit::uninit())
         .ok()?;
-    let skipped = block.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+    let skipped = block.as_ptr().addr().wrapping_neg() % limits::CACHE_LINE;
     block.get_mut(skipped..skipped + bytes)
 }
 
