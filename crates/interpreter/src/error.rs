@@ -66,6 +66,8 @@ pub enum Error {
     CannotSlide,
     #[error("the model has no sliding input; load or prepare it with `slide`")]
     NotSliding,
+    #[error("`LayerByLayer` does not take {0}; use the full compiler, or prepare the model")]
+    NeedsFullCompiler(&'static str),
     #[error("the slot already holds an interpreter; take it out and release it")]
     Occupied,
 

@@ -43,7 +43,7 @@ pub use inference::Inference;
 pub use interpreter::Interpreter;
 pub use kernel::{Element, Input, Output};
 pub use needs::Needs;
-pub use operators::{AllOperators, OperatorSet};
+pub use operators::{AllOperators, LayerByLayer, OperatorSet};
 pub use options::{Feedback, Goal, Hint, Io};
 pub use ports::TensorInfo;
 pub use problem::{Problem, ProblemKind};

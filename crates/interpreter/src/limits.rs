@@ -27,6 +27,9 @@ pub(crate) const SEGMENT_STEPS: usize = 128;
 /// Rows of a tensor that streams. A taller one is held whole.
 pub(crate) const STREAMED_ROWS: usize = 1 << 16;
 
+/// Buffers that [`LayerByLayer`](crate::LayerByLayer) plans. A step counts for up to four.
+pub(crate) const LAYER_BY_LAYER_BUFFERS: usize = 2048;
+
 /// Bytes in one memory.
 pub const MEMORY_BYTES: usize = (1 << 31) - 16;
 

@@ -52,6 +52,10 @@ pub(crate) struct Emulate {
     #[arg(long, value_name = "FILE")]
     image: Option<PathBuf>,
 
+    /// Links the small compiler, whose arena the host's audit does not give
+    #[arg(long, requires = "memory")]
+    layer_by_layer: bool,
+
     /// Links every operator
     #[arg(long, conflicts_with = "link")]
     link_all: bool,
@@ -78,7 +82,8 @@ impl Emulate {
         let others = self.link.iter().map(ModelFile::open).collect::<Result<Vec<_>, _>>()?;
         let models =
             others.iter().map(ModelFile::model).chain([setup.model()]).filter(|_| !self.link_all);
-        let choices = Choices::new(&setup, options.loop_limit, backend, &Vec::from_iter(models))?;
+        let operators = (&Vec::from_iter(models)[..], self.layer_by_layer);
+        let choices = Choices::new(&setup, options.loop_limit, backend, operators)?;
 
         // The host loads the model too: it knows the interface, and words any refusal.
         let report = self.emulate(&mut LoadedModel::new(&setup)?, &choices)?;
@@ -128,6 +133,10 @@ impl Emulate {
                     frame.inputs.iter_mut().try_for_each(|bytes| stream.read_exact(bytes))?;
                     model.run(&mut frame)?;
                 }
+                ensure!(
+                    !self.layer_by_layer,
+                    "the small compiler needs more memory, or fewer options"
+                );
                 bail!("the firmware refused what the host runs; please report this");
             }
             Some(OVERRUN) => bail!("the firmware wrote past a memory; please report this"),

@@ -31,19 +31,21 @@ impl Choices {
         setup: &Setup,
         loop_limit: Option<u32>,
         backend: &str,
-        models: &[Model<'_>],
+        (models, layer_by_layer): (&[Model<'_>], bool),
     ) -> Result<Self> {
         let operators: BTreeSet<_> = (models.iter().flat_map(|&model| model.operator_types()))
             .filter_map(|(builtin, element)| Some(format!("{}: {element:?},", builtin.name()?)))
             .collect();
-        let exact = arenite_prepare::host::exact_set_source(setup.model(), "Operators");
+        let exact = arenite_prepare::host::exact_set_source(setup.model(), "Listed");
         let mut source = match (models, exact) {
-            ([], _) => "type Operators = arenite::AllOperators;\n".into(),
+            ([], _) => "type Listed = arenite::AllOperators;\n".into(),
             ([_], Some(exact)) => exact,
             _ => {
-                format!("arenite::operator_set!(Operators = [{}]);\n", String::from_iter(operators))
+                format!("arenite::operator_set!(Listed = [{}]);\n", String::from_iter(operators))
             }
         };
+        let set = if layer_by_layer { "arenite::LayerByLayer<Listed>" } else { "Listed" };
+        writeln!(source, "type Operators = {set};")?;
         let (settings, prepared) = (setup.settings(), setup.is_prepared());
         writeln!(source, "use arenite::kernels::{backend} as Kernels;")?;
         writeln!(source, "const MEMORIES: usize = {};", settings.memories().len())?;

@@ -10,4 +10,5 @@ mod replacing;
 mod schedules;
 mod sliding;
 mod slim;
+mod small;
 mod support;

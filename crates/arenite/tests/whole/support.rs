@@ -3,8 +3,8 @@ use arenite::internals::PROGRAM_METADATA;
 use arenite::kernels::Reference;
 use arenite::plan::Linear;
 use arenite::{
-    Arena, Backend, Builder, Error, Input, Interpreter, Model, Needs, Output, Progress, Single,
-    Tiered,
+    Arena, Backend, Builder, Error, Input, Interpreter, Model, Needs, OperatorSet, Output,
+    Progress, Single, Tiered,
 };
 
 pub(crate) const SHAPES: &[u8] = include_bytes!("../../../../models/shapes/model.tflite");
@@ -25,7 +25,9 @@ pub(crate) trait Checked<'model, B> {
 
 type Loaded<'model, 'buf, B> = Result<Interpreter<'model, 'buf, B>, Error>;
 
-impl<'model, B: Backend + Clone> Checked<'model, B> for Builder<'model, '_, B> {
+impl<'model, B: Backend + Clone, S: OperatorSet + Clone> Checked<'model, B>
+    for Builder<'model, '_, B, S>
+{
     fn build_checked<'buf>(self, arena: &mut dyn Arena<'buf>) -> Loaded<'model, 'buf, B> {
         self.clone().build(arena).inspect(|loaded| check(&self, loaded))
     }
@@ -39,7 +41,10 @@ impl<'model, B: Backend + Clone> Checked<'model, B> for Builder<'model, '_, B> {
     }
 }
 
-fn check<B: Backend>(builder: &Builder<'_, '_, B>, loaded: &Interpreter<'_, '_, B>) {
+fn check<B: Backend, S: OperatorSet>(
+    builder: &Builder<'_, '_, B, S>,
+    loaded: &Interpreter<'_, '_, B>,
+) {
     // Preparing has checked a stored program, against the original model.
     if loaded.model().metadata(PROGRAM_METADATA).is_none() {
         arenite_check::check_loaded(builder, loaded).unwrap_or_else(|error| panic!("{error}"));

@@ -142,12 +142,12 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
-    /// With the default [`Size`], a lower limit.
+    /// With the default [`Size`], a lower limit. The strategy works in `deciding` bytes.
     #[inline(never)]
-    pub(crate) fn new(job: &Job<'_>, capacity: &Capacity, size: &Size) -> Self {
+    pub(crate) fn new(job: &Job<'_>, capacity: &Capacity, size: &Size, deciding: u64) -> Self {
         let LoweringBytes { data, nodes, graph, work } = LoweringBytes::of(job, capacity);
         let layout = size.layout_bytes();
-        let planning = data + nodes + graph + work.max(layout + size.work.bytes(job.planner()));
+        let planning = data + nodes + graph + work.max(layout + deciding);
         let [tensors, steps, params, lookups] =
             [Table::Tensors, Table::Steps, Table::Params, Table::Lookups]
                 .map(|it| size.records.bytes_of(it));

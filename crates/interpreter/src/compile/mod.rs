@@ -25,6 +25,7 @@ mod search;
 mod simplify;
 pub(crate) mod slide;
 mod stages;
+mod strategy;
 mod traffic;
 
 pub(crate) use self::carve::{Bytes, Carver};
@@ -40,3 +41,4 @@ pub(crate) use self::memories::{CategoryPins, Memories, Memory, PerMemory};
 pub(crate) use self::plan::Plan;
 pub(crate) use self::schedule::Task;
 pub(crate) use self::stages::Compiler;
+pub(crate) use self::strategy::{Layers, Searching, Strategy, Toolchain};

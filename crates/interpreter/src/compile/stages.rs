@@ -9,12 +9,13 @@ use super::footprint::{Footprint, Size};
 use super::graph::{Graph, KernelData};
 use super::ids::Id;
 use super::job::Job;
-use super::lower::{Capacity, Catalog, OfflinePlan, dry_run, lower};
+use super::lower::{Capacity, dry_run, lower};
 use super::memories::{CategoryPins, Memories, Target};
 use super::placer::Placement;
 use super::plan::Plan;
-use super::search::{Trials, search};
+use super::search::Trials;
 use super::simplify::{Renumbering, simplify};
+use super::strategy::Toolchain;
 use crate::cost::Price;
 use crate::error::Error;
 use crate::options::Goal;
@@ -24,14 +25,14 @@ use crate::program::{Header, Origin, Table};
 /// A job whose model and options have been checked, as far as that takes no memory.
 pub(crate) struct Compiler<'a> {
     pub job: &'a Job<'a>,
-    catalog: &'a dyn Catalog,
+    catalog: &'a dyn Toolchain,
     pub capacity: Capacity,
 }
 
 impl<'a> Compiler<'a> {
     /// It has to [`survey`](Self::survey) before anything else. In place, that spares the stack a copy.
     #[inline(always)]
-    pub(crate) fn new(job: &'a Job<'a>, catalog: &'a dyn Catalog) -> Self {
+    pub(crate) fn new(job: &'a Job<'a>, catalog: &'a dyn Toolchain) -> Self {
         Self { job, catalog, capacity: Capacity::default() }
     }
 
@@ -44,13 +45,19 @@ impl<'a> Compiler<'a> {
     #[inline(never)]
     pub(crate) fn survey(&mut self) -> Result<(), Error> {
         self.job.check_options()?;
+        self.catalog.strategy().check_options(self.job)?;
         let (mut first, mut count) = (None, 0);
         self.problems(&mut |problem| (first, count) = (first.or(Some(problem)), count + 1));
         first.map_or(Ok(()), |first| Err(Error::Unsupported { first, count }))
     }
 
     pub(crate) fn footprint(&self, size: &Size) -> Footprint {
-        Footprint::new(self.job, &self.capacity, size)
+        Footprint::new(self.job, &self.capacity, size, self.work_bytes(size))
+    }
+
+    /// The bytes that [`decide`](Self::decide) works in.
+    pub(crate) fn work_bytes(&self, size: &Size) -> u64 {
+        self.catalog.strategy().work_bytes(self.job, &size.work)
     }
 
     /// No less than the exact one, which only lowering the model gives.
@@ -88,7 +95,7 @@ impl<'a> Compiler<'a> {
 
     #[inline(never)]
     fn check_offline_plan(&self, work: &mut Bytes) -> Result<(), Error> {
-        if let Some(Err(refusal)) = OfflinePlan::of(self.job.model).map(|plan| plan.check(work)) {
+        if let Err(refusal) = self.catalog.strategy().check_offline_plan(self.job, work) {
             let (origin, builtin) = (Origin::NONE, Builtin::CUSTOM);
             return Err(Error::Unsupported {
                 first: Problem { refusal, origin, builtin },
@@ -131,8 +138,9 @@ impl<'a> Compiler<'a> {
         work: &mut Bytes,
         header: &mut Header,
     ) -> Result<(), Error> {
-        let mut trials = Trials::new(plan, target, self.job.planner(), &size.work, work);
-        search(&mut trials, goal)?;
+        let strategy = self.catalog.strategy();
+        let mut trials = Trials::new(plan, target, strategy.planner(self.job), &size.work, work);
+        strategy.decider()(&mut trials, goal)?;
         let (plan, placement) = trials.outcome();
         self.describe(plan, placement, target.memories, header);
         Ok(())

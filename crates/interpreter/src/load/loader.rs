@@ -6,8 +6,8 @@ use arenite_arena::{Arena, Tier};
 use super::memories::{Offer, planning_room};
 use crate::blocks::{Held, allocate_table, borrow, bytes_of, give_back};
 use crate::compile::{
-    Bytes, Carver, Catalog, CategoryPins, Compiler, Footprint, Graph, Job, KernelData,
-    LoweringBytes, Nodes, Plan, Size, Task, write_steps, write_tensors,
+    Bytes, Carver, CategoryPins, Compiler, Footprint, Graph, Job, KernelData, LoweringBytes, Nodes,
+    Plan, Size, Task, Toolchain, write_steps, write_tensors,
 };
 use crate::error::Error;
 use crate::program::{Header, PerTable, Program, Table};
@@ -73,7 +73,7 @@ pub(crate) struct Loader<'a> {
 impl<'a> Loader<'a> {
     /// It has to [`survey`](Self::survey) before anything else. In place, that spares the stack a copy.
     #[inline(always)]
-    pub(crate) fn new(job: &'a Job<'a>, catalog: &'a dyn Catalog, setting: Setting) -> Self {
+    pub(crate) fn new(job: &'a Job<'a>, catalog: &'a dyn Toolchain, setting: Setting) -> Self {
         let (offer, footprint) = (Offer::default(), Footprint::default());
         Self {
             compiler: Compiler::new(job, catalog),
@@ -194,7 +194,7 @@ impl<'a> Loader<'a> {
         with_block(site, memory, size.layout_bytes(), |site, block| {
             let plan = &mut Plan::new(graph.reborrow(), data, tasks);
             plan.layout = size.layout(&mut Carver::new(block));
-            with_block(site, memory, size.work.bytes(compiler.job.planner()), |_, work| {
+            with_block(site, memory, compiler.work_bytes(&size), |_, work| {
                 let target = compiler.target(&self.offer.memories, pins);
                 compiler.decide(plan, (&target, self.offer.goal), &size, work, header)
             })?;

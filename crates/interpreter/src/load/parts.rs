@@ -5,7 +5,7 @@ use arenite_model::Model;
 
 use super::{Image, Loader, Product, Setting, Site, memories};
 use crate::blocks::{Held, allocate_table, bytes_of, release};
-use crate::compile::{Catalog, Job};
+use crate::compile::{Job, Toolchain};
 use crate::execute::Code;
 use crate::options::Options;
 use crate::program::Table;
@@ -44,7 +44,7 @@ impl<'model, 'buf> Parts<'model, 'buf> {
         &mut self,
         site: &mut dyn Site<'_, 'buf>,
         setting: Setting,
-        (job, catalog): (&Job<'_>, &dyn Catalog),
+        (job, catalog): (&Job<'_>, &dyn Toolchain),
         code: &dyn Code,
     ) -> Result<(), Error> {
         match self.open(site.home(), job.options, code) {
@@ -60,7 +60,7 @@ impl<'model, 'buf> Parts<'model, 'buf> {
         &mut self,
         site: &mut dyn Site<'_, 'buf>,
         setting: Setting,
-        (job, catalog): (&Job<'_>, &dyn Catalog),
+        (job, catalog): (&Job<'_>, &dyn Toolchain),
         code: &dyn Code,
     ) -> Result<(), Error> {
         let mut loader = Loader::new(job, catalog, setting);

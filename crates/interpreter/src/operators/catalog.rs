@@ -6,7 +6,11 @@ use arenite_kernels::{Backend, Packing, Shortcut};
 use arenite_model::{Builtin, TensorType};
 
 use super::{OperatorSet, custom, registry};
-use crate::compile::{Catalog, KernelSet, Lower, Lowered, Lowering};
+use crate::compile::{
+    Catalog, CategoryPins, KernelSet, Layers, Lower, Lowered, Lowering, Memories, Searching,
+    Strategy, Toolchain,
+};
+use crate::error::Error;
 use crate::kernel::{Allowance, KernelNeeds};
 use crate::problem::{ProblemKind, Refusal};
 
@@ -31,6 +35,16 @@ impl<B: Backend, S: OperatorSet> Catalog for Operators<'_, B, S> {
     fn is_known(&self, builtin: Builtin) -> bool {
         registry::is_known(builtin)
     }
+
+    fn apply_hints(&self, cx: &mut Lowering<'_>, all: &Memories) -> Result<CategoryPins, Error> {
+        if const { S::CONTENTS.streams() } { cx.apply_hints(all) } else { Ok(<_>::default()) }
+    }
+}
+
+impl<B: Backend, S: OperatorSet> Toolchain for Operators<'_, B, S> {
+    fn strategy(&self) -> &'static dyn Strategy {
+        const { if S::CONTENTS.streams() { &Searching as &dyn Strategy } else { &Layers } }
+    }
 }
 
 impl<B: Backend, S: OperatorSet> KernelSet for Operators<'_, B, S> {
@@ -43,6 +57,7 @@ impl<B: Backend, S: OperatorSet> KernelSet for Operators<'_, B, S> {
 
     fn allows(&self, shortcut: Shortcut) -> bool {
         self.0.allows(shortcut)
+            && (const { S::CONTENTS.streams() } || shortcut != Shortcut::DenseInParts)
     }
 
     fn packing(&self) -> Option<Packing> {

@@ -46,7 +46,7 @@ pub use self::alike::treats_rows_alike;
 pub(crate) use self::catalog::Operators;
 pub(crate) use self::dispatch::Perform;
 pub use self::layers::Int8Layer;
-pub use self::set::{AllOperators, OperatorSet, SetContents};
+pub use self::set::{AllOperators, LayerByLayer, OperatorSet, SetContents};
 
 #[cfg(test)]
 mod tests {

@@ -1,12 +1,16 @@
 //! Choosing the operators that a program links.
 
+use core::marker::PhantomData;
+
 use arenite_model::{Builtin, TensorType};
 
+use super::dense::{PartsFloat, PartsInt8, PartsInt16};
+use crate::kernel::Kernel;
 use crate::program::Features;
 
 /// The operators that firmware can load and run. Code for any other is not linked.
 ///
-/// Only [`operator_set!`](crate::operator_set) implements it. `arenite inspect` prints a model's
+/// [`operator_set!`](crate::operator_set) declares one. `arenite inspect` prints a model's
 /// set, and `arenite-prepare` writes one from a build script.
 pub trait OperatorSet {
     #[doc(hidden)]
@@ -19,6 +23,28 @@ pub struct AllOperators;
 
 impl OperatorSet for AllOperators {
     const CONTENTS: SetContents<'static> = SetContents::All;
+}
+
+/// The operators of `S`, with a small compiler in place of the full one.
+///
+/// It runs the model layer by layer in the cheapest memory, so it needs more RAM. It refuses hints,
+/// planners, rows and sliding inputs.
+///
+/// ```
+/// use arenite_interpreter::{Builder, LayerByLayer, operator_set};
+/// use arenite_kernels::Portable;
+///
+/// operator_set!(Classifier = [FULLY_CONNECTED: Int8, SOFTMAX: Int8]);
+///
+/// fn small<'m, 'o>(full: Builder<'m, 'o>) -> Builder<'m, 'o, Portable, LayerByLayer<Classifier>> {
+///     full.operators()
+/// }
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct LayerByLayer<S>(PhantomData<S>);
+
+impl<S: OperatorSet> OperatorSet for LayerByLayer<S> {
+    const CONTENTS: SetContents<'static> = SetContents::LayerByLayer(&S::CONTENTS);
 }
 
 /// Declares an [`OperatorSet`].
@@ -58,15 +84,23 @@ pub enum SetContents<'a> {
         /// The optional parts of the executor, as bits.
         features: u8,
     },
+    /// Another set, less all that serves only to stream.
+    LayerByLayer(&'a SetContents<'a>),
 }
 
 impl SetContents<'_> {
+    /// Whether it comes with the full compiler.
+    pub(crate) const fn streams(&self) -> bool {
+        !matches!(self, Self::LayerByLayer(_))
+    }
+
     /// Whether it has one of `builtins` with one of `types`, where no types means any.
     pub(crate) const fn has_operator(&self, builtins: &[Builtin], types: &[TensorType]) -> bool {
         let mut set = match *self {
             Self::All => return true,
             Self::Operators(set) => set,
             Self::Program { .. } => return false,
+            Self::LayerByLayer(set) => return set.has_operator(builtins, types),
         };
         while let [(builtin, element), rest @ ..] = set {
             let (mut names, mut named) = (builtins, false);
@@ -92,6 +126,10 @@ impl SetContents<'_> {
         id: u8,
         types: &[TensorType],
     ) -> bool {
+        if let Self::LayerByLayer(set) = self {
+            let is_in_parts = matches!(id, PartsInt8::ID | PartsInt16::ID | PartsFloat::ID);
+            return !is_in_parts && set.has_kernel(builtins, id, types);
+        }
         let Self::Program { mut kernels, .. } = *self else {
             return builtins.is_empty() || self.has_operator(builtins, types);
         };
@@ -108,6 +146,9 @@ impl SetContents<'_> {
         const CALLS: &[Builtin] = &[Builtin::IF, Builtin::WHILE, Builtin::CALL_ONCE];
         match *self {
             Self::Program { features, .. } => Features(features),
+            Self::LayerByLayer(set) => {
+                Features(set.features().0 & (Features::JUMPS.0 | Features::DERIVES.0))
+            }
             _ if self.has_operator(CALLS, &[]) => Features::ALL,
             _ => Features(Features::ALL.0 & !Features::JUMPS.0),
         }

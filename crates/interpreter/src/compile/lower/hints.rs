@@ -20,7 +20,7 @@ fn set(pin: &mut Pin, memory: MemoryId) -> Pinned {
 impl Lowering<'_> {
     /// Applies every hint, once the whole model is lowered.
     #[inline(never)]
-    pub(super) fn apply_hints(&mut self, memories: &Memories) -> Result<CategoryPins, Error> {
+    pub(crate) fn apply_hints(&mut self, memories: &Memories) -> Result<CategoryPins, Error> {
         let mut pins = CategoryPins::default();
         for (index, hint) in self.job.options.hints.iter().enumerate() {
             let pinned = self.apply_hint(hint, memories, &mut pins);

@@ -21,6 +21,11 @@ pub(crate) trait Catalog {
 
     /// Whether some operator set has it.
     fn is_known(&self, builtin: Builtin) -> bool;
+
+    /// It is reached through here, so that the small compiler does without it.
+    fn apply_hints(&self, cx: &mut Lowering<'_>, all: &Memories) -> Result<CategoryPins, Error> {
+        cx.apply_hints(all)
+    }
 }
 
 /// Reports every problem that shows without memory, and counts the most that lowering makes.
@@ -54,7 +59,7 @@ pub(crate) fn lower(
     } else if let Some(first) = problem {
         return Err(Error::Unsupported { first, count: 1 });
     }
-    let (pins, filled) = (lowering.apply_hints(memories)?, lowering.draft.count());
+    let (pins, filled) = (catalog.apply_hints(&mut lowering, memories)?, lowering.draft.count());
     drop(lowering);
     filled.trim(graph, data);
     Ok(pins)

@@ -55,6 +55,19 @@ fn table_pins(target: &Target<'_>) -> PerTable<Pin> {
 }
 
 impl Placement {
+    /// With all activations in one memory, where they reach a `height`, and all tables at `home`.
+    pub(crate) fn plain(
+        plan: &Plan<'_>,
+        target: &Target<'_>,
+        (memory, height): (MemoryId, u32),
+        home: MemoryId,
+    ) -> Self {
+        let mut plain = Self { alignment: ALIGN as u32, homes: [Some(home); _], ..Self::default() };
+        plain.activations[memory] = height.into();
+        plain.add_tables(&resident_bytes(plan, target));
+        plain
+    }
+
     pub(crate) fn home(&self, table: Table) -> MemoryId {
         self.homes[table as usize].unwrap_or(MemoryId::FIRST)
     }

@@ -7,6 +7,7 @@
 mod best;
 mod fastest;
 mod layers;
+pub(crate) mod small;
 mod smallest;
 mod strategy;
 mod trials;

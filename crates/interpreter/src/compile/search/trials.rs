@@ -57,7 +57,7 @@ pub(crate) struct Trials<'t, 'p> {
     pub(super) target: &'t Target<'t>,
     pub(super) size: &'t WorkSize,
     planner: &'t dyn Planner,
-    work: &'t mut Bytes,
+    pub(super) work: &'t mut Bytes,
     /// The policy whose schedule the plan has, which then need not be found again.
     scheduled: Option<Policy>,
     /// That of the plan as it was last placed.
