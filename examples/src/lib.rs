@@ -43,6 +43,7 @@ mod manual {
     pages! {
         Readme: "README.md",
         Backends: "docs/backends.md",
+        Esp32: "docs/esp32.md",
         Memories: "docs/memories.md",
         Running: "docs/running.md",
         Sliding: "docs/sliding.md",

@@ -127,6 +127,12 @@
 // The features in a frame.
 #define ARENITE_FEATURES 40
 
+// The layers of `arenite_self_test`.
+#define ARENITE_SELF_TEST_LAYERS 23
+
+// The memory that does for each.
+#define ARENITE_SELF_TEST_BYTES 32768
+
 // The result of a call: `ARENITE_OK`, or the kind of its failure. Later releases may add kinds.
 typedef int32_t arenite_status;
 
@@ -595,6 +601,27 @@ typedef struct {
   int8_t quantized[ARENITE_FEATURES];
 } arenite_frame;
 
+// Reads a counter, such as of cycles. It may wrap.
+typedef uint32_t (*arenite_clock)(void);
+
+// What one layer of the self-test gave.
+typedef struct {
+  // A few words for the layer.
+  char name[48];
+  // How far the clock moved on this library's backend, if the layer passed.
+  uint32_t cycles;
+  // The same on the reference kernels.
+  uint32_t reference_cycles;
+  // Whether the outputs differ. If so, the next three say where first.
+  bool differs;
+  // The backend's byte.
+  uint8_t got;
+  // The reference's.
+  uint8_t expected;
+  // Its position in the output.
+  size_t offset;
+} arenite_self_test_result;
+
 // It worked.
 #define ARENITE_OK 0
 
@@ -908,6 +935,15 @@ arenite_status arenite_front_end_push(arenite_front_end *front_end,
                                       const int16_t *samples,
                                       size_t count,
                                       arenite_frame *frame);
+
+// Runs a built-in `layer` on this library's backend and on the reference kernels, in `memory`. It is
+// `ARENITE_FAILED` unless they agree, and `ARENITE_STATE` in a library that is built without
+// `ARENITE_SELF_TEST`. `clock` may be null.
+arenite_status arenite_self_test(size_t layer,
+                                 void *memory,
+                                 size_t bytes,
+                                 arenite_clock clock,
+                                 arenite_self_test_result *result);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -36,6 +36,7 @@ mod boxes;
 mod detector;
 mod file;
 mod front_end;
+mod self_test;
 
 // Not in the header.
 mod linked;
@@ -60,6 +61,7 @@ pub use options::*;
 pub use recording::*;
 pub use report::*;
 pub use run::*;
+pub use self_test::*;
 pub use sharing::*;
 pub use stack::*;
 pub use status::*;

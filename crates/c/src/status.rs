@@ -71,6 +71,8 @@ pub(crate) enum Misuse {
     #[cfg(not(feature = "gemm"))]
     #[error("this library takes no gemm; build it with ARENITE_GEMM")]
     NoGemm,
+    #[error("this library has no self-test; build it with ARENITE_SELF_TEST")]
+    NoSelfTest,
     #[error("there is no such memory, category or tensor; name one that exists")]
     NoSuchItem,
     #[error("a front end or a detector is not set up, or has been moved; set it up")]
@@ -112,6 +114,7 @@ impl Misuse {
             NotLoaded | NotReleased | OtherArena | Attached | NotSetUp | SoundNotSetUp => {
                 ARENITE_STATE
             }
+            NoSelfTest => ARENITE_STATE,
             ListsForPrepared => ARENITE_PREPARED,
             _ => ARENITE_ARGUMENT,
         }

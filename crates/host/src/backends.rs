@@ -8,8 +8,17 @@ use arenite::kernels::AnyBackend;
 use crate::error::{Error, Result};
 
 /// The name of every backend, and `auto` for the fastest that this processor runs.
-pub const NAMES: [&str; 8] =
-    ["auto", "reference", "portable", "avx2", "avx512", "neon", "cortex-m-dsp", "cortex-m-mve"];
+pub const NAMES: [&str; 9] = [
+    "auto",
+    "reference",
+    "portable",
+    "avx2",
+    "avx512",
+    "neon",
+    "cortex-m-dsp",
+    "cortex-m-mve",
+    "esp32s3",
+];
 
 /// A backend that threads can share.
 pub type SharedBackend = &'static (dyn Backend + Sync);

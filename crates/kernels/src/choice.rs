@@ -28,6 +28,7 @@ enum Choice {
     Neon(Neon),
     CortexMDsp,
     CortexMMve,
+    Esp32S3,
 }
 
 impl AnyBackend {
@@ -53,6 +54,7 @@ impl AnyBackend {
             or_emulated(Neon::new().map(Choice::Neon), Choice::Neon(Neon::emulated())),
             or_emulated(None, Choice::CortexMDsp),
             or_emulated(None, Choice::CortexMMve),
+            or_emulated(None, Choice::Esp32S3),
         ]
         .into_iter()
     }
@@ -77,6 +79,7 @@ impl AnyBackend {
             Choice::Neon(backend) => backend,
             Choice::CortexMDsp => &crate::CortexMDsp,
             Choice::CortexMMve => &crate::CortexMMve,
+            Choice::Esp32S3 => &crate::Esp32S3,
         }
     }
 }

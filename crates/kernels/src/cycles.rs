@@ -104,6 +104,23 @@ impl Rates {
         each_band: 700,
     };
 
+    /// Instructions on the ESP32-S3. Those for floats are a guess: the emulated board has no unit for them.
+    #[cfg(any(feature = "esp32s3", not(target_os = "none")))]
+    pub(crate) const ESP32S3: Self = Self {
+        int8: [rate(14, 14), rate(19, 36)],
+        lone: rate(32, 80),
+        packed: rate(14, 14),
+        lone_packed: rate(32, 80),
+        depthwise: rate(40, 19),
+        int16: rate(1600, 60),
+        float: rate(600, 30),
+        lone_float: rate(600, 30),
+        float_depthwise: rate(900, 30),
+        gathering: 50,
+        each_line: 25,
+        each_band: 1000,
+    };
+
     pub(crate) fn of(&self, layer: Layer<'_>, budget: Budget) -> Cycles {
         let (pixels, mut depth) = (layer.pixels(), layer.depth() as u64);
         if let Layer::TransposedConv(spec) = layer {

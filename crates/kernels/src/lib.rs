@@ -13,6 +13,8 @@ mod choice;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp", feature = "cortex-m-mve"))]
 mod cortex_m;
 mod cycles;
+#[cfg(any(not(target_os = "none"), feature = "esp32s3"))]
+mod esp32s3;
 mod fault;
 mod fixed;
 mod forward;
@@ -21,9 +23,15 @@ mod job;
 #[cfg(any(
     all(target_os = "none", any(feature = "cortex-m-dsp", feature = "cortex-m-mve")),
     all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")),
+    all(target_arch = "xtensa", feature = "esp32s3"),
 ))]
 mod layout;
-#[cfg(any(not(target_os = "none"), feature = "cortex-m-dsp", feature = "cortex-m-mve"))]
+#[cfg(any(
+    not(target_os = "none"),
+    feature = "cortex-m-dsp",
+    feature = "cortex-m-mve",
+    feature = "esp32s3"
+))]
 mod mcu;
 mod multiplier;
 mod naive;
@@ -33,6 +41,7 @@ mod packing;
 mod portable;
 mod reference;
 mod rows;
+mod self_test;
 mod shortcut;
 #[cfg(not(target_os = "none"))]
 mod simd;
@@ -51,6 +60,8 @@ pub use cortex_m::CortexMDsp;
 #[cfg(any(not(target_os = "none"), feature = "cortex-m-mve"))]
 pub use cortex_m::CortexMMve;
 pub use cycles::Cycles;
+#[cfg(any(not(target_os = "none"), feature = "esp32s3"))]
+pub use esp32s3::Esp32S3;
 pub use fault::Fault;
 pub use gemm::{FloatProduct, Gemm, Matrix, Product};
 pub use job::{Constants, ConvJob, DenseJob, DensePart, PoolJob};
@@ -59,6 +70,7 @@ pub use needs::{Budget, Layer, Needs};
 pub use packing::Packing;
 pub use reference::Reference;
 pub use rows::{Ring, Rows, RowsMut};
+pub use self_test::{SelfTest, SelfTestError, SelfTestTiming};
 pub use shortcut::Shortcut;
 #[cfg(not(target_os = "none"))]
 pub use simd::{Avx2, Avx512, Neon};

@@ -126,8 +126,10 @@ macro_rules! view {
             #[cfg(any(
                 not(target_os = "none"),
                 feature = "cortex-m-dsp",
-                feature = "cortex-m-mve"
+                feature = "cortex-m-mve",
+                feature = "esp32s3"
             ))]
+            #[cfg_attr(target_arch = "xtensa", allow(dead_code, reason = "only inputs are asked"))]
             #[inline(always)]
             pub(crate) fn start(&self) -> *const u8 {
                 self.bytes.as_ptr()

@@ -19,6 +19,8 @@ pub(crate) enum Board {
     M55,
     /// RV32IMAC on virt
     Rv32,
+    /// Xtensa on sim, with a model of the vector instructions
+    Esp32s3,
 }
 
 pub(crate) fn repository() -> PathBuf {
@@ -33,6 +35,7 @@ impl Board {
             Self::M33 => "thumbv8m.main-none-eabi",
             Self::M55 => "thumbv8m.main-none-eabihf",
             Self::Rv32 => "riscv32imac-unknown-none-elf",
+            Self::Esp32s3 => "xtensa-qemu-none-elf",
         }
     }
 
@@ -48,6 +51,7 @@ impl Board {
             Self::M55 => ALL,
             Self::M4 | Self::M33 => &ALL[1..],
             Self::M0 | Self::Rv32 => &ALL[2..],
+            Self::Esp32s3 => &const { [("esp32s3", "Esp32S3"), ALL[2], ALL[3]] },
         }
     }
 
@@ -58,6 +62,7 @@ impl Board {
             Self::M33 => vec![0x3804_0000..0x3840_0000, 0x8000_0000..0x8100_0000],
             Self::M55 => vec![0x2004_0000..0x2008_0000, 0x6000_0000..0x7000_0000],
             Self::Rv32 => vec![0x8044_0000..0x8080_0000, 0x8080_0000..0x9000_0000],
+            Self::Esp32s3 => vec![0x0100_0000..0x0140_0000, 0x0140_0000..0x0800_0000],
         }
     }
 
@@ -67,7 +72,17 @@ impl Board {
         cargo.current_dir(repository().join("firmware"));
         // These would replace the flags in firmware/.cargo/config.toml.
         cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
-        cargo.args([subcommand, "--release", "--target", self.target()]);
+        cargo.args([subcommand, "--release", "--target"]);
+        if self == Self::Esp32s3 {
+            let has_llvm = || tools().is_some_and(|it| it.join("xtensa/usr/bin/llc-22").exists());
+            ensure!(
+                has_llvm() || find("llc-22").is_some() || install_tools() && has_llvm(),
+                "this board needs LLVM 22 and a linker (on Debian: llvm-22 and binutils-xtensa-lx106)"
+            );
+            cargo.arg(format!("board/xtensa/{}.json", self.target())).arg("-Zjson-target-spec");
+        } else {
+            cargo.arg(self.target());
+        }
         let sysroot = Command::new("rustc").args(["--print", "sysroot"]).output();
         let sysroot = String::from_utf8(sysroot.context("cannot run rustc")?.stdout)?;
         let libraries = Path::new(sysroot.trim()).join("lib/rustlib");
@@ -91,6 +106,7 @@ impl Board {
             Self::M33 => ("qemu-system-arm", &["mps2-an505"]),
             Self::M55 => ("qemu-system-arm", &["mps3-an547"]),
             Self::Rv32 => ("qemu-system-riscv32", &["virt", "-bios", "none", "-m", "256M"]),
+            Self::Esp32s3 => ("qemu-system-xtensa", &["sim", "-cpu", "de233_fpu", "-m", "128M"]),
         };
         let found = find(program).or_else(|| install_tools().then(|| find(program))?);
         let mut qemu = Command::new(found.with_context(|| {
@@ -100,6 +116,12 @@ impl Board {
         for device in ["-display", "-serial", "-monitor", "-nic"] {
             qemu.args([device, "none"]);
         }
+        if self == Self::Esp32s3 {
+            // A comma would end the name.
+            let file = image.to_string_lossy().replace(',', ",,");
+            qemu.args(["-semihosting", "-device", &format!("loader,file={file},cpu-num=0")]);
+            return Ok(qemu);
+        }
         // Time advances with each instruction, so that the board's counters count them.
         let pace = if self == Self::Rv32 { "shift=0,sleep=off" } else { "shift=7,sleep=off" };
         qemu.args(["-icount", pace, "-semihosting", "-kernel"]).arg(image);
@@ -107,13 +129,17 @@ impl Board {
     }
 }
 
-/// A program on the path, or one that `.ci/tools` has unpacked.
-fn find(program: &str) -> Option<PathBuf> {
+/// Where `.ci/tools` unpacks programs.
+fn tools() -> Option<PathBuf> {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
     let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
     let tools = env::var_os("ARENITE_TOOLS").map(PathBuf::from);
-    let tools = tools.or_else(|| Some(cache?.join("arenite")));
-    let unpacked = tools.map(|tools| tools.join("qemu/usr/bin").join(program));
+    tools.or_else(|| Some(cache?.join("arenite")))
+}
+
+/// A program on the path, or one of QEMU's that `.ci/tools` has unpacked.
+fn find(program: &str) -> Option<PathBuf> {
+    let unpacked = tools().map(|tools| tools.join("qemu/usr/bin").join(program));
     let runs = |path: &PathBuf| {
         Command::new(path).arg("--version").output().is_ok_and(|output| output.status.success())
     };

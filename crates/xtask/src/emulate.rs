@@ -44,6 +44,10 @@ pub(crate) struct Emulate {
     #[arg(long, conflicts_with = "layers")]
     cycles: bool,
 
+    /// Puts the model, the inputs and the outputs at odd addresses
+    #[arg(long)]
+    odd: bool,
+
     /// Also links the operators of another model, so that one build serves several
     #[arg(long, value_name = "MODEL")]
     link: Vec<PathBuf>,
@@ -176,12 +180,16 @@ impl Emulate {
         if let Some(bytes) = model.setup().planning_memory() {
             job.planning = layout.take("the planning memory", bytes)?;
         }
-        job.model = layout.take("the model", model.model().bytes().len() as u64)?;
+        let mut take = |what: &str, bytes: usize| match self.odd {
+            true => layout.take_odd(what, bytes as u64),
+            false => layout.take(what, bytes as u64),
+        };
+        job.model = take("the model", model.model().bytes().len())?;
         let mut place = |spans: &mut [Span], ports: &[Port]| {
             ensure!(ports.len() <= PORTS, "the runner takes at most {PORTS} inputs and outputs");
             for (index, span) in spans.iter_mut().enumerate() {
                 let bytes = ports.get(index).map_or(0, |port| port.bytes);
-                *span = layout.take("an input or output", bytes as u64)?;
+                *span = take("an input or output", bytes)?;
             }
             Ok(ports.len() as u32)
         };

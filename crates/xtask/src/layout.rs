@@ -24,6 +24,13 @@ impl Layout {
         bank.start += needed as u32;
         Ok(Span { address, bytes: bytes as u32 })
     }
+
+    /// The same, at an odd address that differs with the size.
+    pub(crate) fn take_odd(&mut self, what: &str, bytes: u64) -> Result<Span> {
+        let skew = (bytes % 7 * 2 + 1) as u32;
+        let span = self.take(what, bytes + u64::from(skew))?;
+        Ok(Span { address: span.address + skew, bytes: span.bytes - skew })
+    }
 }
 
 #[test]
@@ -32,4 +39,6 @@ fn spans_are_aligned_guarded_and_spill_to_the_next_bank() {
     let mut address = |bytes| layout.take("it", bytes).map(|span| span.address).ok();
     assert_eq!([1, 17, 16, 1000].map(&mut address), [Some(0x100), Some(0x1000), Some(0x120), None]);
     assert_eq!(address(u64::MAX), None);
+    let Span { address, bytes } = layout.take_odd("it", 8).unwrap();
+    assert_eq!((address, bytes), (0x1033, 8));
 }

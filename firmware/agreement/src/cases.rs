@@ -48,6 +48,7 @@ pub(crate) fn compare(
 ) -> Option<()> {
     let (got, want) = (store.bytes(len + GUARD)?, store.bytes(len + GUARD)?);
     want.copy_from_slice(got);
+    draw::fence(&got[..len]);
     let outcomes = (run(backend, &mut got[..len]), run(&Reference, &mut want[..len]));
     let wrong = got.iter().zip(&*want).position(|(got, want)| got != want);
     if outcomes != (Ok(()), Ok(())) || wrong.is_some() {
@@ -84,6 +85,7 @@ pub(crate) fn with_scratch(
     run: impl FnOnce(&mut Store<'_>, &mut [u8]) -> Option<()>,
 ) -> Option<()> {
     let (scratch, guard) = store.bytes(len + GUARD)?.split_at_mut(len);
+    draw::fence(scratch);
     let before = <[u8; GUARD]>::try_from(&*guard).ok()?;
     run(store, scratch)?;
     if *guard != before {

@@ -5,18 +5,37 @@ use fastrand::Rng;
 
 /// Hands out bytes with junk between them.
 pub(crate) struct Store<'a> {
-    pub free: &'a mut [u8],
+    free: &'a mut [u8],
     pub rng: &'a mut Rng,
-    /// Whether they start on a word, which some loops need. Otherwise they start anywhere.
-    pub aligns: bool,
+    /// Whether they start on a boundary, which some loops need. Otherwise they start anywhere.
+    aligns: bool,
+}
+
+const BOUNDARY: usize = if cfg!(target_arch = "xtensa") { 16 } else { 4 };
+
+/// Forbids vector instructions the bytes on both sides of `bytes`, on the board that can see to that.
+pub(crate) fn fence(_bytes: &[u8]) {
+    #[cfg(target_arch = "xtensa")]
+    [_bytes.as_ptr().wrapping_sub(1), _bytes.as_ptr_range().end]
+        .into_iter()
+        .for_each(board::Fences::add);
 }
 
 impl<'a> Store<'a> {
+    pub(crate) fn new(free: &'a mut [u8], rng: &'a mut Rng, aligns: bool) -> Self {
+        #[cfg(target_arch = "xtensa")]
+        board::Fences::clear();
+        Self { free, rng, aligns }
+    }
+
     /// Random bytes; in one draw of four they are at the ends of `i8`. `None` if too few are left.
     pub(crate) fn bytes(&mut self, len: usize) -> Option<&'a mut [u8]> {
-        let gap =
-            if self.aligns { 4 - self.free.as_ptr().addr() % 4 } else { self.rng.usize(1..5) };
+        let gap = match self.aligns {
+            true => BOUNDARY - self.free.as_ptr().addr() % BOUNDARY,
+            false => self.rng.usize(1..=BOUNDARY),
+        };
         let bytes = &mut self.free.split_off_mut(..gap + len)?[gap..];
+        fence(bytes);
         self.rng.fill(bytes);
         match self.rng.u8(..8) {
             0 => bytes.fill(0x80),

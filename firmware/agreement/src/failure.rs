@@ -1,4 +1,4 @@
-use semihosting::{println, process::exit};
+use board::{exit, println};
 
 /// Says what went wrong, and ends the emulation.
 pub(crate) fn fail(message: core::fmt::Arguments<'_>) -> ! {

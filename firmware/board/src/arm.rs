@@ -60,5 +60,5 @@ pub(crate) fn stack_pointer() -> *mut u32 {
 
 #[cortex_m_rt::exception(trampoline = false)]
 unsafe fn HardFault() -> ! {
-    semihosting::process::exit(crate::FAULTED)
+    crate::exit(crate::FAULTED)
 }

@@ -46,5 +46,5 @@ pub(crate) fn stack_pointer() -> *mut u32 {
 
 #[unsafe(export_name = "ExceptionHandler")]
 extern "C" fn on_exception(_: &riscv_rt::TrapFrame) -> ! {
-    semihosting::process::exit(crate::FAULTED)
+    crate::exit(crate::FAULTED)
 }

@@ -1,39 +1,6 @@
-//! The host's files, and the RAM that it has handed out.
-
-use core::ffi::CStr;
-
-use semihosting::fs::File;
-use semihosting::io::{Read, Write};
+//! The RAM that the host has handed out.
 
 use crate::protocol::Span;
-
-pub(crate) struct Reader(File);
-
-impl Reader {
-    pub(crate) fn open(name: &CStr) -> Self {
-        Self(or_exit(File::open(name)))
-    }
-
-    pub(crate) fn read(&mut self, bytes: &mut [u8]) {
-        or_exit(self.0.read_exact(bytes));
-    }
-}
-
-pub(crate) struct Writer(File);
-
-impl Writer {
-    pub(crate) fn create(name: &CStr) -> Self {
-        Self(or_exit(File::create(name)))
-    }
-
-    pub(crate) fn write(&mut self, bytes: &[u8]) {
-        or_exit(self.0.write_all(bytes));
-    }
-}
-
-fn or_exit<T>(outcome: semihosting::io::Result<T>) -> T {
-    outcome.unwrap_or_else(|_| semihosting::process::exit(1))
-}
 
 /// The bytes of a span.
 ///

@@ -7,28 +7,29 @@ mod host;
 mod protocol;
 mod runtime;
 
+use board::{File, exit};
 use bytemuck::Zeroable;
-use semihosting::process::exit;
 
-use host::{Reader, Writer, lend};
+use host::lend;
 use protocol::{GUARD, Job, OVERRUN, Report, Span};
 use runtime::Runtime;
 
 /// Kernels must not rely on what an arena holds.
 const JUNK: u8 = 0xA5;
 
-#[board::entry]
+#[cfg_attr(not(target_arch = "xtensa"), board::entry)]
+#[cfg_attr(target_arch = "xtensa", unsafe(no_mangle))]
 fn main() -> ! {
     board::start();
     let (mut job, mut report) = (Job::zeroed(), Report::zeroed());
-    Reader::open(c"job").read(bytemuck::bytes_of_mut(&mut job));
+    File::open(c"job").read(bytemuck::bytes_of_mut(&mut job));
     let guarded = || {
         let spans = job.memories.iter().chain([&job.planning]).filter(|span| span.address != 0);
         spans.map(|span| Span { bytes: span.bytes + GUARD, ..*span })
     };
     // SAFETY: nothing has borrowed these spans yet.
     unsafe {
-        Reader::open(c"model").read(lend(job.model));
+        File::open(c"model").read(lend(job.model));
         guarded().for_each(|span| lend(span).fill(JUNK));
     }
 
@@ -40,7 +41,7 @@ fn main() -> ! {
             exit(OVERRUN);
         }
     }
-    Writer::create(c"report").write(bytemuck::bytes_of(&report));
+    File::create(c"report").write(bytemuck::bytes_of(&report));
     exit(0)
 }
 
@@ -51,7 +52,7 @@ fn run(job: &Job, report: &mut Report) {
     (report.load_instructions, report.load_stack) = (cost.instructions, cost.stack);
     (report.arena, report.interpreter) = (runtime.arena() as u32, size_of::<Runtime>() as u32);
 
-    let (mut inputs, mut outputs) = (Reader::open(c"inputs"), Writer::create(c"outputs"));
+    let (mut inputs, mut outputs) = (File::open(c"inputs"), File::create(c"outputs"));
     for inference in 0..job.inferences {
         for &span in job.inputs.iter().take(job.input_count as usize) {
             // SAFETY: the runtime holds inputs and outputs only during an inference.

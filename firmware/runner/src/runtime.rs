@@ -143,7 +143,7 @@ fn or_exit<T, E>(outcome: Result<T, E>) -> T {
 fn refuse<E>(error: &E) -> ! {
     // It stays whole, as in firmware that reports it.
     black_box(error);
-    semihosting::process::exit(REFUSED)
+    board::exit(REFUSED)
 }
 
 struct Stopwatch<'a> {

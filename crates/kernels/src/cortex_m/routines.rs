@@ -36,6 +36,15 @@ pub(super) use routines;
 /// Implements the methods that do nothing but call a routine, or its twin for `i16`. Floats are
 /// multiplied and added in one instruction if the core `fuses` them faster.
 macro_rules! calls {
+    (lines) => {
+        #[inline(always)]
+        fn copy(lines: &Lines<'_>) {
+            // SAFETY: the constructor has checked every bound.
+            unsafe { copy(lines) }
+        }
+
+        calls! { raise | wide_raise(Lines<'_>), sum | wide_sum(Lines<'_>) }
+    };
     (fuses: $fuses:literal) => {
         #[cfg(target_abi = "eabihf")]
         const HAS_FLOATS: bool = true;
@@ -54,12 +63,6 @@ macro_rules! calls {
         }
 
         #[inline(always)]
-        fn copy(lines: &Lines<'_>) {
-            // SAFETY: the constructor has checked every bound.
-            unsafe { copy(lines) }
-        }
-
-        #[inline(always)]
         fn dots<T>(operands: &Dots<'_, T>) {
             let operands = core::ptr::from_ref(operands).cast();
             // SAFETY: the constructor has checked every bound, for values of this size.
@@ -73,8 +76,6 @@ macro_rules! calls {
         }
 
         calls! {
-            raise | wide_raise(Lines<'_>),
-            sum | wide_sum(Lines<'_>),
             depthwise | wide_depthwise(Strip<'_>),
             add | wide_add(Addition)
         }

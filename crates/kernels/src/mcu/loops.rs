@@ -4,10 +4,34 @@ use super::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
 use super::profile::Profile;
 use crate::{FloatProduct, Packing};
 
-/// The loops of one instruction set. No operand need be aligned, unless its type says so.
+/// The loops that gather patches and pool. No operand need be aligned.
 ///
 /// `T` is the type of the values: `i8` or `i16`.
-pub(crate) trait Core {
+pub(crate) trait LineLoops {
+    /// Sets every byte.
+    #[inline(always)]
+    fn fill(bytes: &mut [u8], value: u8) {
+        bytes.fill(value);
+    }
+
+    /// Copies every sheet of lines. The other loops take only the first.
+    fn copy(lines: &Lines<'_>);
+
+    /// Raises each target to its source.
+    ///
+    /// # Safety
+    /// The lines are whole values.
+    unsafe fn raise<T>(lines: &Lines<'_>);
+
+    /// Adds each source to an `i32`.
+    ///
+    /// # Safety
+    /// The lines are [`Lines::summed`] for `T`.
+    unsafe fn sum<T>(lines: &Lines<'_>);
+}
+
+/// All loops of one instruction set. No operand need be aligned, unless its type says so.
+pub(crate) trait Core: LineLoops {
     const PROFILE: Profile;
     /// Whether it has [`depthwise_floats`](Self::depthwise_floats).
     const HAS_FLOATS: bool = false;
@@ -25,32 +49,11 @@ pub(crate) trait Core {
         bytes.iter().fold(0, |sum, &value| sum.wrapping_add((value as i8).into()))
     }
 
-    /// Sets every byte.
-    #[inline(always)]
-    fn fill(bytes: &mut [u8], value: u8) {
-        bytes.fill(value);
-    }
-
     /// As [`Gemm::multiply_float`](crate::Gemm::multiply_float).
     #[inline(always)]
     fn multiply_floats(product: FloatProduct<'_>) {
         crate::gemm::floats::multiply(product);
     }
-
-    /// Copies every sheet of lines. The other loops take only the first.
-    fn copy(lines: &Lines<'_>);
-
-    /// Raises each target to its source.
-    ///
-    /// # Safety
-    /// The lines are whole values.
-    unsafe fn raise<T>(lines: &Lines<'_>);
-
-    /// Adds each source to an `i32`.
-    ///
-    /// # Safety
-    /// The lines are [`Lines::summed`] for `T`.
-    unsafe fn sum<T>(lines: &Lines<'_>);
 
     /// Adds the product of the inputs and each row of weights to its sum. `i16` has no offset.
     fn dots<T>(dots: &Dots<'_, T>);

@@ -6,8 +6,13 @@
 //! A new backend states a [`Profile`](profile::Profile), implements `Core` for its chip, and joins
 //! the two with [`backend!`]. On a host it uses the loops of [`plain`] with the same profile, so that
 //! it needs the same memory and the tests can run its drivers. `cortex_m` is the example.
+//! One whose loops need operands of their own, as `esp32s3`'s do, implements only [`LineLoops`].
 
 #![allow(unsafe_code, reason = "the loops take raw pointers, since they may be assembly")]
+#![cfg_attr(
+    all(target_os = "none", not(any(feature = "cortex-m-dsp", feature = "cortex-m-mve"))),
+    allow(unused, reason = "nothing in this build is a `Core`")
+)]
 
 pub(crate) mod add;
 mod backend;
@@ -17,7 +22,7 @@ pub(crate) mod depthwise;
 pub(crate) mod float;
 mod loops;
 pub(crate) mod operands;
-mod patches;
+pub(crate) mod patches;
 #[cfg(not(target_os = "none"))]
 pub(crate) mod plain;
 pub(crate) mod pool;
@@ -26,7 +31,7 @@ mod project;
 mod scaling;
 mod strips;
 pub(crate) mod wide;
-mod window;
+pub(crate) mod window;
 
 pub(crate) use backend::backend;
-pub(crate) use loops::Core;
+pub(crate) use loops::{Core, LineLoops};

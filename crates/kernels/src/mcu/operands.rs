@@ -6,7 +6,7 @@ use crate::fault::{Fault, require};
 
 /// Whether `len` bytes hold `count` lines, at least one, of `line` bytes and `step` apart.
 #[inline(always)]
-pub(super) fn holds(len: usize, count: usize, line: usize, step: usize) -> bool {
+pub(crate) fn holds(len: usize, count: usize, line: usize, step: usize) -> bool {
     #[cfg(target_pointer_width = "32")]
     type Double = u64;
     #[cfg(not(target_pointer_width = "32"))]
@@ -33,7 +33,7 @@ pub(crate) struct Lines<'a> {
 impl<'a> Lines<'a> {
     /// Each side is a slice and the distance between its lines.
     #[inline(always)]
-    pub(super) fn new(
+    pub(crate) fn new(
         (from, from_step): (&'a [u8], usize),
         (to, to_step): (&'a mut [u8], usize),
         len: usize,
@@ -58,7 +58,7 @@ impl<'a> Lines<'a> {
     /// # Safety
     /// No count is zero, and every line lies in memory that is borrowed for `'a`.
     #[inline(always)]
-    pub(super) unsafe fn in_sheets(
+    pub(crate) unsafe fn in_sheets(
         (from, from_step, from_sheet): (*const u8, usize, usize),
         (to, to_step, to_sheet): (*mut u8, usize, usize),
         [len, count, sheets]: [usize; 3],

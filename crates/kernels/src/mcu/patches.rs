@@ -2,7 +2,7 @@
 
 use core::{hint::black_box, ops::Range};
 
-use super::Core;
+use super::LineLoops;
 use super::operands::Lines;
 use super::project::Strided;
 use super::window::{Finder, alike, source};
@@ -16,7 +16,7 @@ use crate::{ConvJob, ConvSpec, Layer, Rows, RowsMut};
 /// It calls `project` with the block's units, some patches, their number, and the output from the
 /// first unit of the first of those pixels.
 #[inline(always)]
-pub(super) fn for_each<C: Core, T>(
+pub(super) fn for_each<C: LineLoops, T>(
     job: &mut ConvJob<'_>,
     mut project: impl FnMut(Range<usize>, Strided<'_>, usize, &mut [u8]) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
@@ -36,7 +36,7 @@ pub(super) fn for_each<C: Core, T>(
 }
 
 /// Walks the windows of one group of a convolution that has passed its check.
-pub(super) struct Patches<'a> {
+pub(crate) struct Patches<'a> {
     pub spec: &'a ConvSpec,
     finder: Finder<'a>,
     /// In bytes: a pixel of the input, the group's part of it, and where that starts.
@@ -58,7 +58,7 @@ impl<'a> Patches<'a> {
     /// Starts at `row` of the output, and takes at most `limit` pixels at once. The values are `T`,
     /// and `patch` is the layer's `patch_bytes`.
     #[inline(always)]
-    pub(super) fn new<T>(
+    pub(crate) fn new<T>(
         spec: &'a ConvSpec,
         input: &'a Rows<'a>,
         (row, group): (usize, usize),
@@ -74,13 +74,13 @@ impl<'a> Patches<'a> {
 
     /// The row in which the next chunk starts.
     #[inline(always)]
-    pub(super) fn row(&self) -> usize {
+    pub(crate) fn row(&self) -> usize {
         self.row
     }
 
     /// The output from the next pixel on, and how many pixels to [`take`](Self::take) for it.
     #[inline(always)]
-    pub(super) fn peek<'o, T>(
+    pub(crate) fn peek<'o, T>(
         &mut self,
         output: &'o mut RowsMut<'_>,
     ) -> Result<(&'o mut [u8], usize), Fault> {
@@ -99,7 +99,7 @@ impl<'a> Patches<'a> {
 
     /// The patches of the next `pixels`: in the input, or gathered in `room`.
     #[inline(always)]
-    pub(super) fn take<'c, C: Core>(
+    pub(crate) fn take<'c, C: LineLoops>(
         &'c mut self,
         pixels: usize,
         room: &'c mut [u8],
@@ -131,7 +131,7 @@ impl<'a> Patches<'a> {
 
     /// Copies the windows of the next outputs that have the same taps, at `most`, and counts them.
     #[inline(always)]
-    fn gather<C: Core>(&mut self, most: usize, free: &mut [u8]) -> Result<usize, Fault> {
+    fn gather<C: LineLoops>(&mut self, most: usize, free: &mut [u8]) -> Result<usize, Fault> {
         // Or the compiler copies each field to the stack ahead of the caller's loop.
         let this = black_box(self);
         let Self { spec: ConvSpec { y: rows, x: across, .. }, pixel, tap, patch, row, x, .. } =

@@ -5,10 +5,10 @@
 
 use core::slice;
 
-use super::Core;
 use super::operands::{Addition, Dots, Lines, Scaling, Strip, Term, Tile};
 use super::profile::{Profile, wide_bytes};
 use super::strips::FLOAT_LANES;
+use super::{Core, LineLoops};
 use crate::add::{HEADROOM_INT8, HEADROOM_INT16};
 use crate::ops::number::Bounds;
 use crate::{Multiplier, Packing};
@@ -21,30 +21,14 @@ pub(crate) trait Plain {
     const PACKING: Option<Packing> = None;
 }
 
-impl<P: Plain> Core for P {
-    const PROFILE: Profile = P::CHIP;
-    const HAS_FLOATS: bool = true;
-    const PACKING: Option<Packing> = <P as Plain>::PACKING;
-
+impl<P: Plain> LineLoops for P {
     fn copy(lines: &Lines<'_>) {
-        let [sheets, from_sheet, to_sheet] = lines.sheets;
-        for sheet in 0..sheets {
-            for (from, to) in starts(lines) {
-                // SAFETY: the constructor has checked every line of every sheet.
-                unsafe {
-                    to.add(sheet * to_sheet).copy_from(from.add(sheet * from_sheet), lines.len);
-                }
-            }
-        }
+        copy_lines(lines);
     }
 
     unsafe fn raise<T>(lines: &Lines<'_>) {
-        for (from, to) in starts(lines) {
-            for at in 0..lines.len / size_of::<T>() {
-                // SAFETY: both lines have this value.
-                unsafe { write::<T>(to, at, read::<T>(from, at).max(read::<T>(to, at))) };
-            }
-        }
+        // SAFETY: the caller's promise.
+        unsafe { raise_lines::<T>(lines) }
     }
 
     unsafe fn sum<T>(lines: &Lines<'_>) {
@@ -58,6 +42,12 @@ impl<P: Plain> Core for P {
             }
         }
     }
+}
+
+impl<P: Plain> Core for P {
+    const PROFILE: Profile = P::CHIP;
+    const HAS_FLOATS: bool = true;
+    const PACKING: Option<Packing> = <P as Plain>::PACKING;
 
     fn dots<T>(dots: &Dots<'_, T>) {
         for row in 0..dots.rows {
@@ -154,6 +144,27 @@ impl<P: Plain> Core for P {
             let sum = if P::CHIP.clamps { sum.max(min).min(max) } else { sum };
             // SAFETY: as above.
             unsafe { write::<T>(output, at, sum) };
+        }
+    }
+}
+
+pub(crate) fn copy_lines(lines: &Lines<'_>) {
+    let [sheets, from_sheet, to_sheet] = lines.sheets;
+    for sheet in 0..sheets {
+        for (from, to) in starts(lines) {
+            // SAFETY: the constructor has checked every line of every sheet.
+            unsafe { to.add(sheet * to_sheet).copy_from(from.add(sheet * from_sheet), lines.len) };
+        }
+    }
+}
+
+/// # Safety
+/// The lines are whole values.
+pub(crate) unsafe fn raise_lines<T>(lines: &Lines<'_>) {
+    for (from, to) in starts(lines) {
+        for at in 0..lines.len / size_of::<T>() {
+            // SAFETY: both lines have this value.
+            unsafe { write::<T>(to, at, read::<T>(from, at).max(read::<T>(to, at))) };
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Pooling of `i8` and `i16` values.
 
-use super::Core;
+use super::LineLoops;
 use super::operands::Lines;
 use super::scaling::limit;
 use super::window::{self, Finder, alike, source};
@@ -9,7 +9,7 @@ use crate::ops::pool::{self, Average, Reduction};
 use crate::{Fault, PoolJob, PoolSpec, Unaligned};
 
 /// Raises a strip of outputs to each of its taps in turn.
-pub(crate) fn max<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault> {
+pub(crate) fn max<C: LineLoops, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault> {
     job.check(size_of::<T>())?;
     let PoolSpec { y: rows, x: across, clamp, .. } = job.spec;
     let (pixel, width) = (job.spec.channels() * size_of::<T>(), across.output());
@@ -39,7 +39,7 @@ pub(crate) fn max<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault
     Ok(())
 }
 
-pub(crate) fn average<C: Core, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault>
+pub(crate) fn average<C: LineLoops, T: Integer>(mut job: PoolJob<'_>) -> Result<(), Fault>
 where
     Average: Reduction<T, State = i32>,
 {
@@ -74,7 +74,7 @@ where
 }
 
 /// Adds whole pixels to the sums of a global pool.
-pub(crate) fn sum<C: Core, T>(sums: &mut [i32], pixels: &[u8]) -> Result<(), Fault> {
+pub(crate) fn sum<C: LineLoops, T>(sums: &mut [i32], pixels: &[u8]) -> Result<(), Fault> {
     let pixel = sums.len() * size_of::<T>();
     let count = pixels.len().checked_div(pixel).filter(|count| count * pixel == pixels.len());
     let lines = Lines::summed::<T>((pixels, pixel), sums, count.ok_or(Fault::Shape)?)?;

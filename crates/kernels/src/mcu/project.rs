@@ -11,7 +11,7 @@ use crate::{Arithmetic, Constants, Layer};
 
 /// Rows of inputs, `step` bytes apart.
 #[derive(Clone, Copy)]
-pub(super) struct Strided<'a> {
+pub(crate) struct Strided<'a> {
     pub bytes: &'a [u8],
     pub step: usize,
 }

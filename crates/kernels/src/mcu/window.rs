@@ -6,14 +6,14 @@ use crate::{Axis, Fault, Rows};
 
 /// One copy of [`Axis::taps`] for all kernels.
 #[inline(never)]
-pub(super) fn taps(axis: &Axis, at: usize) -> Range<usize> {
+pub(crate) fn taps(axis: &Axis, at: usize) -> Range<usize> {
     axis.taps(at)
 }
 
 /// The taps of output `at` that read no padding, and how many outputs from there, below `end`, have
 /// the same. The axis has passed its check.
 #[inline(always)]
-pub(super) fn alike(axis: &Axis, at: usize, end: usize) -> (Range<usize>, usize) {
+pub(crate) fn alike(axis: &Axis, at: usize, end: usize) -> (Range<usize>, usize) {
     match axis.unpadded_run(at) {
         Some(count) => (0..axis.filter(), count.min(end - at)),
         None => (taps(axis, at), 1),
@@ -22,12 +22,12 @@ pub(super) fn alike(axis: &Axis, at: usize, end: usize) -> (Range<usize>, usize)
 
 /// The input that a tap of an output reads, if that is not padding.
 #[inline(always)]
-pub(super) fn source(axis: &Axis, output: usize, tap: usize) -> usize {
+pub(crate) fn source(axis: &Axis, output: usize, tap: usize) -> usize {
     axis.origin(output).wrapping_add(tap.wrapping_mul(axis.dilation.into()))
 }
 
 /// Finds input rows, and remembers the last stretch of them that lay back to back.
-pub(super) struct Finder<'a> {
+pub(crate) struct Finder<'a> {
     rows: &'a Rows<'a>,
     first: usize,
     count: usize,
@@ -35,18 +35,18 @@ pub(super) struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    pub(super) fn new(rows: &'a Rows<'a>) -> Self {
+    pub(crate) fn new(rows: &'a Rows<'a>) -> Self {
         Self { rows, first: 0, count: 0, bytes: &[] }
     }
 
     #[inline(always)]
-    pub(super) fn row_bytes(&self) -> usize {
+    pub(crate) fn row_bytes(&self) -> usize {
         self.rows.row_bytes()
     }
 
     /// Bytes that start with the whole of `row`.
     #[inline(always)]
-    pub(super) fn find(&mut self, row: usize) -> Result<&'a [u8], Fault> {
+    pub(crate) fn find(&mut self, row: usize) -> Result<&'a [u8], Fault> {
         if row.wrapping_sub(self.first) >= self.count {
             self.seek(row)?;
         }
@@ -55,7 +55,7 @@ impl<'a> Finder<'a> {
 
     /// The number of rows from `row`, which has just been found, that lie back to back.
     #[inline(always)]
-    pub(super) fn following(&self, row: usize) -> usize {
+    pub(crate) fn following(&self, row: usize) -> usize {
         self.first + self.count - row
     }
 

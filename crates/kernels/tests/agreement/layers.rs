@@ -31,6 +31,23 @@ fn dense(backend: &dyn Backend, job: DenseJob<'_>) -> Result<(), Fault> {
     }
 }
 
+/// The most scratch that a backend may ask for under the frugal budget.
+fn frugal_scratch(backend: &str, layer: Layer<'_>, patch: usize) -> usize {
+    match (backend, layer) {
+        // They also widen patches, and stage up to eight filters.
+        ("cortex-m-dsp" | "cortex-m-mve", _) => 16 * patch + 16,
+        // For sixteen channels: the filters, the windows of eight pixels, and ten sets of sums.
+        ("esp32s3", Layer::Depthwise(spec)) if spec.input_channels() == layer.channels() => {
+            let [y, x] = [spec.y(), spec.x()]
+                .map(|axis| ((axis.filter() - 1) * axis.dilation() + 1).max(axis.stride()));
+            16 * (layer.depth() + 8 * y * x) + 10 * 64
+        }
+        // Four patches, a filter and a mask, in whole vectors.
+        ("esp32s3", _) => 5 * patch.next_multiple_of(16) + 16,
+        _ => 4 * patch,
+    }
+}
+
 /// Derived bytes and scratch, under each kind of budget.
 fn prepare(
     rng: &mut Rng,
@@ -47,9 +64,7 @@ fn prepare(
         let mut constants = constants;
         if budget.is_frugal() {
             assert!(needs.derived <= 5 * layer.channels());
-            // The drivers for microcontrollers also widen patches, and stage up to eight filters.
-            let is_mcu = backend.name().starts_with("cortex-m");
-            assert!(needs.scratch <= if is_mcu { 16 * patch + 16 } else { 4 * patch });
+            assert!(needs.scratch <= frugal_scratch(backend.name(), layer, patch), "{layer:?}");
             constants.weights = &[];
         }
         let mut derived = vec![0x5a; needs.derived];

@@ -6,6 +6,7 @@ mod draw;
 mod elementwise;
 mod known;
 mod layers;
+mod self_test;
 
 use arenite_kernels::{AnyBackend, Avx2, Backend, Fault, Gemm, Product, Reference, WithGemm};
 
@@ -29,8 +30,8 @@ fn backends() -> Vec<Box<dyn Backend>> {
     let mut all: Vec<Box<dyn Backend>> =
         vec![Box::new(WithGemm::new("roomy", AnyBackend::fastest(), Roomy))];
     all.extend(emulating.then(|| Box::new(Avx2::emulated()) as _));
-    // Here the Cortex-M backends run their drivers over plain loops; firmware/agreement tests the
-    // assembly.
+    // Here the microcontrollers' backends run their drivers over plain loops; firmware/agreement tests
+    // the assembly.
     let others = AnyBackend::all().filter(|backend| backend.name() != "reference");
     all.extend(
         others

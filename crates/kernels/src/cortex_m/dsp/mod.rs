@@ -5,9 +5,9 @@
 use super::profiles;
 use super::routines::{calls, routines};
 use crate::Packing;
-use crate::mcu::Core;
 use crate::mcu::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
 use crate::mcu::profile::{GROUP, Profile, wide_bytes};
+use crate::mcu::{Core, LineLoops};
 
 pub(super) struct Dsp;
 
@@ -39,6 +39,10 @@ routines! {
     fn wide_depthwise(strip: &Strip<'_> = "r0") { include_str!("wide_depthwise.s") }
     fn add(addition: &Addition = "r0") { ".set .Lbytes, 1", include_str!("add.s") }
     fn wide_add(addition: &Addition = "r0") { ".set .Lbytes, 2", include_str!("add.s") }
+}
+
+impl LineLoops for Dsp {
+    calls! { lines }
 }
 
 impl Core for Dsp {

@@ -4,9 +4,9 @@
 
 use super::profiles;
 use super::routines::{calls, routines};
-use crate::mcu::Core;
 use crate::mcu::operands::{Addition, Dots, Lines, Scaling, Strip, Tile};
 use crate::mcu::profile::Profile;
+use crate::mcu::{Core, LineLoops};
 
 pub(super) struct Mve;
 
@@ -67,6 +67,16 @@ routines! {
     fn wide_add(addition: &Addition = "r0") { ".set .Lbytes, 2", include_str!("add.s") }
 }
 
+impl LineLoops for Mve {
+    #[inline(always)]
+    fn fill(bytes: &mut [u8], value: u8) {
+        // SAFETY: it writes the slice.
+        unsafe { fill(bytes.as_mut_ptr(), bytes.len(), value.into()) }
+    }
+
+    calls! { lines }
+}
+
 impl Core for Mve {
     const PROFILE: Profile = profiles::MVE;
 
@@ -84,12 +94,6 @@ impl Core for Mve {
         // SAFETY: it reads the slice.
         unsafe { total(bytes.as_ptr(), bytes.len(), &mut sum) };
         sum
-    }
-
-    #[inline(always)]
-    fn fill(bytes: &mut [u8], value: u8) {
-        // SAFETY: it writes the slice.
-        unsafe { fill(bytes.as_mut_ptr(), bytes.len(), value.into()) }
     }
 
     calls! { fuses: true }
