@@ -1,0 +1,3 @@
+dependencies:
+  arenite:
+    path: ../../arenite
