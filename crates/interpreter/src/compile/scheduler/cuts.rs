@@ -68,7 +68,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// The least budget for which there is a schedule in one memory.
-    pub(crate) fn least_budget(mut self, graph: &Graph<'_>, mode: KernelMode) -> u64 {
+    pub(crate) fn least_budget(&mut self, graph: &Graph<'_>, mode: KernelMode) -> u64 {
         let policy = const { &Policy::within(0) };
         self.prepare(graph, policy);
         let cx = &Context { graph, mode, policy, timing: &self.timing, alive: self.alive };
@@ -91,7 +91,7 @@ impl<'a> Scheduler<'a> {
 
     /// Writes the cheapest schedule within the policy's budget, if there is one, and returns its cost.
     pub(crate) fn cheapest(
-        mut self,
+        &mut self,
         graph: &Graph<'_>,
         policy: &Policy,
         schedule: &mut Schedule<'_>,

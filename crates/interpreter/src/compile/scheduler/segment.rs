@@ -323,7 +323,8 @@ impl<'a> Segment<'a> {
         let (mut bill, mut spare) = (self.bill, Spare::Staging(room));
         if self.tick == Tick::WHOLE {
             // In one band, a constant is read once anyway.
-            spare = self.fetch(room, &mut bill);
+            let is_far = self.cx.policy.has_far_memory();
+            spare = if is_far { self.fetch(room, &mut bill) } else { Spare::Unused };
         } else if self.stage_bytes <= room {
             bill += self.staging[0];
             bill -= self.staging[1];

@@ -96,7 +96,7 @@ impl<'t, 'p> Trials<'t, 'p> {
     /// The least budget for which there is a schedule. The graph must have several.
     #[inline(never)]
     pub(super) fn least_budget(&mut self, mode: KernelMode) -> u64 {
-        let scheduler = Scheduler::carve(&mut Carver::new(self.work), &self.size.scheduler);
+        let mut scheduler = Scheduler::carve(&mut Carver::new(self.work), &self.size.scheduler);
         scheduler.least_budget(&self.plan.graph, mode)
     }
 
@@ -130,7 +130,7 @@ impl<'t, 'p> Trials<'t, 'p> {
             return true;
         };
         let found = earlier.as_ref() == Some(policy) || {
-            let scheduler = Scheduler::carve(&mut Carver::new(self.work), &self.size.scheduler);
+            let mut scheduler = Scheduler::carve(&mut Carver::new(self.work), &self.size.scheduler);
             scheduler.cheapest(graph, policy, schedule).is_some()
         };
         self.scheduled = found.then_some(*policy);
