@@ -197,8 +197,13 @@ impl Pair<'_> {
         }
         match (role, input.source) {
             (Role::State, Source::Value(value)) => {
-                // That is where a custom operator's state is reset.
-                site.require(place.region == Region::Variables, Fault::Differs("region"))?;
+                // That is where a custom operator's state is reset. A loop's own is never reset.
+                let is_variable = self.dataflow.value(value).reset.is_some();
+                let is_at_home = match place.region {
+                    Region::Memory(_) => !is_variable,
+                    region => is_variable && region == Region::Variables,
+                };
+                site.require(is_at_home, Fault::Differs("region"))?;
                 task.states.push(buffer);
                 task.assigns.push(value);
             }

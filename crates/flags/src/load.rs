@@ -11,6 +11,7 @@ use arenite_host::{
 use arenite_host::{backends, category, size};
 
 use crate::choice::choice;
+use crate::open::OpenFlags;
 
 /// A model, and how to load it.
 #[derive(Clone, Debug, clap::Args)]
@@ -83,6 +84,9 @@ pub struct LoadFlags {
     /// The cost of reading a byte of the model [default: that of the dearest memory]
     #[arg(long, value_name = "COST", value_parser = cost, help_heading = "Loading")]
     model_cost: Option<u32>,
+
+    #[command(flatten)]
+    open: OpenFlags,
 }
 
 impl LoadFlags {
@@ -103,6 +107,7 @@ impl LoadFlags {
             stream_outputs: self.stream_outputs,
             slide: self.slide,
             slim: self.slim,
+            choices: self.open.choices(),
             chip: self.chip.clone(),
         }
     }

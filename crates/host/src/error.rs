@@ -44,6 +44,8 @@ pub enum Error {
          again with it"
     )]
     Conflict { flag: &'static str },
+    #[error("the model was prepared with another --shape or --signature; start from the original")]
+    PreparedShapes,
     #[error("--stream-outputs goes with --io rows; choose that, or leave --io out")]
     StreamsWithoutRows,
     #[error("there can be at most {} memories", limits::MEMORIES)]

@@ -28,7 +28,9 @@ pub mod table;
 pub mod values;
 
 pub use arenite_prepare::Prepared;
-pub use arenite_prepare::host::{Cache, Goal, Io, Memory, PlannerName, Settings, Target, category};
+pub use arenite_prepare::host::{
+    Cache, Choices, Goal, InputName, Io, Memory, PlannerName, Settings, Target, category,
+};
 pub use error::{Error, FileError};
 pub use frame::{Frame, Interface, Port};
 pub use loaded::LoadedModel;

@@ -6,7 +6,9 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
+use arenite::internals::PROGRAM_METADATA;
 use arenite::model::{self, Model};
+use arenite_prepare::host::{Choices, resolve};
 
 use crate::c_array;
 use crate::error::{Error, FileError, Result, refuse};
@@ -22,7 +24,9 @@ self_cell::self_cell! {
 /// A checked model that owns its bytes. Clones share them.
 #[derive(Clone)]
 pub struct ModelFile {
-    checked: Arc<Checked>,
+    original: Arc<Checked>,
+    /// The same with what it leaves open settled. `None` if it cannot be.
+    resolved: Option<Arc<Checked>>,
     is_source: bool,
 }
 
@@ -50,7 +54,26 @@ impl ModelFile {
             Err((source, model::Error::Identifier)) => (check(array_in(&source)?), true),
             checked => (checked, false),
         };
-        Ok(Self { checked: Arc::new(checked.map_err(|(_, error)| error)?), is_source })
+        let original = Arc::new(checked.map_err(|(_, error)| error)?);
+        let file = Self { original, resolved: None, is_source };
+        Ok(file.resolved(&Choices::default()).unwrap_or(file))
+    }
+
+    /// The same file, with these choices for what it leaves open.
+    pub(crate) fn resolved(&self, choices: &Choices) -> Result<Self> {
+        if self.resolved.is_some() && *choices == Choices::default() {
+            return Ok(self.clone());
+        }
+        let is_prepared = self.original().metadata(PROGRAM_METADATA).is_some();
+        let is_settled = is_prepared && *choices == Choices::default();
+        let resolved = match if is_settled { None } else { resolve(self.original(), choices)? } {
+            None => self.original.clone(),
+            Some(_) if is_prepared => return Err(Error::PreparedShapes),
+            Some(bytes) => Checked::try_new(bytes, |bytes| Model::new(bytes))
+                .map_err(arenite_prepare::Error::from)?
+                .into(),
+        };
+        Ok(Self { resolved: Some(resolved), ..self.clone() })
     }
 
     /// Whether the model came from C source.
@@ -58,9 +81,14 @@ impl ModelFile {
         self.is_source
     }
 
-    /// The model.
+    /// The model as it runs: with fixed shapes, and without lists and composites.
     pub fn model(&self) -> Model<'_> {
-        *self.checked.borrow_dependent()
+        *self.resolved.as_ref().unwrap_or(&self.original).borrow_dependent()
+    }
+
+    /// The model as the file has it.
+    pub fn original(&self) -> Model<'_> {
+        *self.original.borrow_dependent()
     }
 }
 

@@ -1,7 +1,9 @@
 //! What a user may choose about loading.
 
 use arenite::limits;
-use arenite_prepare::host::{Cache, Goal, Io, Memory, Placement, PlannerName, Settings, Target};
+use arenite_prepare::host::{
+    Cache, Choices, Goal, Io, Memory, Placement, PlannerName, Settings, Target,
+};
 
 use crate::chip::Chip;
 use crate::error::{Error, Result};
@@ -39,6 +41,8 @@ pub struct Options {
     pub slide: Option<u32>,
     /// The model is [made slim](arenite_prepare::Preparation::slim) before anything else.
     pub slim: bool,
+    /// The shapes of inputs that the file leaves open, and the signature to run.
+    pub choices: Choices,
     /// It stands in for the backend, the memories, the cache and the model's cost.
     pub chip: Option<Chip>,
 }

@@ -43,6 +43,7 @@ impl Setup {
     /// # Errors
     /// If an option is impossible, or conflicts with a prepared file.
     pub fn new(file: ModelFile, options: &Options, purpose: Purpose) -> Result<Self> {
+        let file = file.resolved(&options.choices)?;
         let stored = Settings::stored_in(file.model())?.map(|(settings, _)| settings);
         let (mut settings, is_prepared) = (options.settings(stored.as_ref())?, stored.is_some());
         if let Some(stored) = stored.as_ref().filter(|_| purpose != Purpose::Prepare) {

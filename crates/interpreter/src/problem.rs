@@ -27,19 +27,24 @@ pub enum ProblemKind {
     Limit,
     /// The weights of a slim file are packed for another backend.
     Packing,
+    /// The file leaves a shape open, or has a list or a composite. `arenite-prepare` settles those.
+    Unresolved,
 }
 
 impl ProblemKind {
-    fn cure(self) -> &'static str {
+    fn cure(self, builtin: Builtin) -> &'static str {
         match self {
-            Self::Operator => {
+            Self::Operator if builtin == Builtin::CUSTOM => {
                 "convert the model again with builtin operators only and without a vendor's \
                  compiler, or supply a custom operator"
             }
-            Self::NotLinked => "add it to the operator set",
-            Self::Types | Self::Quantization => {
-                "convert the model again with full int8 quantization (TFLITE_BUILTINS_INT8 and a \
-                 representative dataset), or leave it all in float32"
+            Self::Operator => "build the layer from other operators, and convert the model again",
+            Self::NotLinked => "add it to the operator set, as `arenite inspect` prints that",
+            Self::Types => "convert the model again, with types that the manual lists for it",
+            Self::Quantization => "quantize the model again, or leave this layer in float32",
+            Self::Unresolved => {
+                "run `arenite prepare`, which settles all that follows from the inputs' shapes; \
+                 for anything else, change the layer"
             }
             Self::Form => "change the layer, and convert the model again",
             Self::Damaged => "the file is damaged; convert the model again",
@@ -59,6 +64,9 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
+    pub(crate) const TYPE_NOT_LINKED: Self =
+        Self::new(ProblemKind::NotLinked, "the operator set lacks this type");
+
     pub(crate) const fn new(kind: ProblemKind, detail: &'static str) -> Self {
         Self { kind, detail, tensor: NO_TENSOR }
     }
@@ -113,6 +121,16 @@ impl Problem {
         self.refusal.kind
     }
 
+    /// What is wrong, without the place or the cure. Equal problems have equal causes.
+    pub fn cause(&self) -> &'static str {
+        self.refusal.detail
+    }
+
+    /// Which operator it concerns, if [`operator`](Self::operator) names one.
+    pub fn builtin(&self) -> Builtin {
+        self.builtin
+    }
+
     /// The subgraph that its operator and tensor belong to.
     pub fn subgraph(&self) -> usize {
         self.origin.indices().0
@@ -156,7 +174,7 @@ impl Problem {
                 write!(f, " {name:?}")?;
             }
         }
-        write!(f, ": {}; {}", self.refusal.detail, self.kind().cure())
+        write!(f, ": {}; {}", self.refusal.detail, self.kind().cure(self.builtin))
     }
 }
 

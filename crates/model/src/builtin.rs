@@ -25,7 +25,8 @@ impl Builtin {
     /// The name of its constant. The names are linked only into programs that ask for one.
     pub fn name(self) -> Option<&'static str> {
         let (names, first) = match self.0 {
-            ..FIRST_PACKED => (NAMES, 0),
+            ..FIRST_MIXED => (NAMES, 0),
+            FIRST_MIXED..FIRST_PACKED => (MIXED_NAMES, FIRST_MIXED),
             FIRST_PACKED..FIRST_SIGNAL => ("PACKED_CONV_2D PACKED_FULLY_CONNECTED", FIRST_PACKED),
             FIRST_SIGNAL.. => (SIGNAL_NAMES, FIRST_SIGNAL),
         };
@@ -99,6 +100,44 @@ builtins! {
     STABLEHLO_WHILE=200 STABLEHLO_GATHER=201 STABLEHLO_TRANSPOSE=202 DILATE=203
     STABLEHLO_RNG_BIT_GENERATOR=204 REDUCE_WINDOW=205 STABLEHLO_COMPOSITE=206
     STABLEHLO_SHIFT_LEFT=207 STABLEHLO_CBRT=208 STABLEHLO_CASE=209
+}
+
+/// Hybrid, `float16` and `uint8` layers have codes of their own, so that an operator set can name each
+/// and firmware that has none links none. No file stores these.
+const FIRST_MIXED: i32 = 1 << 28;
+
+macro_rules! mixed_operators {
+    ($($index:literal $name:ident: $what:literal)*) => {
+        impl Builtin {
+            $(
+                #[doc = concat!("Not in the schema: stands for ", $what, ".")]
+                pub const $name: Self = Self(FIRST_MIXED + $index);
+            )*
+
+            #[doc(hidden)]
+            pub const MIXED_OPERATORS: &[Self] = &[$(Self::$name),*];
+        }
+        const MIXED_NAMES: &str = concat!($(stringify!($name), " "),*);
+    };
+}
+
+mixed_operators! {
+    0 FLOAT16_WEIGHTS: "float layers that read `float16` weights past their `DEQUANTIZE`"
+    1 HYBRID_BATCH_MATMUL: "a `BATCH_MATMUL` of floats and `int8` weights"
+    2 HYBRID_CONV_2D: "a `CONV_2D` of floats and `int8` weights"
+    3 HYBRID_DEPTHWISE_CONV_2D: "a `DEPTHWISE_CONV_2D` of floats and `int8` weights"
+    4 HYBRID_EMBEDDING_LOOKUP: "an `EMBEDDING_LOOKUP` of floats with a scale for each row"
+    5 HYBRID_FULLY_CONNECTED: "a `FULLY_CONNECTED` of floats and `int8` weights"
+    6 HYBRID_SEQUENCE_LSTM: "a `UNIDIRECTIONAL_SEQUENCE_LSTM` of floats and `int8` weights"
+    7 HYBRID_SVDF: "an `SVDF` of floats and `int8` weights"
+    8 HYBRID_TRANSPOSE_CONV: "a `TRANSPOSE_CONV` of floats and `int8` weights"
+    9 UINT8_AVERAGE_POOL_2D: "an `AVERAGE_POOL_2D` of `uint8` values"
+    10 UINT8_CONV_2D: "a `CONV_2D` of `uint8` values"
+    11 UINT8_DEPTHWISE_CONV_2D: "a `DEPTHWISE_CONV_2D` of `uint8` values"
+    12 UINT8_FULLY_CONNECTED: "a `FULLY_CONNECTED` of `uint8` values"
+    13 UINT8_MAX_POOL_2D: "a `MAX_POOL_2D` of `uint8` values"
+    14 UINT8_SOFTMAX: "a `SOFTMAX` of `uint8` values"
+    15 UINT8_TRANSPOSE_CONV: "a `TRANSPOSE_CONV` of `uint8` values"
 }
 
 /// Slim files store the codes from here on, so they never change.

@@ -60,13 +60,15 @@ impl<'a> Model<'a> {
 
     /// The [`operator_type`](Subgraph::operator_type) of every operator in every subgraph: what an
     /// operator set must hold. A [signal operator](Operator::signal_operator) comes twice, as a custom
-    /// operator and as itself.
+    /// operator and as itself. The widening of a `float16` constant adds
+    /// [`FLOAT16_WEIGHTS`](Builtin::FLOAT16_WEIGHTS).
     pub fn operator_types(self) -> impl Iterator<Item = (Builtin, TensorType)> {
         self.subgraphs().flat_map(|graph| {
             graph.operators().flat_map(move |operator| {
                 let (builtin, element) = graph.operator_type(&operator);
                 let builtins = [builtin].into_iter().chain(operator.signal_operator());
-                builtins.map(move |builtin| (builtin, element))
+                let half = graph.widens_constant(&operator).then_some(Builtin::FLOAT16_WEIGHTS);
+                builtins.chain(half).map(move |builtin| (builtin, element))
             })
         })
     }
@@ -163,10 +165,12 @@ impl<'a> Subgraph<'a> {
     }
 
     /// Which operator one of its operators is, and the type of its first output: the pair by which
-    /// firmware chooses what to link. An operator that has no output counts as `bool`.
+    /// firmware chooses what to link. An operator that has no output counts as `bool`. A hybrid or
+    /// `uint8` layer has a name of its own, such as [`HYBRID_CONV_2D`](Builtin::HYBRID_CONV_2D).
     pub fn operator_type(&self, operator: &Operator<'_>) -> (Builtin, TensorType) {
         let output = operator.outputs().get(0).and_then(|index| self.tensor(index as usize));
-        (operator.builtin(), output.map_or(TensorType::Bool, |tensor| tensor.element_type()))
+        let builtin = self.mixed_form(operator).unwrap_or(operator.builtin());
+        (builtin, output.map_or(TensorType::Bool, |tensor| tensor.element_type()))
     }
 
     fn tensor_at(&self, index: usize) -> Tensor<'a> {

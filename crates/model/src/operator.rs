@@ -1,5 +1,5 @@
 use crate::table::{Place, Table};
-use crate::{Builtin, Scalar, Text, Vector, slot};
+use crate::{Builtin, Scalar, Text, Vector, options_tag, slot};
 
 /// One operator of a subgraph. The default has no inputs, outputs or options.
 ///
@@ -53,9 +53,10 @@ impl<'a> Operator<'a> {
         self.table.list(slot::operator::OUTPUTS)
     }
 
-    /// Its member of the schema's union `BuiltinOptions`.
+    /// Its member of the schema's union `BuiltinOptions`. Those of another operator count as absent.
     pub fn options(&self) -> Options<'a> {
         let tag = self.table.get(slot::operator::OPTIONS - 1);
+        let tag = if options_tag::suits(tag, self.builtin()) { tag } else { 0 };
         let table =
             self.table.table(slot::operator::OPTIONS).ok().filter(|_| tag != 0).unwrap_or_default();
         Options { table, tag }

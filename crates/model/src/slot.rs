@@ -8,6 +8,20 @@ pub(crate) mod model {
     pub(crate) const DESCRIPTION: u8 = 3;
     pub(crate) const BUFFERS: u8 = 4;
     pub(crate) const METADATA: u8 = 6;
+    pub(crate) const SIGNATURES: u8 = 7;
+}
+
+pub(crate) mod signature {
+    pub(crate) const INPUTS: u8 = 0;
+    pub(crate) const OUTPUTS: u8 = 1;
+    pub(crate) const KEY: u8 = 2;
+    pub(crate) const SUBGRAPH: u8 = 4;
+}
+
+/// An input or output of a signature.
+pub(crate) mod port {
+    pub(crate) const NAME: u8 = 0;
+    pub(crate) const TENSOR: u8 = 1;
 }
 
 /// A named buffer.
@@ -38,6 +52,7 @@ pub(crate) mod tensor {
     pub(crate) const QUANTIZATION: u8 = 4;
     pub(crate) const IS_VARIABLE: u8 = 5;
     pub(crate) const SPARSITY: u8 = 6;
+    pub(crate) const SHAPE_SIGNATURE: u8 = 7;
     pub(crate) const SEPARATE_FILE: u8 = 10;
 }
 

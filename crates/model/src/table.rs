@@ -70,6 +70,11 @@ impl<'a> Table<'a> {
         self.field(slot).is_some()
     }
 
+    /// Where a field that holds an offset points.
+    pub(crate) fn target(&self, slot: u8) -> Option<usize> {
+        follow(self.file, self.field(slot)?).ok().map(|(target, _)| target)
+    }
+
     pub(crate) fn scalar<T: Scalar>(&self, slot: u8, default: T) -> Result<T, Outside> {
         self.field(slot).map_or(Ok(default), |at| read(self.file, at))
     }

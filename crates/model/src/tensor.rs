@@ -34,6 +34,12 @@ impl<'a> Tensor<'a> {
         self.table.list(slot::tensor::SHAPE)
     }
 
+    /// Its dimensions with -1 for each that the file leaves open, where [`shape`](Self::shape) has
+    /// a placeholder. It is not checked, and is usually empty if none is open.
+    pub fn shape_signature(&self) -> Vector<'a, i32> {
+        self.table.list(slot::tensor::SHAPE_SIGNATURE)
+    }
+
     /// The number of elements.
     pub fn element_count(&self) -> usize {
         self.shape().iter().fold(1, u32::wrapping_mul) as usize

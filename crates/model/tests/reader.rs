@@ -165,3 +165,14 @@ fn the_length_of_a_file_is_found_from_its_start() {
     }
     assert_eq!(Model::length(&|at| b"<html></html>"[at]), 8);
 }
+
+#[test]
+fn options_of_another_operator_count_as_absent() {
+    for (tag, expected) in [(21u8, (21, 1)), (11, (0, 0))] {
+        let mut graph = Graph::new();
+        graph.operator(Operator::new(Builtin::MUL, &[], &[]).option(0, 1u8).field(3, tag));
+        let file = graph.build();
+        let options = Model::new(&file).unwrap().main().operator(0).unwrap().options();
+        assert_eq!((options.tag(), options.get(0, 0u8)), expected);
+    }
+}

@@ -1,6 +1,6 @@
-use std::{fmt::Write, io, path::PathBuf};
+use std::{collections::HashMap, io, path::PathBuf};
 
-use arenite::{Backend, Builder, Model, OperatorSet};
+use arenite::{Backend, Builder, Model, OperatorSet, Problem};
 
 use crate::settings::Settings;
 
@@ -33,6 +33,10 @@ pub enum Error {
          prepare the original model"
     )]
     UnknownPacking,
+    /// A shape or a signature does not suit the model, or a shape depends on values.
+    #[error("{0}")]
+    #[non_exhaustive]
+    Unresolved(String),
     /// A file could not be written.
     #[error("cannot write {}", path.display())]
     #[non_exhaustive]
@@ -64,6 +68,26 @@ impl Error {
     }
 }
 
+/// One line for each cause in each kind of operator: its first problem, and how many it has.
+pub fn summaries(model: Model<'_>, problems: &[Problem]) -> Vec<String> {
+    let (mut positions, mut groups) = (HashMap::new(), Vec::new());
+    for problem in problems {
+        let place = model.subgraph(problem.subgraph()).zip(problem.operator());
+        let operator = place.and_then(|(graph, index)| graph.operator(index));
+        let kind = operator.map(|operator| (operator.builtin(), operator.custom_code().bytes()));
+        let position = *positions.entry((kind, problem.cause())).or_insert_with(|| {
+            groups.push((problem, 0));
+            groups.len() - 1
+        });
+        groups[position].1 += 1;
+    }
+    let line = |(first, count): (&Problem, usize)| match count {
+        1 => first.explain(model).to_string(),
+        _ => format!("{count} times, first at {}", first.explain(model)),
+    };
+    groups.into_iter().map(line).collect()
+}
+
 /// Puts names where the interpreter, which has no heap, gives numbers.
 pub fn explained<B: Backend, S: OperatorSet>(
     cause: arenite::Error,
@@ -71,30 +95,15 @@ pub fn explained<B: Backend, S: OperatorSet>(
     builder: &Builder<'_, '_, B, S>,
     settings: &Settings,
 ) -> Error {
-    const MOST_LISTED: u32 = 100;
     let message = match cause {
         arenite::Error::Unsupported { first, count: 1, .. } => first.explain(model).to_string(),
         arenite::Error::Unsupported { count, .. } => {
-            let (mut message, mut listed) = (format!("the model has {count} problems:"), 0);
-            let mut kinds = std::collections::HashSet::new();
-            builder.problems(|problem| {
-                // However long the list, each operator that is missing is named once.
-                let operator = model
-                    .subgraph(problem.subgraph())
-                    .zip(problem.operator())
-                    .and_then(|(graph, index)| graph.operator(index));
-                let is_new = kinds.insert(
-                    operator.map(|operator| (operator.builtin(), operator.custom_code().bytes())),
-                );
-                if listed < MOST_LISTED || is_new {
-                    listed += 1;
-                    let _ = write!(message, "\n  {}", problem.explain(model));
-                }
-            });
-            if listed < count {
-                let _ = write!(message, "\n  and {} more with the same operators", count - listed);
-            }
-            message
+            let mut problems = Vec::new();
+            builder.problems(|problem| problems.push(problem));
+            format!(
+                "the model has {count} problems:\n  {}",
+                summaries(model, &problems).join("\n  ")
+            )
         }
         arenite::Error::TooSmall { memory, needed, .. } => match settings.memories.get(memory) {
             Some(crate::settings::Memory { name, size: Some(size), .. }) => {

@@ -6,6 +6,7 @@ mod error;
 mod header;
 mod memory;
 mod preparation;
+mod resolve;
 mod settings;
 mod slim;
 mod source;
@@ -19,8 +20,9 @@ pub use source::operator_set_source;
 /// What `arenite-host` builds on. It is not a promised interface.
 #[doc(hidden)]
 pub mod host {
-    pub use crate::error::explained;
+    pub use crate::error::{explained, summaries};
     pub use crate::memory::{Heap, HostArena, HostMemory};
+    pub use crate::resolve::{Choices, InputName, resolve};
     pub use crate::settings::{
         Cache, Goal, Io, Memory, Placement, PlannerName, Settings, Target, category,
     };

@@ -7,6 +7,7 @@ use arenite::{
 
 use crate::error::{Error, explained};
 use crate::memory::{Heap, HostMemory};
+use crate::resolve::{Choices, InputName, resolve};
 use crate::settings::{self, Memory, Placement, Settings, Target};
 use crate::slim::{self, Savings};
 use crate::{archive, header, source, stored};
@@ -34,12 +35,14 @@ pub struct Preparation<'a> {
     backend: &'a dyn Backend,
     custom_operators: &'a [&'a dyn CustomOperator],
     settings: Settings,
+    choices: Choices,
 }
 
 impl<'a> Preparation<'a> {
     /// Starts with the portable backend, and one memory that is as large as needed.
     pub fn new(file: &'a [u8]) -> Self {
-        Self { file, backend: &Portable, custom_operators: &[], settings: Settings::default() }
+        let (settings, choices) = Default::default();
+        Self { file, backend: &Portable, custom_operators: &[], settings, choices }
     }
 
     /// Adds a memory of the device, with the relative cost of moving a byte. Add the fastest first.
@@ -126,6 +129,18 @@ impl<'a> Preparation<'a> {
         self
     }
 
+    /// Fixes the shape of an input whose axes the file leaves open. A free batch is otherwise 1.
+    pub fn input_shape(mut self, input: usize, shape: &[u32]) -> Self {
+        self.choices.shapes.push((InputName::Position(input), shape.into()));
+        self
+    }
+
+    /// Runs this [signature](Model::signatures), instead of the first subgraph.
+    pub fn signature(mut self, name: &str) -> Self {
+        self.choices.signature = Some(name.into());
+        self
+    }
+
     /// Keeps a tensor of the main subgraph readable after each inference.
     pub fn keep(mut self, tensor: usize) -> Self {
         self.settings.kept.push(tensor);
@@ -168,6 +183,9 @@ impl<'a> Preparation<'a> {
 
     /// Compiles the model, and has `arenite-check` prove the program right.
     ///
+    /// If the file leaves shapes open, or has lists, composites or types that no kernel takes, it is
+    /// first rewritten with fixed shapes and standard operators.
+    ///
     /// # Errors
     /// If the model is unsupported or does not fit, or a choice cannot be kept.
     pub fn prepare(self) -> Result<Prepared, Error> {
@@ -179,6 +197,8 @@ impl<'a> Preparation<'a> {
         if settings.memories.len() > limits::MEMORIES {
             return Err(arenite::Error::Memories.into());
         }
+        let resolved = resolve(Model::new(original)?, &self.choices)?;
+        let original = resolved.as_deref().unwrap_or(original);
         let rewrite = || {
             let (earlier, kernels) =
                 (Savings::of(Model::new(self.file)?), (self.backend, self.custom_operators));

@@ -55,12 +55,13 @@ impl File {
     }
 
     fn contents(&self) -> &[u8] {
-        self.0.model().bytes()
+        self.0.original().bytes()
     }
 
     /// As JSON.
     fn describe(&self, py: Python<'_>) -> PyResult<String> {
-        serde_json::to_string(&py.detach(|| Description::new(self.0.model()))).map_err(refusal)
+        serde_json::to_string(&py.detach(|| Description::new(&self.0, &<_>::default())))
+            .map_err(refusal)
     }
 
     fn prepare(&self, py: Python<'_>, flags: Vec<String>) -> PyResult<Vec<u8>> {

@@ -15,7 +15,7 @@ const IOS: [Io; 3] = [Io::Arena, Io::Caller, Io::Rows];
 #[test]
 fn every_operator_is_accepted_under_every_goal_and_io() {
     let backends: [&dyn Backend; 3] = [&Portable, &CortexMDsp, &CortexMMve];
-    for (case, turn) in catalog::cases().iter().zip(0..) {
+    for (case, turn) in catalog::cases().iter().chain(&catalog::exported()).zip(0..) {
         for (goal, io) in IOS.into_iter().flat_map(|io| [(Goal::Speed, io), (Goal::Ram, io)]) {
             let builder = Interpreter::builder(Model::new(&case.model).unwrap());
             let builder = builder.backend(backends[(turn + io as usize) % 3]).goal(goal).io(io);

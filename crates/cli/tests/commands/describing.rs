@@ -121,3 +121,55 @@ fn a_dump_does_not_replace_its_input() {
     assert!(folder.call("dump hostile.tflite -i 1.npy -o .", 1).1.contains("named twice"));
     assert_eq!(folder.tail("1.npy", 128), [1; 128]);
 }
+
+#[test]
+fn one_cause_is_said_once_and_inspect_can_fail_on_it() {
+    let (folder, mut graph) = (Folder::new(), Graph::new());
+    let values = || Tensor::new(TensorType::Int8, &[4]);
+    let mut last = graph.input(values());
+    for _ in 0..300 {
+        let next = graph.tensor(values());
+        graph.operator(Operator::new(Builtin::UNIQUE, &[last], &[next]));
+        last = next;
+    }
+    graph.mark_output(last);
+    fs::write(folder.path("many.tflite"), graph.build()).unwrap();
+    for text in
+        [folder.call("run many.tflite", 1).1, folder.call("inspect many.tflite --check", 1).0]
+    {
+        assert!(
+            text.contains("300 times, first at operator 0, UNIQUE") && text.len() < 600,
+            "{text}"
+        );
+        assert!(!text.contains("builtin operators only"), "{text}");
+    }
+    folder.call("inspect model.tflite --check", 0);
+}
+
+#[test]
+fn inspect_shows_signatures_state_and_open_axes() {
+    let folder = Folder::new();
+    let cases = arenite_testkit::catalog::cases();
+    let counter = cases.iter().find(|case| case.name.starts_with("CALL_ONCE")).unwrap();
+    fs::write(folder.path("counter.tflite"), &counter.model).unwrap();
+    let text = folder.call("inspect counter.tflite", 0).0;
+    for words in ["state: kept", "ASSIGN_VARIABLE (float32)", "CALL_ONCE (none)"] {
+        assert!(text.contains(words), "{text}");
+    }
+    let text = folder.call("inspect model.tflite", 0).0;
+    assert!(
+        text.contains("signature \"serving_default\"") && text.contains("state: none"),
+        "{text}"
+    );
+
+    let rows = Tensor::new(TensorType::Float32, &[1, 2]).field(7, &[-1, 2][..]);
+    folder.write_echo("free.tflite", rows);
+    let input = &folder.json("inspect free.tflite --shape 3x2")["inputs"][0];
+    assert_eq!(
+        (input["shape"].to_string(), input["open_axes"].to_string()),
+        ("[3,2]".into(), "[0]".into())
+    );
+    folder.call("prepare free.tflite --shape 3x2 -o fixed.tflite", 0);
+    folder.call("run fixed.tflite --shape 3x2", 0);
+    assert!(folder.refusal("run fixed.tflite --shape 4x2").contains("[3, 2], not [4, 2]"));
+}

@@ -1,6 +1,6 @@
 //! Reports and descriptions.
 
-use arenite::Model;
+use arenite_host::ModelFile;
 use arenite_host::audit::{self, Report};
 use arenite_host::description::Description;
 use arenite_testkit::{Builtin, Graph, Operator, Tensor, TensorType};
@@ -41,11 +41,12 @@ fn a_model_that_cannot_load_is_still_described() {
     let (mut graph, tensor) = (Graph::new(), Tensor::new(TensorType::Float32, &[1, 8]));
     let ends = [graph.input(tensor.clone()), graph.output(tensor)];
     graph.operator(Operator::new(Builtin::UNIQUE, &ends[..1], &ends[1..]));
-    let description = Description::new(Model::new(&graph.build()).unwrap());
+    let description =
+        Description::new(&ModelFile::from_bytes(graph.build()).unwrap(), &<_>::default());
     assert_eq!(description.inputs[0].shape, [1, 8]);
     assert_eq!(
         (&*description.operators[0].name, description.unsupported[0].operator),
         ("UNIQUE", Some(0))
     );
-    assert!(Description::new(sample::file().model()).unsupported.is_empty());
+    assert!(Description::new(&sample::file(), &<_>::default()).unsupported.is_empty());
 }

@@ -17,3 +17,8 @@ pub use crate::estimate::Estimate;
 pub use crate::load::stored::{PROGRAM_METADATA, program_contents};
 pub use crate::operators::Int8Layer;
 pub use crate::operators::treats_rows_alike;
+
+/// The number or flag under `key` in a custom operator's options.
+pub fn custom_option(options: &[u8], key: &str) -> Option<f32> {
+    crate::operators::flex::Map::new(options).number(key)
+}

@@ -55,7 +55,7 @@ pub(super) fn lower_float<K: Kernel<Params = ()>>(cx: &mut Lowering<'_>) -> Lowe
 }
 
 /// The `int8` and `int16` forms of an operator that is a [`Rectifier`].
-fn lower_rectifier(
+pub(super) fn lower_rectifier(
     cx: &mut Lowering<'_>,
     (input, output): &(Tensor<'_>, Tensor<'_>),
     rectifier: &dyn Fn(Affine, Affine) -> Rectifier,

@@ -58,6 +58,16 @@ kernels! {
     };
     FloorDiv = 63, [], |p: Spread<()>, band| zip(band, p, |(), a, b| float::floor_div(a, b));
     FloorMod = 64, [], |p: Spread<()>, band| zip(band, p, |(), a, b| float::floor_mod(a, b));
+    FloorDivInt32 = 230, [Int32], |p: Spread<()>, band| {
+        divide(band, p, |(), a, b| floored(a, b).map(|(quotient, _)| quotient))
+    };
+    FloorModInt32 = 231, [Int32], |p: Spread<()>, band| {
+        divide(band, p, |(), a, b| floored(a, b).map(|(_, remainder)| remainder))
+    };
+    Pow = 232, [Float32], |p: Spread<()>, band| zip(band, p, |(), a, b| float::powf(a, b));
+    PowInt32 = 233, [Int32], |p: Spread<()>, band| {
+        divide(band, p, |(), a: i32, b| Some(a.wrapping_pow(b.try_into().ok()?)))
+    };
 
     SquaredInt8 = 65, [Int8], |p: Spread<SquaredDifference>, band, backend| {
         broadcast::run(band, &p.list, ([1, 1], 1), &|inputs, output| {
@@ -115,7 +125,14 @@ fn limit(clamp: Clamp, value: i32) -> i32 {
     if max == i16::MAX.into() { value } else { value.min(max) }
 }
 
-/// As [`zip`], for a function that has no result for a divisor of zero.
+/// The quotient that is rounded down, and its remainder.
+fn floored(a: i32, b: i32) -> Option<(i32, i32)> {
+    let (quotient, remainder) = (b != 0).then(|| (a.wrapping_div(b), a.wrapping_rem(b)))?;
+    let went_up = remainder != 0 && (remainder < 0) != (b < 0);
+    Some(if went_up { (quotient - 1, remainder + b) } else { (quotient, remainder) })
+}
+
+/// As [`zip`], for a function that has no result for some operands, such as a divisor of zero.
 fn divide<F: bytemuck::Pod, T: bytemuck::Pod + Default>(
     band: &mut Band<'_>,
     params: &Spread<F>,
@@ -213,11 +230,18 @@ pub(super) fn lower_div(cx: &mut Lowering<'_>) -> Lowered {
     }
 }
 
-/// FLOOR_DIV or FLOOR_MOD.
-pub(super) fn lower_floored<K: Kernel<Params = Spread<()>>>(cx: &mut Lowering<'_>) -> Lowered {
+/// FLOOR_DIV, FLOOR_MOD or POW, with its kernels for `int32` and `float32`.
+pub(super) fn lower_unquantized<I, F>(cx: &mut Lowering<'_>) -> Lowered
+where
+    I: Kernel<Params = Spread<()>>,
+    F: Kernel<Params = Spread<()>>,
+{
     let (inputs, output) = &operands(cx)?;
-    output.require_type(Float32)?;
-    lower::<K, _, 2>(cx, (), inputs.each_ref(), output)
+    match output.element() {
+        Int32 => lower::<I, _, 2>(cx, (), inputs.each_ref(), output),
+        Float32 => lower::<F, _, 2>(cx, (), inputs.each_ref(), output),
+        _ => Err(output.wrong_type()),
+    }
 }
 
 pub(super) fn lower_squared_difference(cx: &mut Lowering<'_>) -> Lowered {

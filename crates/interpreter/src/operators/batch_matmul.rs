@@ -10,7 +10,7 @@ use bytemuck::{Pod, Zeroable};
 use super::checks::MISMATCH;
 use super::declare::{Memory, kernels};
 use super::weighted::{self, scale_and_zero_point, typed_step};
-use crate::compile::{Lowered, Lowering, Slot, Tensor};
+use crate::compile::{Lowered, Lowering, Slot, StepBuilder, Tensor};
 use crate::kernel::{Allowance, Band, Kernel, KernelNeeds};
 
 const BATCH_AXES: usize = 3;
@@ -18,7 +18,7 @@ const BATCH_AXES: usize = 3;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Matmul {
-    dense: DenseSpec,
+    pub dense: DenseSpec,
     right_scale: f32,
     /// The batch axes of the left and of the right operand, innermost first.
     batches: [[u32; BATCH_AXES]; 2],
@@ -26,7 +26,7 @@ pub(crate) struct Matmul {
 
 impl Matmul {
     /// Which matrix of the operand on `side` goes into matrix `index` of the output.
-    fn source(&self, side: usize, mut index: usize) -> usize {
+    pub(super) fn source(&self, side: usize, mut index: usize) -> usize {
         let (mut source, mut stride) = (0usize, 1usize);
         for axis in 0..BATCH_AXES {
             let size = self.batches[side][axis] as usize;
@@ -154,7 +154,7 @@ fn split(tensor: &Tensor<'_>) -> Lowered<([u32; BATCH_AXES], [u32; 2])> {
 }
 
 /// The operand with the summed axis last.
-fn arrange(cx: &mut Lowering<'_>, tensor: &Tensor<'_>, flipped: bool) -> Lowered<Slot> {
+pub(super) fn arrange(cx: &mut Lowering<'_>, tensor: &Tensor<'_>, flipped: bool) -> Lowered<Slot> {
     if !flipped {
         return Ok(tensor.into());
     }
@@ -165,9 +165,45 @@ fn arrange(cx: &mut Lowering<'_>, tensor: &Tensor<'_>, flipped: bool) -> Lowered
         .writes_temporary(tensor.bytes())
 }
 
+impl Matmul {
+    /// Checks the shapes. Returns also which operands do not have the summed axis last.
+    #[inline(always)]
+    pub(super) fn read(
+        cx: &Lowering<'_>,
+        [left, right, output]: &[Tensor<'_>; 3],
+        arithmetic: Arithmetic,
+    ) -> Lowered<(Self, [bool; 2])> {
+        let flips = [cx.options().get::<u8>(0, 0) != 0, cx.options().get::<u8>(1, 0) == 0];
+        let (a, b, product) = (split(left)?, split(right)?, split(output)?);
+        let turned = |[rows, columns]: [u32; 2], flipped| {
+            if flipped { [columns, rows] } else { [rows, columns] }
+        };
+        let ([rows, depth], [units, right_depth]) = (turned(a.1, flips[0]), turned(b.1, flips[1]));
+        let broadcasts = (0..BATCH_AXES).all(|axis| {
+            let (sizes, whole) = ([a.0[axis], b.0[axis]], product.0[axis]);
+            sizes.contains(&whole) && sizes.iter().all(|&size| size == 1 || size == whole)
+        });
+        let fits = broadcasts && depth == right_depth && product.1 == [rows, units];
+        output.damaged(MISMATCH).unless(fits)?;
+        let dense = DenseSpec::new(rows, depth, units, arithmetic);
+        Ok((Self { dense, right_scale: 1.0, batches: [a.0, b.0] }, flips))
+    }
+
+    /// Gives a step one row for each matrix of the output.
+    #[inline(always)]
+    pub(super) fn divide<'s, 'a>(
+        &self,
+        step: StepBuilder<'s, 'a>,
+        output: &Tensor<'_>,
+    ) -> StepBuilder<'s, 'a> {
+        let values = (self.dense.rows() * self.dense.units()) as u32;
+        step.rows(output.elements() / values).work(u64::from(values) * self.dense.depth() as u64)
+    }
+}
+
 pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     cx.arity(2..=2, 1)?;
-    let (left, right, output) = (cx.input(0)?, cx.input(1)?, cx.output(0)?);
+    let tensors @ [left, right, output] = &[cx.input(0)?, cx.input(1)?, cx.output(0)?];
     right.require_type(left.element())?;
     output.require_type(left.element())?;
     let precision = match left.element() {
@@ -178,34 +214,15 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     };
     let (mut arithmetic, mut right_scale) = (Arithmetic::new(precision, false), 1.0);
     if precision != Precision::Float32 {
-        let (from, weights) = (scale_and_zero_point(&left)?, scale_and_zero_point(&right)?);
-        let to = scale_and_zero_point(&output)?;
+        let (from, weights) = (scale_and_zero_point(left)?, scale_and_zero_point(right)?);
+        let to = scale_and_zero_point(output)?;
         arithmetic = arithmetic.with_input(from.0, from.1).with_output(to.0, to.1);
         (arithmetic, right_scale) = (arithmetic.with_weight_zero_point(weights.1), weights.0);
     }
 
-    let flips = [cx.options().get::<u8>(0, 0) != 0, cx.options().get::<u8>(1, 0) == 0];
-    let (a, b, product) = (split(&left)?, split(&right)?, split(&output)?);
-    let turned = |[rows, columns]: [u32; 2], flipped| {
-        if flipped { [columns, rows] } else { [rows, columns] }
-    };
-    let ([rows, depth], [units, right_depth]) = (turned(a.1, flips[0]), turned(b.1, flips[1]));
-    let broadcasts = (0..BATCH_AXES).all(|axis| {
-        let (sizes, whole) = ([a.0[axis], b.0[axis]], product.0[axis]);
-        sizes.contains(&whole) && sizes.iter().all(|&size| size == 1 || size == whole)
-    });
-    let fits = broadcasts && depth == right_depth && product.1 == [rows, units];
-    output.damaged(MISMATCH).unless(fits)?;
-
-    let matmul = Matmul {
-        dense: DenseSpec::new(rows, depth, units, arithmetic),
-        right_scale,
-        batches: [a.0, b.0],
-    };
-    let (left, right) = (arrange(cx, &left, flips[0])?, arrange(cx, &right, flips[1])?);
+    let (matmul, flips) = Matmul::read(cx, tensors, arithmetic)?;
+    let matmul = Matmul { right_scale, ..matmul };
+    let (left, right) = (arrange(cx, left, flips[0])?, arrange(cx, right, flips[1])?);
     let step = typed_step!(cx, output, &matmul, [MatmulInt8, MatmulInt16, MatmulFloat]);
-    let step = step
-        .rows(output.elements() / (rows * units))
-        .work(u64::from(rows * units) * u64::from(depth));
-    step.whole(left).whole(right).writes(&output)
+    matmul.divide(step, output).whole(left).whole(right).writes(output)
 }

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use arenite_kernels::{Backend, Packing, Shortcut};
 use arenite_model::{Builtin, TensorType};
 
+use super::mixed::half;
 use super::{OperatorSet, custom, registry};
 use crate::compile::{
     Catalog, CategoryPins, KernelSet, Layers, Lower, Lowered, Lowering, Memories, Searching,
@@ -29,6 +30,10 @@ impl<B: Backend, S: OperatorSet> Catalog for Operators<'_, B, S> {
         if has_signals && builtin == Builtin::CUSTOM {
             return Some(lower_custom_or_signal::<S>);
         }
+        let has_mixed = const { S::CONTENTS.has_operator(Builtin::MIXED_OPERATORS, &[]) };
+        if has_mixed && builtin.mixed_forms() != [None; 2] {
+            return Some(lower_any_form::<S>);
+        }
         registry::lowering::<S>(builtin)
     }
 
@@ -52,6 +57,7 @@ impl<B: Backend, S: OperatorSet> KernelSet for Operators<'_, B, S> {
         let lists = |&builtin: &Builtin| registry::is_listed((builtin, operator.1), kernel);
         !cfg!(debug_assertions)
             || lists(&operator.0)
+            || lists(&Builtin::FLOAT16_WEIGHTS)
             || operator.0 == Builtin::CUSTOM && Builtin::SIGNAL_OPERATORS.iter().any(lists)
     }
 
@@ -79,5 +85,18 @@ impl<B: Backend, S: OperatorSet> KernelSet for Operators<'_, B, S> {
 fn lower_custom_or_signal<S: OperatorSet>(cx: &mut Lowering<'_>) -> Lowered {
     let signal = cx.operator.signal_operator().filter(|_| !custom::is_supplied(cx));
     let lower = registry::lowering::<S>(signal.unwrap_or(Builtin::CUSTOM));
+    lower.ok_or(Refusal::new(ProblemKind::NotLinked, "the operator set lacks it"))?(cx)
+}
+
+/// A layer's hybrid, `float16` and `uint8` forms have lines of their own in the registry.
+fn lower_any_form<S: OperatorSet>(cx: &mut Lowering<'_>) -> Lowered {
+    let reads_halves = const { S::CONTENTS.has_operator(&[Builtin::FLOAT16_WEIGHTS], &[]) };
+    let form = match cx.subgraph.operator_type(&cx.operator) {
+        (_, TensorType::Float32) if reads_halves && half::weights(cx).is_some() => {
+            Builtin::FLOAT16_WEIGHTS
+        }
+        (form, _) => form,
+    };
+    let lower = registry::lowering::<S>(form);
     lower.ok_or(Refusal::new(ProblemKind::NotLinked, "the operator set lacks it"))?(cx)
 }

@@ -194,3 +194,30 @@ pub(super) fn weight_scale(weights: &Tensor<'_>) -> Lowered<f32> {
     weights.misquantized("weights must have a zero point of 0").unless(affine.zero == 0)?;
     Ok(affine.scale)
 }
+
+/// Checks the weights of a hybrid layer: one scale, or one for each index of `axis`. The first
+/// converters marked their signed bytes as `uint8`.
+pub(super) fn hybrid_scales(weights: &Tensor<'_>, axis: usize) -> Lowered {
+    weights
+        .wrong_type()
+        .unless(matches!(weights.element(), TensorType::Int8 | TensorType::Uint8))?;
+    let (quantization, channels) = (weights.quantization(), around(&weights.shape(), axis)[1]);
+    let (scales, along) = (quantization.scales(), quantization.dimension() as usize == axis);
+    weights
+        .misquantized("it has neither one scale nor one for each output channel")
+        .unless(scales.len() == 1 || scales.len() == channels as usize && along)?;
+    weights
+        .misquantized("a scale is negative or not finite")
+        .unless(scales.iter().all(|scale| scale.to_bits() < f32::INFINITY.to_bits()))?;
+    weights
+        .misquantized("weights must have a zero point of 0")
+        .unless(quantization.zero_points().iter().all(|zero| zero == 0))
+}
+
+/// The one scale of such weights.
+pub(super) fn hybrid_scale(weights: &Tensor<'_>) -> Lowered<f32> {
+    hybrid_scales(weights, 0)?;
+    let scales = weights.quantization().scales();
+    let scale = scales.get(0).filter(|_| scales.len() == 1);
+    scale.ok_or(weights.misquantized("it has a scale for each channel"))
+}

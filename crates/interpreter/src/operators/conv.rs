@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use arenite_kernels::{Axis, ConvJob, ConvSpec, Fault, Layer};
+use arenite_kernels::{Arithmetic, Axis, ConvJob, ConvSpec, Fault, Layer};
 use arenite_model::TensorType;
 
 use super::declare::kernels;
@@ -127,6 +127,34 @@ const PLAIN: Format = Format {
     channel_axis: 0,
 };
 
+/// A layer that is checked and laid over its image, and still needs its step.
+pub(super) struct Convolution<'l, 'a> {
+    pub operands: &'l Operands<'a>,
+    pub spec: &'l ConvSpec,
+    pub image: &'l Tensor<'a>,
+    /// Those of the step, and what they read of the image.
+    pub rows: (u32, Window),
+    /// The multiply-adds of one output.
+    pub depth: usize,
+}
+
+pub(super) type Finish = for<'a> fn(&mut Lowering<'a>, &Convolution<'_, 'a>) -> Lowered;
+
+/// The types that a layer has. The defaults are for those that a backend runs.
+pub(super) trait Types {
+    /// What adds the step of a convolution instead.
+    const FINISH: Option<Finish> = None;
+
+    #[inline(always)]
+    fn arithmetic(operands: &Operands<'_>, rules: Rules) -> Lowered<Arithmetic> {
+        operands.arithmetic(rules)
+    }
+}
+
+pub(super) struct Plain;
+
+impl Types for Plain {}
+
 /// A convolution whose windows are still to be laid over its images.
 struct Draft<'a> {
     operands: Operands<'a>,
@@ -160,7 +188,7 @@ impl<'a> Draft<'a> {
         Ok(Self { operands, rules, sliding, input: input.dimensions()?, filter })
     }
 
-    fn spec(&self, y: Axis, x: Axis, groups: u32) -> Lowered<ConvSpec> {
+    fn spec<T: Types>(&self, y: Axis, x: Axis, groups: u32) -> Lowered<ConvSpec> {
         let (inputs, outputs) = (self.input[3], self.filter[self.rules.channel_axis]);
         self.operands.output.require_shape(&[
             self.input[0],
@@ -174,14 +202,18 @@ impl<'a> Draft<'a> {
             .damaged("its channels do not match the input's")
             .unless(divides && inputs > 0)?;
         Refusal::limit("it has more than 65,535 channels").unless(inputs.max(outputs) <= 0xffff)?;
-        let arithmetic = self.operands.arithmetic(self.rules)?;
+        let arithmetic = T::arithmetic(&self.operands, self.rules)?;
         Ok(ConvSpec::new(y, x, [inputs as u16, outputs as u16], arithmetic).grouped(groups as u16))
     }
 
     /// The layer and the image that it reads, which is the input of a PAD if one came before.
-    fn forward(&self, cx: &mut Lowering<'a>, groups: u32) -> Lowered<(ConvSpec, Tensor<'a>)> {
+    fn forward<T: Types>(
+        &self,
+        cx: &mut Lowering<'a>,
+        groups: u32,
+    ) -> Lowered<(ConvSpec, Tensor<'a>)> {
         let [y, x] = [self.sliding[0].over(self.input[1])?, self.sliding[1].over(self.input[2])?];
-        let spec = self.spec(y, x, groups)?;
+        let spec = self.spec::<T>(y, x, groups)?;
         let (image, [top, bottom, left, right]) = cx.unpadded(&self.operands.input);
         let unpadded = |axis: Axis, before: u32, after: u32| {
             let input = (axis.input() as u32).saturating_sub(before + after);
@@ -193,6 +225,16 @@ impl<'a> Draft<'a> {
             (y, x) = spatial::following(cx, y, x, &image);
         }
         Ok((spec.with_axes(y, x), image))
+    }
+
+    fn laid<'l>(
+        &'l self,
+        spec: &'l ConvSpec,
+        image: &'l Tensor<'a>,
+        rows: (u32, Window),
+        depth: usize,
+    ) -> Convolution<'l, 'a> {
+        Convolution { operands: &self.operands, spec, image, rows, depth }
     }
 
     fn finish(
@@ -211,36 +253,44 @@ impl<'a> Draft<'a> {
     }
 }
 
-pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
+pub(super) fn lower_as<T: Types>(cx: &mut Lowering<'_>) -> Lowered {
     let draft = Draft::read(cx, &PLAIN)?;
     let (inputs, depth) = (draft.input[3], draft.filter[3]);
     let groups = inputs.checked_div(depth).filter(|groups| groups * depth == inputs);
-    let (spec, image) = draft.forward(cx, groups.unwrap_or(0))?;
+    let (spec, image) = draft.forward::<T>(cx, groups.unwrap_or(0))?;
+    if let Some(finish) = T::FINISH {
+        let rows = spatial::rows(&spec.y(), draft.input[0]);
+        return finish(cx, &draft.laid(&spec, &image, rows, spec.patch_len()));
+    }
     let step = typed_step!(cx, image, &spec, [ConvInt8, ConvInt16, ConvFloat]);
     draft.finish(step, &image, spatial::rows(&spec.y(), draft.input[0]), spec.patch_len())
 }
 
 pub(super) fn lower_packed(cx: &mut Lowering<'_>) -> Lowered {
     let mut draft = Draft::read(cx, &Format { weights: packed::DESCRIPTION, ..PLAIN })?;
-    let (spec, image) = draft.forward(cx, (draft.filter[3] == draft.input[3]).into())?;
+    let (spec, image) = draft.forward::<Plain>(cx, (draft.filter[3] == draft.input[3]).into())?;
     draft.operands.weights = packed::weights(cx, Layer::Conv(&spec))?;
     let step = cx.step::<PackedConv>(&spec.packed());
     draft.finish(step, &image, spatial::rows(&spec.y(), draft.input[0]), spec.patch_len())
 }
 
 /// The option `depth_multiplier` is redundant, and some converters leave it zero.
-pub(super) fn lower_depthwise(cx: &mut Lowering<'_>) -> Lowered {
+pub(super) fn lower_depthwise_as<T: Types>(cx: &mut Lowering<'_>) -> Lowered {
     let format =
         Format { activation: 4, dilation: Some(5), bias_type: None, channel_axis: 3, ..PLAIN };
     let draft = Draft::read(cx, &format)?;
     let groups = if draft.filter[0] == 1 { draft.input[3] } else { 0 };
-    let (spec, image) = draft.forward(cx, groups)?;
+    let (spec, image) = draft.forward::<T>(cx, groups)?;
+    if let Some(finish) = T::FINISH {
+        let rows = spatial::rows(&spec.y(), draft.input[0]);
+        return finish(cx, &draft.laid(&spec, &image, rows, spec.patch_len()));
+    }
     let step = typed_step!(cx, image, &spec, [DepthwiseInt8, DepthwiseInt16, DepthwiseFloat]);
     draft.finish(step, &image, spatial::rows(&spec.y(), draft.input[0]), spec.patch_len())
 }
 
 /// The output's shape is in the file, so whatever computes the first input is dead.
-pub(super) fn lower_transposed(cx: &mut Lowering<'_>) -> Lowered {
+pub(super) fn lower_transposed_as<T: Types>(cx: &mut Lowering<'_>) -> Lowered {
     let format = Format { input: 2, dilation: None, bias_type: Some(4), ..PLAIN };
     let draft = Draft::read(cx, &format)?;
     let (image, output) = (draft.operands.input, draft.operands.output.dimensions::<4>()?);
@@ -249,16 +299,21 @@ pub(super) fn lower_transposed(cx: &mut Lowering<'_>) -> Lowered {
         let forward = draft.sliding[axis].over(output[axis + 1])?;
         let input = draft.input[axis + 1];
         image.form("it is empty or too large").unless((1..1 << 28).contains(&input))?;
+        Refusal::limit("its stride times its output's length exceeds 536,870,912")
+            .unless((output[axis + 1] as usize).saturating_mul(forward.stride()) <= 1 << 29)?;
         Ok(forward.with_input(input).with_output(output[axis + 1]))
     };
     let (y, x) = (undone(0)?, undone(1)?);
-    let spec = draft.spec(y, x, (draft.filter[3] == draft.input[3]).into())?;
+    let spec = draft.spec::<T>(y, x, (draft.filter[3] == draft.input[3]).into())?;
     let (mut rows, stride) = (spatial::rows(&y, draft.input[0]), y.stride() as u32);
     if draft.input[0] == 1 {
         // Row `j` reads back from input row `(j + padding) / stride`, one row for each tap it meets.
         let taps = (y.filter() as u32).div_ceil(stride);
         let shift = y.padding() as i32 - ((taps - 1) * stride) as i32;
         rows.1 = Window::scaled(y.input() as u32, (1, stride), shift, taps);
+    }
+    if let Some(finish) = T::FINISH {
+        return finish(cx, &draft.laid(&spec, &image, rows, spec.patch_len()));
     }
     let step = typed_step!(cx, image, &spec, [TransposedInt8, TransposedInt16, TransposedFloat]);
     draft.finish(step, &image, rows, spec.patch_len().div_ceil(stride as usize * x.stride()))

@@ -2,6 +2,7 @@
 //!
 //! They are the same in every schedule, so only the audit needs them, and firmware links none.
 
+use super::mixed::hybrid;
 use super::{
     arithmetic, batch_matmul, concatenation, lstm, pool, reduction, resize, softmax, strided, svdf,
 };
@@ -38,6 +39,9 @@ fn rate(kernel: u8) -> Rate {
         lstm::LstmInt16::ID => Rate::Products(40, 3400),
         lstm::LstmFloat::ID => Rate::Products(39, 2500),
         svdf::SvdfInt8::ID | svdf::SvdfInt16::ID | svdf::SvdfFloat::ID => Rate::Products(50, 800),
+        hybrid::HybridMatmul::ID => Rate::Products(80, 100),
+        lstm::LstmHybrid::ID => Rate::Products(18, 2500),
+        svdf::SvdfHybrid::ID => Rate::Products(50, 800),
         // Most others are a loop over elements, with some rounding for each.
         _ => Rate::Values(120),
     }

@@ -8,6 +8,7 @@ use arenite_kernels::{
 use arenite_model::TensorType;
 
 use super::checks::MISMATCH;
+use super::conv::{Plain, Types};
 use super::declare::{Memory, kernels};
 use super::packed;
 use super::weighted::{self, LayerKind, Operands, Rules, typed_step};
@@ -135,7 +136,10 @@ const GROUP_WORK: u32 = 1 << 15;
 
 /// A layer whose weights the input at position `weights` describes.
 #[inline(always)]
-fn read<'a>(cx: &Lowering<'a>, weights: usize) -> Lowered<(Operands<'a>, DenseSpec)> {
+pub(super) fn read<'a, T: Types>(
+    cx: &Lowering<'a>,
+    weights: usize,
+) -> Lowered<(Operands<'a>, DenseSpec)> {
     cx.arity(2..=weights.max(2) + 1, 1)?;
     let operands = Operands {
         input: cx.input(0)?,
@@ -145,6 +149,7 @@ fn read<'a>(cx: &Lowering<'a>, weights: usize) -> Lowered<(Operands<'a>, DenseSp
     };
     let (Operands { input, weights, output, .. }, options) = (&operands, cx.options());
     Refusal::form("its weights are shuffled").unless(options.get::<u8>(1, 0) == 0)?;
+    Refusal::form("it has a quant_spec").unless(options.vector::<u8>(5).is_empty())?;
     let [units, depth] = weights.dimensions()?;
     let rules = Rules {
         activation: options.get(0, 0),
@@ -152,7 +157,7 @@ fn read<'a>(cx: &Lowering<'a>, weights: usize) -> Lowered<(Operands<'a>, DenseSp
         channel_axis: 0,
         asymmetric_weights: true,
     };
-    let arithmetic = operands.arithmetic(rules)?;
+    let arithmetic = T::arithmetic(&operands, rules)?;
     let rows = input.elements() / depth;
     input
         .damaged("it is not made of rows as long as the weights'")
@@ -164,7 +169,7 @@ fn read<'a>(cx: &Lowering<'a>, weights: usize) -> Lowered<(Operands<'a>, DenseSp
 }
 
 pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
-    let (operands, spec) = &read(cx, 1)?;
+    let (operands, spec) = &read::<Plain>(cx, 1)?;
     let Operands { input, weights, bias, output } = operands;
     let carry = u32::try_from(DensePart::carry_bytes(spec)).unwrap_or(u32::MAX);
     let in_parts = spec.rows() == 1
@@ -184,7 +189,7 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
 }
 
 pub(super) fn lower_packed(cx: &mut Lowering<'_>) -> Lowered {
-    let (operands, spec) = &read(cx, packed::DESCRIPTION)?;
+    let (operands, spec) = &read::<Plain>(cx, packed::DESCRIPTION)?;
     let (weights, together) =
         (&packed::weights(cx, Layer::Dense(spec))?, packed::packing(cx)?.filters());
     let step = divide(cx.step::<PackedDense>(&spec.packed()), operands, spec, together as u32);

@@ -2,7 +2,7 @@
 
 /// A map at the root of a FlexBuffer. Bytes that hold none give a map with no keys.
 #[derive(Clone, Copy)]
-pub(super) struct Map<'a>(&'a [u8]);
+pub(crate) struct Map<'a>(&'a [u8]);
 
 /// The schema's numbers for the types of values.
 const INT: u8 = 1;
@@ -15,12 +15,12 @@ const BOOL: u8 = 26;
 const MOST_KEYS: usize = 256;
 
 impl<'a> Map<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
         Self(bytes)
     }
 
     /// The number or flag under `key`.
-    pub(super) fn number(self, key: &str) -> Option<f32> {
+    pub(crate) fn number(self, key: &str) -> Option<f32> {
         match self.entry(key)? {
             (INT, bits, _) => Some(bits as i64 as f32),
             (UINT | BOOL, bits, _) => Some(bits as f32),

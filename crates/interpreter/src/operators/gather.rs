@@ -29,6 +29,11 @@ kernels! {
         walk::assign(band.inputs.whole(0)?, output)?;
         gather::write_patch(p.list.as_slice(), p.head.element, starts, (band.inputs.whole(1)?, output))
     };
+    WriteInPlace = 229, [], |p: Listed<Widths, Patch>, band| {
+        let starts = Indices { bytes: band.inputs.whole(1)?, width: p.head.index };
+        let buffers = (band.inputs.whole(0)?, &mut *band.states[0]);
+        gather::write_patch(p.list.as_slice(), p.head.element, starts, buffers)
+    };
     ReadPatch = 163, [], |p: Listed<Widths, Patch>, band| {
         let starts = Indices { bytes: band.inputs.whole(1)?, width: p.head.index };
         let buffers = (band.inputs.whole(0)?, band.output.row(0)?);
@@ -135,6 +140,10 @@ pub(super) fn lower_update_slice(cx: &mut Lowering<'_>) -> Lowered {
     checks::same_meaning(input, output)?;
     checks::same_meaning(patch, output)?;
     let (widths, axes) = patch_of(input, patch, starts)?;
+    if patch.bytes() != 0 && cx.renews(input, output) {
+        let step = cx.listing::<WriteInPlace, _, _>(&widths, &axes).work(patch.bytes().into());
+        return step.whole(patch).whole(starts).renews(input, output);
+    }
     cx.listing::<WritePatch, _, _>(&widths, &axes)
         .whole(input)
         .whole(patch)

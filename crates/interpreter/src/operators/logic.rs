@@ -1,7 +1,8 @@
-//! Comparisons, logical operators and SELECT_V2. Any byte other than 0 is true.
+//! Comparisons, logical operators and selections. Any byte other than 0 is true.
 
 use arenite_kernels::ops::binary::{Compare, Relation};
 use arenite_kernels::ops::elementwise;
+use arenite_kernels::ops::walk::Axes;
 use arenite_model::Builtin;
 use arenite_model::TensorType::{Bool, Float32, Int8, Int16, Int32, Int64};
 
@@ -85,4 +86,24 @@ pub(super) fn lower_select(cx: &mut Lowering<'_>) -> Lowered {
     checks::same_meaning(yes, output)?;
     checks::same_meaning(no, output)?;
     lower::<Select, _, 3>(cx, checks::width(output) as u8, [flags, yes, no], output)
+}
+
+/// SELECT, whose flags may also be a list with one for each index of the outermost axis.
+pub(super) fn lower_first_select(cx: &mut Lowering<'_>) -> Lowered {
+    let ((flags, output), yes, no) = (&checks::ends(cx, 3)?, &cx.input(1)?, &cx.input(2)?);
+    let (shape, &[count]) = (output.shape(), &*flags.shape()) else { return lower_select(cx) };
+    flags.require_type(Bool)?;
+    flags.damaged(checks::MISMATCH).unless(shape.first().is_none_or(|&outer| outer == count))?;
+    for values in [yes, no] {
+        checks::same_meaning(values, output)?;
+        checks::require_squeezed(values, shape.iter().copied())?;
+    }
+    let (mut axes, inner) = (Axes::default(), checks::around(&shape, 0)[2]);
+    if count <= 1 || inner == 1 {
+        return lower_select(cx);
+    }
+    axes.push(count, [1, inner as i32, inner as i32]);
+    axes.push(inner, [0, 1, 1]);
+    let step = cx.listing::<Select, _, _>(&(checks::width(output) as u8), &axes).rows(count);
+    step.same_rows(flags).same_rows(yes).same_rows(no).writes(output)
 }

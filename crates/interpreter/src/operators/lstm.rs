@@ -3,16 +3,17 @@
 use core::ops::Range;
 
 use arenite_kernels::ops::lstm::{self, Quantized, Sizes, Tensors, Unit};
+use arenite_kernels::ops::mixed::{self, Recurrence};
 use arenite_kernels::ops::number::{Bounds, Integer};
 use arenite_kernels::ops::sigmoid::Sigmoid16;
-use arenite_kernels::{Fault, Gemm};
+use arenite_kernels::{Backend, Fault, Gemm};
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32, Int64};
 use bytemuck::{Pod, Zeroable};
 
 use super::checks::{self, MISMATCH, symmetric};
-use super::declare::kernels;
+use super::declare::{Memory, kernels};
 use crate::compile::{Lowered, Lowering, StepBuilder};
-use crate::kernel::{Band, Kernel};
+use crate::kernel::{Allowance, Band, Kernel, KernelNeeds};
 use crate::problem::Refusal;
 
 /// Positions among the operator's inputs.
@@ -35,6 +36,19 @@ kernels! {
     LstmInt8 = 170, [Int8], |p: Layer<Quantized<i8>>, band, backend| run(band, p, backend);
     LstmInt16 = 171, [Int16], |p: Layer<Quantized<i16>>, band, backend| run(band, p, backend);
     LstmFloat = 172, [Float32], |p: Layer<Bounds<f32>>, band, backend| run(band, p, backend);
+    LstmHybrid = 195, [], |p: Hybrid, band, backend| {
+        let scratch = core::mem::take(&mut band.scratch);
+        mixed::lstm(backend, (p.sizes, p.unit), tensors(band)?, scratch)
+    }, memory: Hybrid;
+}
+
+type Hybrid = Layer<Recurrence<[[f32; 4]; 2]>>;
+
+impl Memory<Self> for Hybrid {
+    fn needs<B: Backend>(layer: &Self, _: Allowance, _: &B) -> Result<KernelNeeds, u32> {
+        let scratch = layer.sizes.depth.saturating_add(layer.sizes.units);
+        Ok(KernelNeeds { scratch, ..KernelNeeds::default() })
+    }
 }
 
 fn run<U: Unit + Copy>(
@@ -42,11 +56,16 @@ fn run<U: Unit + Copy>(
     &Layer { sizes, unit }: &Layer<U>,
     gemm: &impl Gemm,
 ) -> Result<(), Fault> {
+    lstm::run(gemm, &unit, sizes, tensors(band)?)
+}
+
+#[inline(always)]
+fn tensors<'b>(band: &'b mut Band<'_>) -> Result<Tensors<'b>, Fault> {
     let inputs = band.inputs;
     let four =
         |first: usize| core::array::from_fn(|gate| inputs.whole(first + gate).unwrap_or_default());
     let ([hidden, cell], input, output) = (&mut band.states, inputs.whole(0)?, band.output.row(0)?);
-    let tensors = Tensors {
+    Ok(Tensors {
         input,
         from_input: four(1),
         from_hidden: four(5),
@@ -54,11 +73,10 @@ fn run<U: Unit + Copy>(
         hidden,
         cell,
         output,
-    };
-    lstm::run(gemm, &unit, sizes, tensors)
+    })
 }
 
-pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
+pub(super) fn lower<const HYBRID: bool>(cx: &mut Lowering<'_>) -> Lowered {
     cx.arity(20..=24, 1)?;
     let is_plain = EXTRAS.iter().all(|&position| cx.optional_input(position).is_none())
         && !cx.options().get(5, false);
@@ -78,6 +96,7 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     let (weight_type, bias_type, cell_type) = match input.element() {
         Int8 => (Int8, Int32, Int16),
         Int16 => (Int8, Int64, Int16),
+        Float32 if HYBRID => (cx.input(FROM_INPUT.start)?.element(), Float32, Float32),
         Float32 => (Float32, Float32, Float32),
         _ => return Err(input.wrong_type()),
     };
@@ -101,12 +120,10 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     let (sizes, clip) =
         (Sizes { depth, units, batches, frames_in_a_row }, cx.options().get(1, 0.0f32));
     let mut step = match input.element() {
+        _ if HYBRID => hybrid(cx, sizes, clip)?,
         Int8 => quantized::<LstmInt8, _>(cx, sizes, clip)?,
         Int16 => quantized::<LstmInt16, _>(cx, sizes, clip)?,
-        _ => {
-            let max = if clip > 0.0 { clip } else { f32::INFINITY };
-            cx.step::<LstmFloat>(&Layer { sizes, unit: Bounds { min: -max, max } })
-        }
+        _ => cx.step::<LstmFloat>(&Layer { sizes, unit: cell_bounds(clip) }),
     };
     for position in (0..FROM_HIDDEN.end).chain(BIASES) {
         let tensor = step.lowering().input(position)?;
@@ -114,6 +131,25 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     }
     let work = u64::from(output.elements()).saturating_mul(4 * u64::from(depth + units));
     step.work(work).state(hidden).state(cell).writes(output)
+}
+
+fn cell_bounds(clip: f32) -> Bounds<f32> {
+    let max = if clip > 0.0 { clip } else { f32::INFINITY };
+    Bounds { min: -max, max }
+}
+
+fn hybrid<'s, 'a>(
+    cx: &'s mut Lowering<'a>,
+    sizes: Sizes,
+    clip: f32,
+) -> Lowered<StepBuilder<'s, 'a>> {
+    let mut scales = [[0.0; 4]; 2];
+    for (scale, position) in scales.as_flattened_mut().iter_mut().zip(FROM_INPUT.start..) {
+        *scale = checks::hybrid_scale(&cx.input(position)?)?;
+    }
+    let is_asymmetric = cx.options().get(4, false).into();
+    let unit = Recurrence { scales, bounds: cell_bounds(clip), is_asymmetric };
+    Ok(cx.step::<LstmHybrid>(&Layer { sizes, unit }))
 }
 
 fn quantized<'s, 'a, K, T: Integer>(

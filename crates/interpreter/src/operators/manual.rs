@@ -5,6 +5,7 @@ use std::string::{String, ToString};
 use std::{env, format, fs};
 
 use arenite_model::Model;
+use arenite_testkit::catalog;
 
 use super::registry::NOTES;
 
@@ -37,7 +38,7 @@ fn the_catalog_uses_every_operator() {
     let mut untested: BTreeSet<_> = notes().into_keys().collect();
     // `arenite-prepare` makes these from the catalog's layers, and tests them.
     untested.retain(|name| !name.starts_with("PACKED_"));
-    for case in arenite_testkit::catalog::cases() {
+    for case in [catalog::cases(), catalog::exported()].concat() {
         for (builtin, _) in Model::new(&case.model).unwrap().operator_types() {
             untested.remove(&builtin.to_string());
         }

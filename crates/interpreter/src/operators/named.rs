@@ -141,6 +141,8 @@ fn lower_detection(cx: &mut Lowering<'_>) -> Lowered {
     for (position, (start, len, numbers)) in fields.into_iter().enumerate() {
         let output = &cx.output(position)?;
         output.require_type(Float32)?;
+        Refusal::new(ProblemKind::Unresolved, "the file does not give its outputs their shapes")
+            .unless(output.elements() == len * numbers || !output.shape().is_empty())?;
         output
             .form("the file does not give it the shape that the options call for")
             .unless(output.elements() == len * numbers)?;

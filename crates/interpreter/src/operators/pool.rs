@@ -9,7 +9,8 @@ use super::declare::kernels;
 use super::spatial::{self, Sliding};
 use super::weighted::{self, typed_step};
 use crate::compile::{Lowered, Lowering, StepBuilder, Tensor};
-use crate::kernel::Band;
+use crate::kernel::{Band, Kernel};
+use crate::problem::Refusal;
 
 kernels! {
     AverageInt8 = 25, [Int8], |spec: PoolSpec, band, backend| {
@@ -30,12 +31,18 @@ kernels! {
         run::<i16, Max>(spec, band, |job| backend.max_pool_int16(job), rows)
     };
     MaxFloat = 30, [Float32], |spec: PoolSpec, band| run_floats::<Max>(spec, band);
+    AverageUint8 = 193, [], |spec: PoolSpec, band| run_bytes::<Average>(spec, band);
+    MaxUint8 = 194, [], |spec: PoolSpec, band| run_bytes::<Max>(spec, band);
     L2Float = 31, [Float32], |spec: PoolSpec, band| run_floats::<L2>(spec, band);
 }
 
 /// No backend has a method for these.
 fn run_floats<R: Reduction<f32>>(spec: &PoolSpec, band: &mut Band<'_>) -> Result<(), Fault> {
     run::<f32, R>(spec, band, pool::pool::<f32, R>, pool::accumulate::<f32, R>)
+}
+
+fn run_bytes<R: Reduction<u8>>(spec: &PoolSpec, band: &mut Band<'_>) -> Result<(), Fault> {
+    run::<u8, R>(spec, band, pool::pool::<u8, R>, pool::accumulate::<u8, R>)
 }
 
 /// A step with a carry is a global pool whose rows are those of its input.
@@ -85,13 +92,14 @@ struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    fn read(cx: &Lowering<'a>) -> Lowered<Self> {
+    fn read<const UNSIGNED: bool>(cx: &Lowering<'a>) -> Lowered<Self> {
         cx.arity(1..=1, 1)?;
         let (input, output, options) = (cx.input(0)?, cx.output(0)?, cx.options());
         output.require_type(input.element())?;
         match input.element() {
             TensorType::Float32 => {}
-            TensorType::Int8 | TensorType::Int16 => {
+            TensorType::Uint8 if !UNSIGNED => return Err(Refusal::TYPE_NOT_LINKED),
+            TensorType::Int8 | TensorType::Uint8 | TensorType::Int16 => {
                 // TFLM's tolerance, for scales that a converter computed twice.
                 let (from, to) = (input.affine()?, output.affine()?);
                 let same = from.zero == to.zero && (from.scale - to.scale).abs() <= 1e-6;
@@ -108,8 +116,10 @@ impl<'a> Pool<'a> {
         let (y, x) = (axis(1, height)?, axis(0, width)?);
         output.require_shape(&[batches, y.output() as u32, x.output() as u32, channels])?;
         let (y, x) = spatial::upright(cx, [y, x], &input, batches);
-        let spec = PoolSpec::new(y, x, channels, weighted::clamp(options.get(5, 0), &output)?);
-        let may_stream = input.element() == TensorType::Float32 || cx.allows(Shortcut::PoolInParts);
+        let clamp = if UNSIGNED { weighted::unsigned_clamp } else { weighted::clamp };
+        let spec = PoolSpec::new(y, x, channels, clamp(options.get(5, 0), &output)?);
+        let may_stream =
+            UNSIGNED || input.element() == TensorType::Float32 || cx.allows(Shortcut::PoolInParts);
         Ok(Self { spec, batches, may_stream, input, output })
     }
 
@@ -131,7 +141,7 @@ impl<'a> Pool<'a> {
 }
 
 pub(super) fn lower_average(cx: &mut Lowering<'_>) -> Lowered {
-    let pool = Pool::read(cx)?;
+    let pool = Pool::read::<false>(cx)?;
     pool.finish(
         typed_step!(cx, pool.input, &pool.spec, [AverageInt8, AverageInt16, AverageFloat]),
         4,
@@ -139,13 +149,18 @@ pub(super) fn lower_average(cx: &mut Lowering<'_>) -> Lowered {
 }
 
 pub(super) fn lower_max(cx: &mut Lowering<'_>) -> Lowered {
-    let pool = Pool::read(cx)?;
+    let pool = Pool::read::<false>(cx)?;
     let step = typed_step!(cx, pool.input, &pool.spec, [MaxInt8, MaxInt16, MaxFloat]);
     pool.finish(step, pool.input.element().bits() as u32 / 8)
 }
 
 pub(super) fn lower_l2(cx: &mut Lowering<'_>) -> Lowered {
-    let pool = Pool::read(cx)?;
+    let pool = Pool::read::<false>(cx)?;
     pool.input.require_type(TensorType::Float32)?;
     pool.finish(cx.step::<L2Float>(&pool.spec), 4)
+}
+
+pub(super) fn lower_unsigned<K: Kernel<Params = PoolSpec>>(cx: &mut Lowering<'_>) -> Lowered {
+    let pool = Pool::read::<true>(cx)?;
+    pool.finish(cx.step::<K>(&pool.spec), if K::ID == MaxUint8::ID { 1 } else { 4 })
 }

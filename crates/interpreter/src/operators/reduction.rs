@@ -1,4 +1,4 @@
-//! MEAN, SUM, REDUCE_MAX, REDUCE_MIN, REDUCE_ALL and ADD_N. All keep their totals in the carry.
+//! MEAN, SUM, the REDUCE_ operators and ADD_N. All keep their totals in the carry.
 //!
 //! If the outermost axis is reduced, totals gather over all rows and the input never needs to be
 //! whole. Otherwise each row has totals of its own.
@@ -9,7 +9,7 @@ use arenite_kernels::ops::number::{Integer, greater, lesser};
 use arenite_kernels::ops::reduce::{Series, Total, accumulate};
 use arenite_kernels::ops::walk::{Axes, Axis};
 use arenite_model::Builtin;
-use arenite_model::TensorType::{Bool, Float32, Int8, Int16};
+use arenite_model::TensorType::{Bool, Float32, Int8, Int16, Int32, Int64};
 use bytemuck::{Pod, Zeroable};
 
 use super::broadcast::Spread;
@@ -40,6 +40,18 @@ kernels! {
     ExtremeInt16 = 144, [Int16], |p: Reduction<u8>, band| extreme(band, p, (i16::MIN, i16::MAX));
     ExtremeFloat = 145, [Float32], |p: Reduction<u8>, band| extreme(band, p, (f32::MIN, f32::MAX));
     All = 146, [], |p: Reduction<()>, band| reduce(band, (&p.list, 1), 1, u8::min, |all| all);
+    Any = 234, [], |p: Reduction<()>, band| {
+        reduce(band, (&p.list, 1), 0, u8::max, |any| any.min(1))
+    };
+    ProductInt32 = 235, [Int32], |p: Reduction<()>, band| {
+        reduce(band, (&p.list, 1), 1, i32::wrapping_mul, |product| product)
+    };
+    ProductInt64 = 236, [Int64], |p: Reduction<()>, band| {
+        reduce(band, (&p.list, 1), 1, i64::wrapping_mul, |product| product)
+    };
+    ProductFloat = 237, [Float32], |p: Reduction<()>, band| {
+        reduce(band, (&p.list, 1), 1.0, |product: f32, x: f32| product * x, |product| product)
+    };
 
     TermsInt8 = 147, [Int8], |p: Terms<Series>, band| {
         let (add, finish) = (|sum, x| p.function.add(sum, x), |sum| p.function.finish(sum));
@@ -174,9 +186,22 @@ pub(super) fn lower_extreme(cx: &mut Lowering<'_>) -> Lowered {
     }
 }
 
-pub(super) fn lower_all(cx: &mut Lowering<'_>) -> Lowered {
+pub(super) fn lower_product(cx: &mut Lowering<'_>) -> Lowered {
+    let (input, output) = &checks::ends(cx, 2)?;
+    output.require_type(input.element())?;
+    checks::unscaled(input)?;
+    match input.element() {
+        Int32 => add::<ProductInt32, _>(cx, (), 4),
+        Int64 => add::<ProductInt64, _>(cx, (), 8),
+        Float32 => add::<ProductFloat, _>(cx, (), 4),
+        _ => Err(input.wrong_type()),
+    }
+}
+
+/// REDUCE_ALL or REDUCE_ANY.
+pub(super) fn lower_flags<K: Kernel<Params = Reduction<()>>>(cx: &mut Lowering<'_>) -> Lowered {
     checks::moved(cx, 2)?.0.require_type(Bool)?;
-    add::<All, _>(cx, (), 1)
+    add::<K, _>(cx, (), 1)
 }
 
 pub(super) fn lower_add_n(cx: &mut Lowering<'_>) -> Lowered {

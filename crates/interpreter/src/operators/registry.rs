@@ -1,5 +1,6 @@
 //! Every operator: the function that lowers it, and the kernels that its steps may run.
 
+use super::mixed::{half, hybrid, lookup, unsigned};
 use super::*;
 use crate::kernel::Extract;
 
@@ -18,11 +19,11 @@ super::dispatch::registry! {
          `TFLite_Detection_PostProcess` (float32, up to 65,536 detections).";
 
     // Operators that a backend runs. Kernels 10 to 49.
-    CONV_2D => conv::lower, [conv::ConvInt8, conv::ConvInt16, conv::ConvFloat],
+    CONV_2D => conv::lower_as::<conv::Plain>, [conv::ConvInt8, conv::ConvInt16, conv::ConvFloat],
         "int8 (with int8 or int4 weights), 16x8, float32. Groups and dilation. Up to 65,535 channels.";
-    DEPTHWISE_CONV_2D => conv::lower_depthwise, [conv::DepthwiseInt8, conv::DepthwiseInt16, conv::DepthwiseFloat],
+    DEPTHWISE_CONV_2D => conv::lower_depthwise_as::<conv::Plain>, [conv::DepthwiseInt8, conv::DepthwiseInt16, conv::DepthwiseFloat],
         "int8 (with int8 or int4 weights), 16x8, float32. Depth multipliers and dilation. Up to 65,535 channels.";
-    TRANSPOSE_CONV => conv::lower_transposed, [conv::TransposedInt8, conv::TransposedInt16, conv::TransposedFloat],
+    TRANSPOSE_CONV => conv::lower_transposed_as::<conv::Plain>, [conv::TransposedInt8, conv::TransposedInt16, conv::TransposedFloat],
         "int8, 16x8, float32. Up to 65,535 channels.";
     FULLY_CONNECTED => dense::lower,
         [dense::DenseInt8, dense::DenseInt16, dense::DenseFloat, dense::PartsInt8, dense::PartsInt16, dense::PartsFloat],
@@ -53,10 +54,13 @@ super::dispatch::registry! {
     DIV => arithmetic::lower_div,
         [arithmetic::DivInt8, arithmetic::DivInt32, arithmetic::DivFloat],
         "int8, int32, float32. Broadcasts. An integer divisor of zero ends the inference with an error.";
-    FLOOR_DIV => arithmetic::lower_floored::<arithmetic::FloorDiv>, [arithmetic::FloorDiv],
-        "float32. Broadcasts.";
-    FLOOR_MOD => arithmetic::lower_floored::<arithmetic::FloorMod>, [arithmetic::FloorMod],
-        "float32. Broadcasts.";
+    FLOOR_DIV => arithmetic::lower_unquantized::<arithmetic::FloorDivInt32, arithmetic::FloorDiv>,
+        [arithmetic::FloorDivInt32, arithmetic::FloorDiv], "int32, float32. Otherwise as `DIV`.";
+    FLOOR_MOD => arithmetic::lower_unquantized::<arithmetic::FloorModInt32, arithmetic::FloorMod>,
+        [arithmetic::FloorModInt32, arithmetic::FloorMod], "int32, float32. Otherwise as `DIV`.";
+    POW => arithmetic::lower_unquantized::<arithmetic::PowInt32, arithmetic::Pow>,
+        [arithmetic::PowInt32, arithmetic::Pow],
+        "int32, float32. Broadcasts. A negative integer exponent ends the inference with an error.";
     SQUARED_DIFFERENCE => arithmetic::lower_squared_difference,
         [arithmetic::SquaredInt8, arithmetic::SquaredInt16, arithmetic::SquaredInt32,
             arithmetic::SquaredFloat],
@@ -75,10 +79,16 @@ super::dispatch::registry! {
         "int8, int16, int32, int64, float32, bool. Broadcasts. int8 is compared in steps of 1/256.";
     LOGICAL_AND | LOGICAL_OR => logic::lower_connective, [logic::AtLeast], "bool. Broadcasts.";
     LOGICAL_NOT => logic::lower_not, [logic::Not], "bool.";
+    SELECT => logic::lower_first_select, [logic::Select], "Any type. One quantization.";
     SELECT_V2 => logic::lower_select, [logic::Select], "Any type. Broadcasts. One quantization.";
 
     RELU | RELU6 => activation::lower_relu, [activation::RectifierInt16, activation::Relu],
         "int8, int16, float32.";
+    RELU_N1_TO_1 | RELU_0_TO_1 => functions::lower_unit_clamp,
+        [activation::RectifierInt16, activation::Relu], "int8, int16, float32.";
+    GELU => functions::lower_gelu, [functions::GeluInt16, functions::Gelu],
+        "int8, int16, float32. Exact or approximate.";
+    SIGN => functions::lower_sign, [functions::SignInt32, functions::Sign], "int32, float32.";
     LEAKY_RELU => activation::lower_leaky_relu, [activation::RectifierInt16, activation::LeakyRelu],
         "int8, int16, float32.";
     ABS => activation::lower_abs, [activation::RectifierInt16, activation::Abs], "int8, int16, float32.";
@@ -89,13 +99,14 @@ super::dispatch::registry! {
     HARD_SWISH => activation::lower_hard_swish, [activation::Swish], "int8, float32.";
     ELU => activation::lower_elu, [activation::Elu],
         "int8, float32. int8 goes through `expf`, so it can be one step from TFLM.";
-    RSQRT => activation::lower_rsqrt, [activation::RsqrtInt8, activation::Rsqrt],
-        "int8, float32. A negative int8 input ends the inference with an error.";
+    RSQRT => functions::lower_rsqrt::<S>, [activation::RsqrtInt8, functions::RsqrtInt16, activation::Rsqrt],
+        "int8, int16, float32. A negative int8 input ends the inference with an error. int16 goes \
+         through floats, so it can be one step from TFLM, and takes a negative input as zero.";
     SQRT => activation::lower_float::<activation::Sqrt>, [activation::Sqrt], "float32.";
     SQUARE => activation::lower_float::<activation::Square>, [activation::Square], "float32.";
     NEG => activation::lower_float::<activation::Neg>, [activation::Neg], "float32.";
-    EXP => activation::lower_float::<activation::Exp>, [activation::Exp], "float32.";
-    LOG => activation::lower_float::<activation::Log>, [activation::Log], "float32.";
+    EXP => functions::lower_exp::<S>, [functions::ExpInt16, activation::Exp], "int8, int16, float32.";
+    LOG => functions::lower_log::<S>, [functions::LogInt16, activation::Log], "int8, int16, float32.";
     SIN => activation::lower_float::<activation::Sin>, [activation::Sin], "float32.";
     COS => activation::lower_float::<activation::Cos>, [activation::Cos], "float32.";
     CEIL => activation::lower_float::<activation::Ceil>, [activation::Ceil], "float32.";
@@ -130,7 +141,11 @@ super::dispatch::registry! {
     REDUCE_MAX | REDUCE_MIN => reduction::lower_extreme,
         [reduction::ExtremeInt8, reduction::ExtremeInt16, reduction::ExtremeFloat],
         "int8, int16, float32. Constant axes. One quantization.";
-    REDUCE_ALL => reduction::lower_all, [reduction::All], "bool. Constant axes.";
+    REDUCE_ALL => reduction::lower_flags::<reduction::All>, [reduction::All], "bool. Constant axes.";
+    REDUCE_ANY => reduction::lower_flags::<reduction::Any>, [reduction::Any], "bool. Constant axes.";
+    REDUCE_PROD => reduction::lower_product,
+        [reduction::ProductInt32, reduction::ProductInt64, reduction::ProductFloat],
+        "int32, int64, float32. Constant axes.";
     ADD_N => reduction::lower_add_n, [reduction::TermsInt8, reduction::TermsFloat],
         "int8, float32. The inputs share one shape and one quantization.";
     ARG_MAX | ARG_MIN => scan::lower_arg, [scan::ArgInt8, scan::ArgFloat],
@@ -141,6 +156,7 @@ super::dispatch::registry! {
     TRANSPOSE => strided::lower_transpose, [strided::Strided], "Any type. Constant order.";
     REVERSE_V2 => strided::lower_reverse, [strided::Strided], "Any type. Constant axes.";
     BROADCAST_TO => strided::lower_broadcast_to, [strided::Strided], "Any type.";
+    TILE => strided::lower_tile, [strided::Strided], "Any type. Up to 4 separate axes repeat.";
     SPACE_TO_DEPTH | DEPTH_TO_SPACE => strided::lower_shuffle, [strided::Strided], "Any type.";
     SLICE => slice::lower_slice, [strided::Strided, gather::ReadPatch],
         "Any type. The model may compute the start.";
@@ -162,18 +178,50 @@ super::dispatch::registry! {
     GATHER_ND => gather::lower_gather_nd, [gather::Pick], "Any type, with int32 or int64 indices.";
     EMBEDDING_LOOKUP => gather::lower_embedding_lookup, [gather::Pick, conversion::FromInt8],
         "Any type, or an int8 table to float32.";
-    DYNAMIC_UPDATE_SLICE => gather::lower_update_slice, [gather::WritePatch],
-        "Any type. Starts are clamped so that the update fits.";
+    DYNAMIC_UPDATE_SLICE => gather::lower_update_slice, [gather::WritePatch, gather::WriteInPlace],
+        "Any type. Starts are clamped so that the update fits. A variable of a loop that nothing \
+         else reads is changed in place.";
+    RANGE => range::lower, [range::RangeInt32, range::RangeFloat],
+        "int32, float32. Bounds that do not give the output's length end the inference with an error.";
     SHAPE => gather::lower_shape, [gather::Sizes], "Any type to int32 or int64.";
     BROADCAST_ARGS => gather::lower_broadcast_args, [gather::BroadcastSizes], "int32, int64.";
 
-    UNIDIRECTIONAL_SEQUENCE_LSTM => lstm::lower, [lstm::LstmInt8, lstm::LstmInt16, lstm::LstmFloat],
+    UNIDIRECTIONAL_SEQUENCE_LSTM => lstm::lower::<false>, [lstm::LstmInt8, lstm::LstmInt16, lstm::LstmFloat],
         "int8 and int16 with int8 weights, float32. No peepholes, projection, coupled gates or \
          layer normalisation.";
-    SVDF => svdf::lower, [svdf::SvdfInt8, svdf::SvdfInt16, svdf::SvdfFloat],
+    SVDF => svdf::lower::<false>, [svdf::SvdfInt8, svdf::SvdfInt16, svdf::SvdfFloat],
         "int8 with an int8 or int16 state, float32. As in TFLM, int8 ignores the fused activation.";
 
-    // TFLM's signal library. Kernels 200 to 229.
+    // Hybrid, float16 and uint8 layers. Kernels 178 to 199.
+    FLOAT16_WEIGHTS => half::lower, [half::HalfConv, half::HalfDense],
+        "A float32 `CONV_2D` or `FULLY_CONNECTED` widens its float16 weights a few at a time.";
+    HYBRID_CONV_2D => hybrid::lower_conv, [hybrid::Fit, hybrid::Narrow, hybrid::HybridConv],
+        "float32 with int8 weights. Each image is quantized as a whole.";
+    HYBRID_DEPTHWISE_CONV_2D => hybrid::lower_depthwise,
+        [hybrid::Fit, hybrid::Narrow, hybrid::HybridDepthwise], "As `HYBRID_CONV_2D`.";
+    HYBRID_TRANSPOSE_CONV => hybrid::lower_transposed,
+        [hybrid::Fit, hybrid::Narrow, hybrid::HybridTransposed],
+        "As `HYBRID_CONV_2D`. It also multiplies the zeros between strides.";
+    HYBRID_FULLY_CONNECTED => hybrid::lower_dense, [hybrid::HybridDense],
+        "float32 with int8 weights. Each row is quantized on its own.";
+    HYBRID_BATCH_MATMUL => hybrid::lower_matmul, [batch_matmul::Flip, hybrid::HybridMatmul],
+        "As `HYBRID_FULLY_CONNECTED`.";
+    HYBRID_EMBEDDING_LOOKUP => lookup::lower, [lookup::HybridLookup],
+        "An int8 table with a scale for each row, to float32.";
+    HYBRID_SEQUENCE_LSTM => lstm::lower::<true>, [lstm::LstmHybrid],
+        "float32 with int8 weights. Otherwise as `UNIDIRECTIONAL_SEQUENCE_LSTM`.";
+    HYBRID_SVDF => svdf::lower::<true>, [svdf::SvdfHybrid], "float32 with int8 weights.";
+    UINT8_CONV_2D => unsigned::lower_conv, [unsigned::ConvUint8],
+        "uint8, with one scale and a zero point for the weights.";
+    UINT8_DEPTHWISE_CONV_2D => unsigned::lower_depthwise, [unsigned::DepthwiseUint8], "As `UINT8_CONV_2D`.";
+    UINT8_TRANSPOSE_CONV => unsigned::lower_transposed, [unsigned::TransposedUint8],
+        "As `UINT8_CONV_2D`. It also multiplies the zeros between strides.";
+    UINT8_FULLY_CONNECTED => unsigned::lower_dense, [unsigned::DenseUint8], "As `UINT8_CONV_2D`.";
+    UINT8_AVERAGE_POOL_2D => pool::lower_unsigned::<pool::AverageUint8>, [pool::AverageUint8], "uint8.";
+    UINT8_MAX_POOL_2D => pool::lower_unsigned::<pool::MaxUint8>, [pool::MaxUint8], "uint8.";
+    UINT8_SOFTMAX => unsigned::lower_softmax, [unsigned::SoftmaxUint8], "uint8.";
+
+    // TFLM's signal library. Kernels 200 to 219.
     SIGNAL_FRAMER => signal::queue::lower_framer, [signal::queue::Frames, signal::queue::Ready],
         "int16. Frames that are not yet valid are zeros.";
     SIGNAL_STACKER => signal::queue::lower_stacker, [signal::queue::Frames, signal::queue::Ready],

@@ -162,6 +162,7 @@ pub(super) fn lower_softmax(cx: &mut Lowering<'_>) -> Lowered {
             add::<SoftmaxInt16, _>(cx, Softmax16::new(symmetric(input)?.scale, beta), tensors)
         }
         (Float32, Float32) => add::<SoftmaxFloat, _>(cx, beta, tensors),
+        (_, TensorType::Uint8) => Err(Refusal::TYPE_NOT_LINKED),
         _ => Err(input.wrong_type()),
     }
 }

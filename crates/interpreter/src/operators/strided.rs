@@ -1,5 +1,5 @@
-//! Outputs that are the input read with other strides: TRANSPOSE, REVERSE_V2, BROADCAST_TO and the
-//! shuffles between depth and space. Slices use the same [`View`].
+//! Outputs that are the input read with other strides: TRANSPOSE, REVERSE_V2, BROADCAST_TO, TILE
+//! and the shuffles between depth and space. Slices use the same [`View`].
 
 use arenite_kernels::Fault;
 use arenite_kernels::ops::copy;
@@ -78,6 +78,14 @@ impl View {
     pub(super) fn of(shape: &[u32]) -> Self {
         let lens = core::array::from_fn(|axis| shape.get(axis).copied().unwrap_or(1));
         Self { origin: 0, lens, strides: checks::strides(shape) }
+    }
+
+    fn along(axes: &Axes<1>) -> Self {
+        let mut view = Self::of(&[]);
+        for (axis, spread) in (0..RANK).zip(axes.as_slice()) {
+            (view.lens[axis], [view.strides[axis]]) = (spread.len, spread.strides);
+        }
+        view
     }
 
     /// Keeps `len` positions of `axis`, `step` apart from `start` on. All must exist.
@@ -203,12 +211,31 @@ pub(super) fn lower_reverse(cx: &mut Lowering<'_>) -> Lowered {
 pub(super) fn lower_broadcast_to(cx: &mut Lowering<'_>) -> Lowered {
     let (input, output) = &checks::ends(cx, 2)?;
     checks::restates(&cx.input(1)?, &output.shape())?;
-    let (mut view, mut axes) = (View::of(&[]), Axes::default());
+    let mut axes = Axes::default();
     broadcast::push_axes(&mut axes, [input], output)?;
-    for (axis, spread) in (0..RANK).zip(axes.as_slice()) {
-        (view.lens[axis], [view.strides[axis]]) = (spread.len, spread.strides);
+    View::along(&axes).lower_reshaped(cx, input, output)
+}
+
+/// Each axis of the input gets another outside it, along which the input stands still.
+pub(super) fn lower_tile(cx: &mut Lowering<'_>) -> Lowered {
+    let ((input, output), multiples) = (&checks::ends(cx, 2)?, &cx.input(1)?);
+    let (shape, tiled) = (input.shape(), output.shape());
+    output.damaged(MISMATCH).unless(shape.len() == tiled.len())?;
+    let stated = multiples.constant().map(|_| checks::list::<RANK>(multiples, shape.len()));
+    let (stated, mut axes) = (stated.transpose()?, Axes::default());
+    for (axis, ((&len, &total), stride)) in
+        shape.iter().zip(&*tiled).zip(checks::strides(&shape)).enumerate()
+    {
+        let times = total / len.max(1);
+        let agrees = len == 0 || stated.is_none_or(|stated| stated[axis % RANK] == times.into());
+        output.damaged(MISMATCH).unless(agrees && times * len == total)?;
+        for (len, stride) in [(times, 0), (len, stride)] {
+            axes.push(len, [stride]);
+            Refusal::limit("it repeats along more than 4 separate axes")
+                .unless(axes.as_slice().len() <= RANK)?;
+        }
     }
-    view.lower_reshaped(cx, input, output)
+    View::along(&axes).lower_reshaped(cx, input, output)
 }
 
 /// SPACE_TO_DEPTH or DEPTH_TO_SPACE. Each swaps two axes of the input, once that is cut into six.

@@ -1,15 +1,17 @@
 //! SVDF.
 
+use arenite_kernels::ops::mixed::{self, Recurrence};
+use arenite_kernels::ops::number::Bounds;
 use arenite_kernels::ops::svdf::{self, Filter, Quantized, Sizes, Tensors};
-use arenite_kernels::{Clamp, Fault, Gemm};
+use arenite_kernels::{Backend, Clamp, Fault, Gemm};
 use arenite_model::TensorType::{Float32, Int8, Int16, Int32};
 use bytemuck::{Pod, Zeroable};
 
-use super::checks::weight_scale;
-use super::declare::kernels;
+use super::checks::{hybrid_scale, weight_scale};
+use super::declare::{Memory, kernels};
 use super::weighted;
 use crate::compile::{Lowered, Lowering};
-use crate::kernel::Band;
+use crate::kernel::{Allowance, Band, KernelNeeds};
 use crate::problem::Refusal;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -23,6 +25,18 @@ kernels! {
     SvdfInt8 = 173, [Int8], |p: Bank<Quantized<i8>>, band, backend| run(band, *p, backend);
     SvdfInt16 = 174, [Int8], |p: Bank<Quantized<i16>>, band, backend| run(band, *p, backend);
     SvdfFloat = 175, [Float32], |p: Bank<Clamp>, band, backend| run(band, *p, backend);
+    SvdfHybrid = 196, [], |p: Hybrid, band, backend| {
+        let scratch = core::mem::take(&mut band.scratch);
+        mixed::svdf(backend, (p.sizes, p.filter), tensors(band)?, scratch)
+    }, memory: Hybrid;
+}
+
+type Hybrid = Bank<Recurrence<[f32; 2]>>;
+
+impl Memory<Self> for Hybrid {
+    fn needs<B: Backend>(bank: &Self, _: Allowance, _: &B) -> Result<KernelNeeds, u32> {
+        Ok(KernelNeeds { scratch: bank.sizes.depth, ..KernelNeeds::default() })
+    }
 }
 
 fn run<F: Filter>(
@@ -30,18 +44,22 @@ fn run<F: Filter>(
     Bank { sizes, filter }: Bank<F>,
     gemm: &impl Gemm,
 ) -> Result<(), Fault> {
-    let tensors = Tensors {
+    svdf::run(gemm, &filter, sizes, tensors(band)?)
+}
+
+#[inline(always)]
+fn tensors<'b>(band: &'b mut Band<'_>) -> Result<Tensors<'b>, Fault> {
+    Ok(Tensors {
         input: band.inputs.whole(0)?,
         feature_weights: band.inputs.whole(1)?,
         time_weights: band.inputs.whole(2)?,
         bias: band.inputs.whole(3)?,
         state: band.states[0],
         output: band.output.row(0)?,
-    };
-    svdf::run(gemm, &filter, sizes, tensors)
+    })
 }
 
-pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
+pub(super) fn lower<const HYBRID: bool>(cx: &mut Lowering<'_>) -> Lowered {
     cx.arity(5..=5, 1)?;
     let (input, features, time, state) =
         (&cx.input(0)?, &cx.input(1)?, &cx.input(2)?, &cx.input(4)?);
@@ -55,9 +73,11 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     features.require_shape(&[filters, depth])?;
     state.require_shape(&[batches, filters * memory])?;
     output.require_shape(&[batches, units])?;
-    features.require_type(input.element())?;
     output.require_type(input.element())?;
-    time.require_type(state.element())?;
+    if !HYBRID {
+        features.require_type(input.element())?;
+        time.require_type(state.element())?;
+    }
     if let Some(bias) = &bias {
         bias.require_type(if input.element() == Int8 { Int32 } else { Float32 })?;
         bias.require_shape(&[units])?;
@@ -67,6 +87,15 @@ pub(super) fn lower(cx: &mut Lowering<'_>) -> Lowered {
     let affines = || Ok([input.affine()?, state.affine()?, output.affine()?]);
     let scales = || Ok([weight_scale(features)?, weight_scale(time)?]);
     let step = match (input.element(), state.element()) {
+        (Float32, Float32) if HYBRID => {
+            let (min, max) = weighted::clamp(cx.options().get(1, 0), output)?.float_bounds();
+            let filter = Recurrence {
+                scales: [hybrid_scale(features)?, hybrid_scale(time)?],
+                bounds: Bounds { min, max },
+                is_asymmetric: cx.options().get(2, false).into(),
+            };
+            cx.step::<SvdfHybrid>(&Bank { sizes, filter })
+        }
         (Int8, Int8) => {
             cx.step::<SvdfInt8>(&Bank { sizes, filter: Quantized::new(affines()?, scales()?) })
         }

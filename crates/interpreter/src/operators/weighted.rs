@@ -1,5 +1,6 @@
 //! What the layers with weights share: their types, their quantization, and their memory.
 
+use arenite_kernels::ops::convert::quantize;
 use arenite_kernels::{Arithmetic, Backend, Budget, Clamp, Constants, Fault, Layer, Precision};
 use arenite_model::TensorType;
 
@@ -32,7 +33,7 @@ pub(super) struct Rules {
 
 impl Operands<'_> {
     fn precision(&self, bias_type: u8) -> Lowered<Precision> {
-        use TensorType::{Float32, Int4, Int8, Int16, Int32, Int64};
+        use TensorType::{Float32, Int4, Int8, Int16, Int32, Int64, Uint8};
         self.output.require_type(self.input.element())?;
         let narrow_sums = bias_type == Int32.code();
         match (self.input.element(), self.weights.element(), self.bias.map(|bias| bias.element())) {
@@ -42,20 +43,28 @@ impl Operands<'_> {
             (Int16, Int8, Some(Int32)) => Ok(Precision::Int16Bias32),
             (Int16, Int8, None) if narrow_sums => Ok(Precision::Int16Bias32),
             (Int16, Int8, None | Some(Int64)) => Ok(Precision::Int16),
+            (Float32, Int8, _) | (Uint8, ..) => Err(Refusal::TYPE_NOT_LINKED),
             _ => Err(self.weights.wrong_type()),
         }
+    }
+
+    /// The output channels, for each of which the bias must have a value.
+    #[inline(always)]
+    pub(super) fn channels(&self, rules: Rules) -> Lowered<u32> {
+        let channels = self.weights.shape().get(rules.channel_axis).copied().unwrap_or(0);
+        self.weights.form("it is empty").unless(self.weights.elements() != 0)?;
+        if let Some(bias) = &self.bias {
+            bias.damaged("it has not one value for each channel")
+                .unless(bias.elements() == channels)?;
+        }
+        Ok(channels)
     }
 
     /// Checks the types and the quantization, once the shape of the weights is known to be right.
     pub(super) fn arithmetic(&self, rules: Rules) -> Lowered<Arithmetic> {
         let Self { input, weights, bias, output } = self;
         let precision = self.precision(rules.bias_type)?;
-        let channels = weights.shape().get(rules.channel_axis).copied().unwrap_or(0);
-        weights.form("it is empty").unless(weights.elements() != 0)?;
-        if let Some(bias) = bias {
-            bias.damaged("it has not one value for each channel")
-                .unless(bias.elements() == channels)?;
-        }
+        let channels = self.channels(rules)?;
         let (quantization, quantized) = (weights.quantization(), precision != Precision::Float32);
         let (scales, zero_points) = (quantization.scales(), quantization.zero_points());
         let per_channel = quantized && scales.len() > 1;
@@ -84,11 +93,14 @@ impl Operands<'_> {
         bias.map_or(Ok(()), |bias| self.check_bias(&bias, &arithmetic)).map(|()| arithmetic)
     }
 
-    /// A bias is added to the sums as it is stored, so it must be in their units.
-    fn check_bias(&self, bias: &Tensor<'_>, arithmetic: &Arithmetic) -> Lowered {
+    /// A bias is added to the sums as it is stored, so it must be in their units, unless it is zero.
+    pub(super) fn check_bias(&self, bias: &Tensor<'_>, arithmetic: &Arithmetic) -> Lowered {
         let quantization = bias.quantization();
         let centred = quantization.zero_points().iter().all(|zero_point| zero_point == 0);
         bias.misquantized("its zero point is not 0").unless(centred)?;
+        if bias.is_all_zero() {
+            return Ok(());
+        }
         // TFLM's own tolerance: 2% of an output step for each step of the bias.
         let tolerance = 0.02 * arithmetic.output_scale();
         let mut pairs =
@@ -127,6 +139,13 @@ pub(super) fn clamp(activation: u8, output: &Tensor<'_>) -> Lowered<Clamp> {
         steps.saturating_add(affine.zero).max(least).min(greatest) as i16
     };
     Ok(Clamp::new(min.map_or(least as i16, stored), max.map_or(greatest as i16, stored)))
+}
+
+/// The same for a `uint8` output.
+pub(super) fn unsigned_clamp(activation: u8, output: &Tensor<'_>) -> Lowered<Clamp> {
+    let ((min, max), affine) = (clamp(activation, output)?.float_bounds(), output.affine()?);
+    let [min, max] = [min, max].map(|real| quantize::<u8>(real, affine).into());
+    Ok(Clamp::new(min, max))
 }
 
 #[inline]

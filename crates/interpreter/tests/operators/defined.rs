@@ -238,3 +238,70 @@ fn a_detection_can_have_several_classes() {
     assert_eq!(found[..24], [far, far, near, near, classes, scores].concat());
     assert_eq!(found[24..], [2.0]);
 }
+
+#[test]
+fn int16_functions_are_the_nearest_step_to_the_real_ones() {
+    let of = |builtin, values: &[i16]| {
+        let steps = constant(&[3], values).quantized(0.001, 0);
+        answer::<i16>(op(builtin, [steps], tensor(Int16, &[3]).quantized(0.001, 0)))
+    };
+    assert_eq!(of(B::EXP, &[1000, -2000, 9000]), [2718, 135, 32767]);
+    assert_eq!(of(B::LOG, &[2000, 100, -5]), [693, -2303, -32768]);
+    assert_eq!(of(B::GELU, &[1000, -1000, 0]), [841, -159, 0]);
+    assert_eq!(of(B::RSQRT, &[4000, 10, 0]), [500, 10000, 32767]);
+}
+
+#[test]
+fn integers_that_have_no_result_end_the_inference() {
+    let pair = |builtin, b| op(builtin, [list(&[4]), list(&[b])], tensor(Int32, &[1]));
+    let range = op(B::RANGE, [list(&[0]), list(&[5]), list(&[1])], tensor(Int32, &[4]));
+    for recipe in [pair(B::FLOOR_DIV, 0), pair(B::FLOOR_MOD, 0), pair(B::POW, -1), range] {
+        assert_eq!(fault(recipe), Some(Fault::Domain));
+    }
+}
+
+#[test]
+fn the_scale_of_zeros_does_not_matter() {
+    let layer = |bias| {
+        let weights = constant(&[1, 1], &[3i8]).quantized(1.0, 0);
+        let inputs = [numbers(&[1, 1], &[5]), weights, list(&[bias]).quantized(40.0, 0)];
+        op(B::FULLY_CONNECTED, inputs, plain(&[1, 1]))
+    };
+    assert_eq!(answer::<i8>(layer(0)), [15]);
+    assert!(matches!(crate::run(layer(1)), Err(Error::Unsupported { .. })));
+    let sum = |stored: i8| {
+        op(B::ADD, [numbers(&[1], &[5]), constant(&[1], &[stored]).quantized(0.0, 0)], plain(&[1]))
+    };
+    assert_eq!(answer::<i8>(sum(0)), [5]);
+    assert!(matches!(crate::run(sum(1)), Err(Error::Unsupported { .. })));
+}
+
+#[test]
+fn a_transposed_convolution_with_a_huge_stride_is_refused_or_runs() {
+    let spread = |width: i32| {
+        let (shape, stride) = ([1, 1, (width - 1) * 32_766 + 1, 1], 32_766);
+        let weights = constant(&[1; 4], &[3i8]).quantized(1.0, 0);
+        let inputs = [list(&shape), weights, numbers(&[1, 1, width, 1], &vec![5; width as usize])];
+        op(B::TRANSPOSE_CONV, inputs, plain(&shape)).option(0, 1u8).option(1, stride).option(2, 1)
+    };
+    assert_eq!(answer::<i8>(spread(1)), [15]);
+    crate::refused::assert_refused(
+        arenite_interpreter::ProblemKind::Limit,
+        [(spread(2), "stride")],
+    );
+}
+
+#[test]
+fn floats_at_their_extremes_saturate() {
+    let extremes = || constant(&[4], &[f32::INFINITY, 1e12, -3e38, f32::NAN]);
+    assert_eq!(answer::<i8>(op(B::QUANTIZE, [extremes()], plain(&[4]))), [127, 127, -128, -128]);
+    let rectified = answer::<f32>(op(B::RELU, [extremes()], tensor(Float32, &[4])));
+    assert!(rectified[..3] == [f32::MAX, 1e12, 0.0] && rectified[3].is_nan());
+}
+
+#[test]
+fn a_long_stretch_ends_at_the_last_pixel() {
+    let image = constant(&[1, 1, 7, 1], &[0i8, 0, 0, 0, 0, 0, -63]).quantized(1.0, 0);
+    let stretched = op(B::RESIZE_BILINEAR, [image, list(&[1, 300])], plain(&[1, 1, 300, 1]));
+    assert_eq!(answer::<i8>(stretched)[298..], [-63, -63]);
+}

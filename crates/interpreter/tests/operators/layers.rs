@@ -64,7 +64,7 @@ fn layers_without_a_kernel() {
     assert_refused(
         Types,
         [
-            (op(B::FULLY_CONNECTED, [floats(), weights(&[2, 2])], floats()), "tensor 1"),
+            (op(B::FULLY_CONNECTED, [x(&[1, 2]), floats()], x(&[1, 1])), "tensor 1"),
             (conv(filter(), random(Int64, &[2])), "CONV_2D"),
             (pool(B::L2_POOL_2D, x(&[1, 2, 2, 1]), x(&[1, 1, 1, 1]), [2, 2]), "L2_POOL_2D"),
         ],

@@ -18,6 +18,10 @@ const MUTANTS_OF_EACH: usize = 200;
 const WORDS: [u32; 12] =
     [0, 1, 2, 3, 4, 9, 0x100, 0x1_0000, 0x7fff_ffff, 0x8000_0000, 0xffff_ffff, 0x7f7f_ffff];
 
+fn cases() -> Vec<catalog::Case> {
+    [catalog::cases(), catalog::exported()].concat()
+}
+
 fn damage(file: &mut [u8], rng: &mut fastrand::Rng) {
     let at = rng.usize(..file.len());
     match rng.u8(..4) {
@@ -31,7 +35,7 @@ fn damage(file: &mut [u8], rng: &mut fastrand::Rng) {
 
 #[test]
 fn a_damaged_model_is_refused_or_runs() {
-    let (mut rng, cases) = (fastrand::Rng::with_seed(4), catalog::cases());
+    let (mut rng, cases) = (fastrand::Rng::with_seed(4), cases());
     let (mut ran, mut failed) = (0, Vec::new());
     for case in &cases {
         for index in 0..MUTANTS_OF_EACH {
@@ -61,7 +65,7 @@ fn connections(model: Model<'_>) -> Vec<(Range<usize>, usize)> {
 #[test]
 fn any_tensor_in_the_place_of_another_is_refused_or_runs() {
     let (mut ran, mut failed) = (0, Vec::new());
-    for case in catalog::cases() {
+    for case in cases() {
         for (list, tensors) in connections(Model::new(&case.model).unwrap()) {
             for (at, tensor) in list.step_by(4).flat_map(|at| (0..tensors).map(move |n| (at, n))) {
                 let mut file = case.model.clone();
@@ -109,7 +113,7 @@ fn tuned_backends_survive_damaged_programs() {
 
 fn damage_programs(backend: &dyn Backend, goal: Goal, mutants: usize) {
     let (mut rng, mut failed) = (fastrand::Rng::with_seed(5), Vec::new());
-    for mut case in catalog::cases() {
+    for mut case in cases() {
         let file = Preparation::new(&case.model)
             .backend(backend)
             .goal(goal)

@@ -1,21 +1,22 @@
-//! The catalog against `answers.txt`, which `record.py` writes from TFLM.
+//! The catalog against `answers.txt`, which `record.py` writes from TFLM, and against LiteRT's
+//! answers in `exported.txt`.
 
 use std::collections::BTreeMap;
 
 use arenite_interpreter::{Goal, Io};
 use arenite_kernels::{AnyBackend, Backend, Portable, Reference};
 use arenite_model::{Model, TensorType};
-use arenite_testkit::{catalog, values_of};
+use arenite_testkit::catalog::{self, Case};
+use arenite_testkit::values_of;
 
-fn answers() -> BTreeMap<&'static str, Vec<Vec<u8>>> {
+fn answers(text: &str) -> BTreeMap<&str, Vec<Vec<u8>>> {
     let bytes = |hex: &str| {
         (0..hex.len())
             .step_by(2)
             .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
             .collect()
     };
-    let lines =
-        include_str!("answers.txt").lines().skip(1).map(|line| line.split_once(' ').unwrap());
+    let lines = text.lines().skip(1).map(|line| line.split_once(' ').unwrap());
     lines.map(|(name, outputs)| (name, outputs.split(' ').map(bytes).collect())).collect()
 }
 
@@ -27,7 +28,12 @@ fn agree(element: TensorType, got: &[u8], want: &[u8]) -> bool {
 }
 
 fn compare(backend: &dyn Backend, goal: Goal, io: Io) {
-    let (answers, cases) = (answers(), catalog::cases());
+    compare_with(include_str!("answers.txt"), catalog::cases(), (backend, goal, io));
+    compare_with(include_str!("exported.txt"), catalog::exported(), (backend, goal, io));
+}
+
+fn compare_with(text: &str, cases: Vec<Case>, (backend, goal, io): (&dyn Backend, Goal, Io)) {
+    let answers = answers(text);
     assert_eq!(answers.len(), cases.len(), "the catalog has changed; run record.py");
     let mut wrong = Vec::new();
     for case in &cases {
@@ -46,7 +52,7 @@ fn compare(backend: &dyn Backend, goal: Goal, io: Io) {
                     .all(|((got, want), t)| agree(t, got, want))
         };
         if !got.as_ref().is_ok_and(all_agree) {
-            wrong.push(format!("{}: {got:02x?}\nTFLM: {want:02x?}", case.name));
+            wrong.push(format!("{}: {got:02x?}\nrecorded: {want:02x?}", case.name));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));

@@ -71,6 +71,10 @@ fn forms_without_a_kernel() {
         [
             (op(B::TRANSPOSE, [x(&[2, 3]), tensor(Int32, &[2])], x(&[3, 2])), "must be a constant"),
             (op(B::ADD, [x(&[2]), x(&[2])], x(&[2])).option(0, 4u8), "fused activation"),
+            (
+                op(B::FULLY_CONNECTED, [x(&[1, 2]), x(&[2, 2])], x(&[1, 2])).option(5, &[1u8][..]),
+                "quant_spec",
+            ),
             (op(B::UNIDIRECTIONAL_SEQUENCE_LSTM, peepholes, x(&[1, 1, 1])), "peepholes"),
             (
                 custom(

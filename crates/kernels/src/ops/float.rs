@@ -1,6 +1,8 @@
 //! Functions of `f32` elements that Rust's `core` lacks.
 
-pub use libm::{ceilf, cosf, expf, floorf, logf, roundevenf, sinf, sqrtf, tanhf};
+use core::f32::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
+
+pub use libm::{ceilf, cosf, expf, floorf, logf, powf, roundevenf, sinf, sqrtf, tanhf};
 
 use super::number::Bounds;
 
@@ -14,6 +16,17 @@ pub fn logistic(x: f32) -> f32 {
 #[inline]
 pub fn elu(x: f32) -> f32 {
     if x < 0.0 { libm::expm1f(x) } else { x }
+}
+
+/// `x` times the normal distribution at `x`, or the approximation of that by `tanh`.
+#[inline]
+pub fn gelu(x: f32, is_approximate: bool) -> f32 {
+    const ROOT_OF_2_OVER_PI: f32 = FRAC_2_SQRT_PI * FRAC_1_SQRT_2;
+    if is_approximate {
+        0.5 * x * (1.0 + tanhf(ROOT_OF_2_OVER_PI * (x + 0.044_715 * x * x * x)))
+    } else {
+        0.5 * x * libm::erfcf(-x * FRAC_1_SQRT_2)
+    }
 }
 
 #[inline]

@@ -17,6 +17,7 @@ pub mod gather;
 pub mod list;
 pub mod lstm;
 pub mod matvec;
+pub mod mixed;
 pub mod normalize;
 pub mod number;
 pub mod pool;

@@ -63,7 +63,7 @@ macro_rules! integer_reductions {
         }
     )*};
 }
-integer_reductions!(i8, i16);
+integer_reductions!(i8, u8, i16);
 
 macro_rules! float_reduction {
     ($name:ty, $start:expr, $step:expr, $finish:expr) => {

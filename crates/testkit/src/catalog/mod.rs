@@ -5,6 +5,7 @@
 mod case;
 mod control;
 mod elementwise;
+mod exported;
 mod layers;
 mod movement;
 mod reduction;
@@ -28,13 +29,23 @@ fn recipes() -> impl Iterator<Item = Recipe> {
 /// The models of one operator that have a size of `from`, with `to` in its place throughout. Many
 /// stay consistent, which damaged bytes seldom do.
 pub fn resized(from: i32, to: i32) -> impl Iterator<Item = Case> {
-    recipes().filter_map(move |recipe| Some(recipe.resized(from, to)?.build()))
+    recipes()
+        .chain(exported::recipes())
+        .filter_map(move |recipe| Some(recipe.resized(from, to)?.build()))
 }
 
-/// Every case. The same source always gives the same bytes.
+/// Every case that TFLM runs. The same source always gives the same bytes.
 pub fn cases() -> Vec<Case> {
-    let mut cases: Vec<_> =
-        recipes().map(|recipe| recipe.build()).chain(control::cases()).collect();
+    numbered(recipes().map(|recipe| recipe.build()).chain(control::cases()).collect())
+}
+
+/// The same for the cases that only LiteRT runs.
+pub fn exported() -> Vec<Case> {
+    let cases = exported::recipes().into_iter().map(|recipe| recipe.build());
+    numbered(cases.chain([exported::half_weights()]).collect())
+}
+
+fn numbered(mut cases: Vec<Case>) -> Vec<Case> {
     for index in (0..cases.len()).rev() {
         let earlier = cases[..index].iter().filter(|other| other.name == cases[index].name).count();
         cases[index].name += &format!(".{earlier}");

@@ -223,6 +223,19 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
+    /// Whether the present operator is the only reader of `input`, which is a variable of a loop,
+    /// and makes the next turn's as its `output`. It may then change that variable where it lies.
+    pub(crate) fn renews(&mut self, input: &Tensor<'_>, output: &Tensor<'_>) -> bool {
+        let is_body = self.calls.last().is_some_and(|it| it.call == Call::While && it.is_second);
+        let (graph, ends) = (self.subgraph, (input.index.into(), output.index.into()));
+        if !is_body || !graph.inputs().iter().zip(graph.outputs().iter()).any(|pair| pair == ends) {
+            return false;
+        }
+        let lists = graph.operators().map(|operator| operator.inputs()).chain([graph.outputs()]);
+        let operands = lists.flat_map(Vector::iter).inspect(|_| self.effort += 1);
+        operands.filter(|&tensor| tensor == ends.0).count() == 1
+    }
+
     /// Whether a loop's body hands one of its variables back as it came.
     fn passes_through(&self, position: usize) -> bool {
         self.subgraph.inputs().get(position) == self.subgraph.outputs().get(position)

@@ -3,7 +3,7 @@
 //! The earlier step stays, and is dropped later if nothing else reads it. A dry run cannot look
 //! back, so it counts the most that either outcome adds.
 
-use arenite_model::{Builtin, TensorType};
+use arenite_model::{Builtin, Operator, TensorType};
 use bytemuck::Pod;
 
 use super::context::{Lowering, Tabulated};
@@ -159,14 +159,32 @@ impl<'a> Lowering<'a> {
         self.padding_of(image).unwrap_or((*image, [0; 4]))
     }
 
+    /// Marks the next step as one that depends on earlier ones.
+    pub(crate) fn look_back(&mut self) {
+        self.looked_back = true;
+    }
+
+    /// The constant that a DEQUANTIZE has made `tensor` of. The step that follows must have no more
+    /// inputs and parameters for it.
+    pub(crate) fn dequantized(&mut self, tensor: &Tensor<'_>) -> Option<Tensor<'a>> {
+        self.look_back();
+        let source =
+            self.tensor(self.maker(tensor, Builtin::DEQUANTIZE)?.inputs().get(0)? as usize);
+        source.filter(|source| source.constant().is_some())
+    }
+
+    /// The operator of this subgraph whose step wrote `tensor`, if it is a `builtin`.
+    #[inline(always)]
+    fn maker(&self, tensor: &Tensor<'_>, builtin: Builtin) -> Option<Operator<'a>> {
+        let origin = self.draft.writer_of(self.value_of(tensor.into()).ok()?)?.origin;
+        let maker = self.subgraph.operator(origin.operator.into())?;
+        let is_direct = origin.subgraph == self.origin.subgraph
+            && maker.outputs().get(0)? == tensor.index.into();
+        (is_direct && maker.builtin() == builtin).then_some(maker)
+    }
+
     fn padding_of(&self, image: &Tensor<'a>) -> Option<(Tensor<'a>, [u32; 4])> {
-        let origin = self.draft.writer_of(self.value_of(image.into()).ok()?)?.origin;
-        let pad = self.subgraph.operator(origin.operator.into())?;
-        let is_direct =
-            origin.subgraph == self.origin.subgraph && pad.outputs().get(0)? == image.index.into();
-        if !is_direct || pad.builtin() != Builtin::PAD || pad.inputs().len() != 2 {
-            return None;
-        }
+        let pad = self.maker(image, Builtin::PAD).filter(|pad| pad.inputs().len() == 2)?;
         let source = self.tensor(pad.inputs().get(0)? as usize)?;
         let mut sizes = self.tensor(pad.inputs().get(1)? as usize)?.integers().ok()?;
         let sizes: [_; 9] =

@@ -6,7 +6,7 @@ use crate::compile::graph::{Access, Action, Constraint, Details, Input, Node, So
 use crate::compile::ids::{DetailsId, Id, LookupId, NodeId, ValueId};
 use crate::cost::Cost;
 use crate::kernel::{Duplicate, Kernel, KernelNeeds};
-use crate::problem::{ProblemKind, Refusal};
+use crate::problem::Refusal;
 use crate::program::{Origin, Window};
 
 /// A step under construction. The kernel finds its inputs in the order in which they are added.
@@ -45,7 +45,7 @@ impl<'a> Lowering<'a> {
 
     /// Asks the kernel what it needs, if it is sized for time and if it is sized for memory.
     fn size_kernel(&mut self, kernel: u8, params: &[u8]) -> Lowered {
-        let not_linked = Refusal::new(ProblemKind::NotLinked, "the operator set lacks this type");
+        let not_linked = Refusal::TYPE_NOT_LINKED;
         let (kernels, details) = (self.job.kernels, &mut self.pending.details);
         // A kernel that the registry forgot would otherwise be missed only by some firmware.
         if cfg!(debug_assertions) && kernel != Duplicate::ID {
@@ -300,6 +300,17 @@ impl<'a> StepBuilder<'_, 'a> {
         }
         let value = self.cx.value_of(output.into())?;
         self.at(offset).labelled(output.index).finish(value, bytes, true)
+    }
+
+    /// Ends a step that changes a variable of a loop, as `band.states[0]`, into `output`. See
+    /// [`Lowering::renews`].
+    pub(crate) fn renews(self, variable: &Tensor<'_>, output: &Tensor<'_>) -> Lowered {
+        let value = self.cx.value_of(variable.into())?;
+        self.cx.bind(output.index, value)?;
+        // Without a writer it stays in the arena, where alone a state can lie.
+        self.cx.draft.value_mut(value).into_iter().for_each(|it| it.life.last_write = None);
+        let step = self.constrained(Constraint::Effect).input(variable.into(), Access::State, None);
+        step.writes_nothing().map(drop)
     }
 
     pub(super) fn writes_nothing(self) -> Lowered<NodeId> {

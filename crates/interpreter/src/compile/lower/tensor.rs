@@ -101,7 +101,8 @@ impl<'a> Tensor<'a> {
         self.file.quantization()
     }
 
-    /// Its one scale, which is positive and finite, and its zero point, which fits its type.
+    /// Its one scale, which is finite, and its zero point, which fits its type. The scale is positive,
+    /// but for a constant of zeros.
     pub(crate) fn affine(&self) -> Lowered<Affine> {
         let quantization = self.quantization();
         let (scales, zero_points) = (quantization.scales(), quantization.zero_points());
@@ -109,7 +110,7 @@ impl<'a> Tensor<'a> {
         self.misquantized("it has a scale for each channel")
             .unless(scales.len() == 1 && zero_points.len() <= 1)?;
         self.misquantized("its scale is not a positive number")
-            .unless(scale > 0.0 && scale.is_finite())?;
+            .unless(scale > 0.0 && scale.is_finite() || scale == 0.0 && self.is_all_zero())?;
         let zero_point = zero_points.get(0).unwrap_or(0);
         let in_range = match self.element() {
             TensorType::Int8 => i8::try_from(zero_point).is_ok(),
@@ -119,6 +120,13 @@ impl<'a> Tensor<'a> {
         };
         self.misquantized("its zero point is outside its type").unless(in_range)?;
         Ok(Affine { scale, zero: zero_point as i32 })
+    }
+
+    /// Whether it is a constant whose every byte stands for zero.
+    #[inline(never)]
+    pub(crate) fn is_all_zero(&self) -> bool {
+        let zero = self.zero_byte();
+        self.constant().is_some_and(|data| data.bytes().iter().all(|&byte| byte == zero))
     }
 
     /// The byte that stands for zero.

@@ -1,6 +1,6 @@
 //! Walks over a model's operators, and into the subgraphs that they call.
 
-use arenite_model::Builtin;
+use arenite_model::{Builtin, TensorType, limits::RANK};
 
 use super::context::Lowering;
 use super::draft::{Capacity, Names};
@@ -71,6 +71,7 @@ impl Lowering<'_> {
         let mut outcome = self.begin();
         loop {
             if let Err(refusal) = outcome.and_then(|()| self.check_limits()) {
+                let refusal = self.excuse(refusal);
                 report(Problem { refusal, origin: self.origin, builtin: self.operator.builtin() });
                 if !self.draft.is_dry() || refusal.kind == ProblemKind::Limit {
                     return;
@@ -117,6 +118,28 @@ impl Lowering<'_> {
         let (base, named) = (self.base, self.named_inputs(self.base));
         lower(self)?;
         Refusal::damaged("it reads its own output").unless(self.named_inputs(base) == named)
+    }
+
+    /// A file is not damaged whose shapes disagree where they are placeholders, and a composite or
+    /// a list is more than unsupported.
+    #[inline(never)]
+    fn excuse(&self, refusal: Refusal) -> Refusal {
+        let is_open = |index: i32| {
+            self.subgraph.tensor(index as usize).is_some_and(|tensor| {
+                tensor.element_type() == TensorType::Variant
+                    || refusal.kind == ProblemKind::Damaged
+                        && tensor.shape_signature().iter().take(RANK).any(i32::is_negative)
+            })
+        };
+        let operands = [self.operator.inputs(), self.operator.outputs()];
+        if self.operator.builtin() == Builtin::STABLEHLO_COMPOSITE
+            || refusal.kind != ProblemKind::Limit
+                && operands.iter().any(|list| list.iter().any(is_open))
+        {
+            let detail = "it is a composite, or has a list or an open shape";
+            return Refusal { kind: ProblemKind::Unresolved, detail, ..refusal };
+        }
+        refusal
     }
 
     /// How many of the operator's inputs have a value, among the tensors that start at `base`.

@@ -1,0 +1,23 @@
+//! Settles what a converter left for run time, and so gives a model that a device can load.
+//!
+//! ```text
+//! file ─ signature ─ composites ─ shapes, folding, lists, updates ─ dead operators ─ types ─▶ file
+//! ```
+//!
+//! The result has only standard operators and fixed shapes. Its tensors keep their indices, and it
+//! ends with the old file, whose weights and labels it shares.
+
+mod calls;
+mod fold;
+mod graph;
+mod infer;
+mod lists;
+mod resolver;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod types;
+mod updates;
+mod write;
+
+pub use self::resolver::{Choices, InputName, resolve};
