@@ -305,3 +305,16 @@ fn a_long_stretch_ends_at_the_last_pixel() {
     let stretched = op(B::RESIZE_BILINEAR, [image, list(&[1, 300])], plain(&[1, 1, 300, 1]));
     assert_eq!(answer::<i8>(stretched)[298..], [-63, -63]);
 }
+
+/// These are LiteRT's answers. With the product of the scales in `f32`, each would be one less.
+#[test]
+fn a_uint8_layer_multiplies_its_scales_in_double_precision() {
+    let (unit, weight) = (0.023_528_477, 0.009_485_664);
+    let inputs = [
+        constant(&[1; 4], &[0u8]).quantized(unit, 0),
+        constant(&[2, 1, 1, 1], &[0u8; 2]).quantized(weight, 0),
+        list(&[350_492_489, 397_105_300]).quantized(unit * weight, 0),
+    ];
+    let layer = op(B::CONV_2D, inputs, tensor(Uint8, &[1, 1, 1, 2]).quantized(400.123, 0));
+    assert_eq!(answer::<u8>(layer.option(1, 1).option(2, 1)), [196, 222]);
+}

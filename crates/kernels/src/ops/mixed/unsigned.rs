@@ -30,14 +30,17 @@ pub struct Unsigned<'a> {
 impl<'a> Unsigned<'a> {
     /// `arithmetic` describes the layer as if its bytes were flipped.
     pub fn new(arithmetic: &Arithmetic, constants: &Constants<'a>) -> Self {
-        // LiteRT rounds this product to `f32` for `uint8` layers, and not for `int8` ones.
-        let unit = arithmetic.input_scale * element::<f32>(constants.scales, 0);
+        let scale = element(constants.scales, 0);
         let (zero, (min, max)) =
             (arithmetic.output_zero_point(), arithmetic.clamp.integer_bounds());
         Self {
             weights: constants.weights,
             biases: Unaligned::slice(constants.bias),
-            multiplier: Multiplier::from_scales(unit, 1.0, arithmetic.output_scale),
+            multiplier: Multiplier::from_scales(
+                arithmetic.input_scale,
+                scale,
+                arithmetic.output_scale,
+            ),
             zeros: [arithmetic.input_zero_point(), arithmetic.weight_zero_point(), zero + 128],
             bounds: [min, max].map(|bound| bound as u8 ^ SIGN),
         }
