@@ -122,6 +122,7 @@ impl Problem {
     }
 
     /// What is wrong, without the place or the cure. Equal problems have equal causes.
+    #[doc(hidden)]
     pub fn cause(&self) -> &'static str {
         self.refusal.detail
     }
