@@ -139,6 +139,11 @@ impl<'a> Tensor<'a> {
         self.source.is_some_and(|(_, tensor)| tensor.is_variable())
     }
 
+    /// New data are dense.
+    pub(super) fn is_sparse(&self) -> bool {
+        matches!(self.data, Cow::Borrowed(_)) && self.source.is_some_and(|(_, it)| it.is_sparse())
+    }
+
     pub(super) fn elements(&self) -> usize {
         self.shape.iter().fold(1, |count, &size| count.saturating_mul(size as usize))
     }
@@ -146,7 +151,7 @@ impl<'a> Tensor<'a> {
     /// Whether its data are its values.
     pub(super) fn is_constant(&self) -> bool {
         let bytes = self.elements().saturating_mul(self.element.bits() / 8);
-        let is_plain = self.source.is_none_or(|(_, it)| !it.is_variable() && !it.is_sparse());
+        let is_plain = !self.is_variable() && !self.is_sparse();
         is_plain && self.element.bits() >= 8 && self.data.len() == bytes
     }
 

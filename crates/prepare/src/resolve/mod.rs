@@ -1,7 +1,7 @@
 //! Settles what a converter left for run time, and so gives a model that a device can load.
 //!
 //! ```text
-//! file ─ signature ─ composites ─ shapes, folding, lists, updates ─ dead operators ─ types ─▶ file
+//! file ─ signature ─ sparse weights ─ composites ─ shapes, folding, lists, updates ─ types ─▶ file
 //! ```
 //!
 //! The result has only standard operators and fixed shapes. Its tensors keep their indices, and it
@@ -14,6 +14,7 @@ mod infer;
 mod lists;
 mod resolver;
 mod rules;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod types;

@@ -7,7 +7,7 @@ use arenite::model::RawTable;
 use arenite::{Builtin, Interpreter, Model, Problem, ProblemKind};
 
 use super::graph::Graph;
-use super::{calls, infer, types, write};
+use super::{calls, infer, sparse, types, write};
 use crate::Error;
 
 /// What a user says of the things that a file leaves open.
@@ -68,11 +68,12 @@ pub fn resolve(model: Model<'_>, choices: &Choices) -> Result<Option<Vec<u8>>, E
     let mut graphs = Graph::all_of(model);
     graphs[0] = graphs[entry].clone();
     let (guess, is_resized) = shape_inputs(model, (entry, &mut graphs[0]), &choices.shapes)?;
+    let has_sparse = sparse::densify(&mut graphs);
     let has_composites = calls::inline_composites(&mut graphs);
     let outcome = infer::infer(&mut graphs);
     let is_needed = entry != 0 || is_resized || outcome.has_resized;
     let mut is_changed =
-        is_needed || is_refused && (has_composites || outcome.has_changed || is_open);
+        is_needed || is_refused && (has_sparse || has_composites || outcome.has_changed || is_open);
     graphs.iter_mut().for_each(Graph::drop_dead);
     calls::drop_uncalled(&mut graphs);
     graphs.iter().try_for_each(require_fixed_slices)?;

@@ -315,6 +315,52 @@ fn operators_get_the_types_that_they_have_kernels_for() {
 }
 
 #[test]
+fn the_parts_of_a_uint8_concatenation_are_rounded_once() {
+    let bytes = |len, scale, zero| tensor(Uint8, &[len]).quantized(scale, zero);
+    let (all, last) = (Vec::from_iter(0..=255u8), constant(&[1], &[7u8]).quantized(0.1, 128));
+    let joined = op(B::CONCATENATION, [bytes(256, 0.0371, 90), last], bytes(257, 0.1, 128)).build();
+    let rescaled = all.iter().map(|&x| ((f64::from(x) - 90.0) * 0.371).round() + 128.0);
+    let expected: Vec<_> = rescaled.map(|it| it as u8).chain([7]).collect();
+    assert_eq!(run::<u8, u8>(&joined.model, &all).0, expected);
+}
+
+/// A dense layer with the weights `[[0, 0, 1, 2], [0; 4], [3, 4, 5, 6]]`, stored in blocks of two.
+fn pruned(has_densify: bool, last_block: u8) -> Vec<u8> {
+    let dense = |size: i32| Value::Table(vec![(1, size.into())]);
+    let listed = Value::Table(vec![
+        (0, 1u8.into()),
+        (2, 1u8.into()),
+        (3, Value::Table(vec![(0, (&[0, 1, 1, 3][..]).into())])),
+        (4, 3u8.into()),
+        (5, Value::Table(vec![(0, (&[1, 0, last_block][..]).into())])),
+    ]);
+    let sparsity = Value::Table(vec![
+        (0, (&[0, 1, 2][..]).into()),
+        (1, (&[1][..]).into()),
+        (2, Value::Tables(vec![dense(3), listed, dense(2)])),
+    ]);
+    let mut graph = Graph::new();
+    let x = graph.input(Tensor::new(Float32, &[1, 4]));
+    let stored = Tensor::constant(&[6], &[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0]);
+    let mut weights = graph.tensor(stored.field(0, &[3, 4][..]).field(6, sparsity));
+    if has_densify {
+        weights = apply(&mut graph, B::DENSIFY, &[weights], Tensor::new(Float32, &[3, 4]));
+    }
+    let y = apply(&mut graph, B::FULLY_CONNECTED, &[x, weights], Tensor::new(Float32, &[1, 3]));
+    graph.mark_output(y);
+    graph.build()
+}
+
+#[test]
+fn sparse_weights_are_expanded() {
+    for has_densify in [false, true] {
+        let sums = run::<f32, f32>(&pruned(has_densify, 1), &[1.0, 10.0, 100.0, 1000.0]).0;
+        assert_eq!(sums, [2100.0, 0.0, 6543.0]);
+        assert!(Preparation::new(&pruned(has_densify, 2)).prepare().is_err());
+    }
+}
+
+#[test]
 fn detections_get_their_shapes_from_the_options() {
     let options = [
         ("max_detections", 3.0),
@@ -343,8 +389,14 @@ fn detections_get_their_shapes_from_the_options() {
 fn a_damaged_file_is_refused_or_resolves_to_a_sound_one() {
     const WORDS: [i32; 8] = [0, 1, 2, 3, -1, -2, i32::MAX, i32::MIN];
     let (mut rng, mut changed) = (fastrand::Rng::with_seed(17), 0);
-    let files = [flattener(), squaring_loop(3, false), squaring_loop(3, true), three_subgraphs()];
-    for mut file in files.iter().cycle().take(1200).cloned() {
+    let files = [
+        flattener(),
+        squaring_loop(3, false),
+        squaring_loop(3, true),
+        three_subgraphs(),
+        pruned(true, 1),
+    ];
+    for mut file in files.iter().cycle().take(1500).cloned() {
         for _ in 0..rng.u8(1..=3) {
             let at = rng.usize(2..file.len() / 4) * 4;
             file[at..at + 4].copy_from_slice(&WORDS[rng.usize(..WORDS.len())].to_le_bytes());

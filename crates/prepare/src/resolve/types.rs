@@ -28,7 +28,9 @@ pub(super) fn adapted<'a>(
         (ProblemKind::Quantization, B::CONCATENATION | B::SELECT | B::SELECT_V2) => {
             let output = &graph.tensors[*operator.outputs.first()?];
             let (element, affine) = (output.element, output.affine.filter(is_usable)?);
-            converted(graph, operator, |it| (it.0 == element).then_some((element, Some(affine))))
+            let wanted = |(own, _)| (own == element).then_some((element, Some(affine)));
+            let operators = converted(graph, operator, wanted)?;
+            Some(operators.into_iter().flat_map(|it| rescaled_in_floats(graph, it)).collect())
         }
         // Flipping the top bit changes no real value, and it is a table that the writer applies.
         (ProblemKind::Types, _) if has_unsigned && !is_detection => {
@@ -45,6 +47,21 @@ pub(super) fn adapted<'a>(
 
 fn is_usable(&(scale, zero): &(f32, i64)) -> bool {
     scale > 0.0 && scale.is_finite() && i16::try_from(zero).is_ok()
+}
+
+/// LiteRT rescales the parts of a `uint8` concatenation in floats. QUANTIZE would round twice, and
+/// a step in a score changes which boxes a detector keeps.
+fn rescaled_in_floats<'a>(graph: &mut Graph<'a>, operator: Operator<'a>) -> Vec<Operator<'a>> {
+    match (operator.builtin, &operator.inputs[..], &operator.outputs[..]) {
+        (B::QUANTIZE, &[Some(from)], &[to]) if graph.tensors[from].element == Uint8 => {
+            let reals = graph.add(Tensor::new(Float32, graph.tensors[from].shape.clone()));
+            vec![
+                Operator::new(B::DEQUANTIZE, &[from], reals),
+                Operator::new(B::QUANTIZE, &[reals], to),
+            ]
+        }
+        _ => vec![operator],
+    }
 }
 
 /// TFLM takes an `int16` bias in a 16x8 layer.

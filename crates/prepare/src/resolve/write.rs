@@ -153,7 +153,7 @@ impl Writer {
             self.kept(table, 3),
             quantization,
             Field::Byte(table.get(5)),
-            self.kept(table, 6),
+            if tensor.is_sparse() { self.kept(table, 6) } else { Field::Absent },
             if tensor.open.is_empty() { Field::Absent } else { self.kept(table, 7) },
             Field::Byte(tensor.has_rank.into()),
             Field::Absent,
