@@ -12,6 +12,7 @@ mod fold;
 mod graph;
 mod infer;
 mod lists;
+mod lookups;
 mod resolver;
 mod rules;
 mod sparse;

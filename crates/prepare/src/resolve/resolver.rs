@@ -7,7 +7,7 @@ use arenite::model::RawTable;
 use arenite::{Builtin, Interpreter, Model, Problem, ProblemKind};
 
 use super::graph::Graph;
-use super::{calls, infer, sparse, types, write};
+use super::{calls, infer, lookups, sparse, types, write};
 use crate::Error;
 
 /// What a user says of the things that a file leaves open.
@@ -57,7 +57,7 @@ pub fn resolve(model: Model<'_>, choices: &Choices) -> Result<Option<Vec<u8>>, E
             (ProblemKind::Operator, Builtin::CUSTOM) | (ProblemKind::Packing, _)
         )
     });
-    if !(is_open || is_refused || *choices != Choices::default()) {
+    if !(is_open || is_refused || lookups::may_apply(model) || *choices != Choices::default()) {
         return Ok(None);
     } else if !is_movable(model) {
         let refusal = "the file is compressed, is over 256 MiB or keeps options outside its \
@@ -71,7 +71,8 @@ pub fn resolve(model: Model<'_>, choices: &Choices) -> Result<Option<Vec<u8>>, E
     let has_sparse = sparse::densify(&mut graphs);
     let has_composites = calls::inline_composites(&mut graphs);
     let outcome = infer::infer(&mut graphs);
-    let is_needed = entry != 0 || is_resized || outcome.has_resized;
+    let mut is_needed = entry != 0 || is_resized || outcome.has_resized;
+    graphs.iter_mut().for_each(|graph| is_needed |= lookups::widen_last(graph));
     let mut is_changed =
         is_needed || is_refused && (has_sparse || has_composites || outcome.has_changed || is_open);
     graphs.iter_mut().for_each(Graph::drop_dead);

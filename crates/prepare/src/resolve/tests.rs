@@ -361,6 +361,22 @@ fn sparse_weights_are_expanded() {
 }
 
 #[test]
+fn a_float16_table_is_widened_after_its_rows_are_picked() {
+    // Widened whole, it would not fit the memory that `run` gives. Its rows count from 1 to 2.
+    const ROWS: u16 = 1024;
+    let halves = (0..ROWS).flat_map(|row| [(0x3c00 + row).to_le_bytes(); 32]);
+    let (halves, shape) = (Vec::from_iter(halves.flatten()), [ROWS.into(), 32]);
+    let mut graph = Graph::new();
+    let indices = graph.input(Tensor::new(Int32, &[2]));
+    let stored = graph.tensor(Tensor::new(TensorType::Float16, &shape).data(&halves));
+    let table = apply(&mut graph, B::DEQUANTIZE, &[stored], Tensor::new(Float32, &shape));
+    let rows = apply(&mut graph, B::GATHER, &[table, indices], Tensor::new(Float32, &[2, 32]));
+    graph.mark_output(rows);
+    let file = resolved(&graph.build(), &Choices::default()).unwrap();
+    assert_eq!(run::<i32, f32>(&file, &[512, 0]).0, [[1.5; 32], [1.0; 32]].concat());
+}
+
+#[test]
 fn detections_get_their_shapes_from_the_options() {
     let options = [
         ("max_detections", 3.0),
