@@ -105,23 +105,15 @@ impl<S: Bytes> Block<'_, S> {
         let mut origin = axis.origin(0).wrapping_mul(words).wrapping_add(self.word);
         for pixel in output.chunks_exact_mut(channels) {
             let (mut sums, mut table) = (self.start, self.table);
-            // A position left of the image has wrapped, and so lies past the end too.
-            let read = |line: &[Unaligned<u32>], tap: usize| {
-                let at = origin.wrapping_add(tap.wrapping_mul(step));
-                line.get(at).map_or(padding, Unaligned::get) ^ S::SIGNS
-            };
             if SQUARE {
                 let Some(taps) = table.first_chunk() else { return };
-                let mut values = [0; 9];
-                unroll!(for y in 0..3 => {
-                    unroll!(for x in 0..3 => { values[3 * y + x] = read(lines[y], x) });
-                });
-                accumulate_square(&mut sums, &values, taps);
+                accumulate_square::<S>(&mut sums, lines, taps, [origin, step], padding);
             } else {
                 for line in lines {
                     let Some(taps) = table.split_off(..axis.filter()) else { break };
                     for (x, &tap) in taps.iter().enumerate() {
-                        accumulate(&mut sums, read(line, x), tap);
+                        let at = origin.wrapping_add(x.wrapping_mul(step));
+                        accumulate(&mut sums, read::<S>(line, at, padding), tap);
                     }
                 }
             }
@@ -132,12 +124,27 @@ impl<S: Bytes> Block<'_, S> {
     }
 }
 
-/// Inlined, it would have all its weights moved out of the loop, and onto the stack.
+/// Four unsigned inputs. A position left of the image has wrapped, and so lies past the end too.
+#[inline(always)]
+fn read<S: Bytes>(line: &[Unaligned<u32>], at: usize, padding: u32) -> u32 {
+    line.get(at).map_or(padding, Unaligned::get) ^ S::SIGNS
+}
+
+/// Inlined, it would have its weights and nine addresses moved out of the loop, and onto the stack.
 #[inline(never)]
-fn accumulate_square(totals: &mut [i32; LANES], values: &[u32; 9], taps: &[Tap; 9]) {
-    let mut sums = *totals;
+fn accumulate_square<S: Bytes>(
+    totals: &mut [i32; LANES],
+    lines: &Lines<'_>,
+    taps: &[Tap; 9],
+    [origin, step]: [usize; 2],
+    padding: u32,
+) {
+    let (mut sums, middle) = (*totals, origin.wrapping_add(step));
+    let columns = [origin, middle, middle.wrapping_add(step)];
     unroll!(for y in 0..3 => {
-        unroll!(for x in 0..3 => { accumulate(&mut sums, values[3 * y + x], taps[3 * y + x]) });
+        unroll!(for x in 0..3 => {
+            accumulate(&mut sums, read::<S>(lines[y], columns[x], padding), taps[3 * y + x]);
+        });
     });
     *totals = sums;
 }

@@ -45,6 +45,22 @@ impl<'a> Unsigned<'a> {
             bounds: [min, max].map(|bound| bound as u8 ^ SIGN),
         }
     }
+
+    /// Whether the multiplier is below a quarter, on a core that has long products.
+    #[inline(always)]
+    fn is_usual(&self) -> bool {
+        !NARROW && (-31..=-2).contains(&self.multiplier.shift)
+    }
+
+    /// The output of a usual layer. It rounds as [`Multiplier::apply`] does, in fewer instructions:
+    /// scales are positive, so a product has the sign of its sum.
+    #[inline(always)]
+    fn usual_output(&self, sum: i32) -> u8 {
+        let Multiplier { mantissa, shift } = self.multiplier;
+        let half = i64::from(sum & i32::MIN | 1 << 30);
+        let upper = ((i64::from(sum) * i64::from(mantissa) + half) >> 32) as i32;
+        u8::saturate(((upper >> (-2 - shift)) + (2 * self.zeros[2] + 1)) >> 1)
+    }
 }
 
 impl Scheme for Unsigned<'_> {
@@ -101,25 +117,22 @@ impl Scheme for Unsigned<'_> {
 
     #[inline(always)]
     fn output(&self, bias: i32, sum: i32, extra: i32) -> u8 {
-        let steps = self.multiplier.apply(sum.wrapping_add(bias).wrapping_add(extra));
-        u8::saturate(steps.saturating_add(self.zeros[2]))
+        let sum = sum.wrapping_add(bias).wrapping_add(extra);
+        if self.is_usual() {
+            return self.usual_output(sum);
+        }
+        u8::saturate(self.multiplier.apply(sum).saturating_add(self.zeros[2]))
     }
 
-    /// With the usual multiplier, the loop has no branch and keeps all in registers. It rounds as
-    /// [`Multiplier::apply`] does.
+    /// For a usual layer, the loop has no branch and keeps all in registers.
     #[inline(never)]
     fn finish(&self, (first, extra): (usize, i32), sums: &[i32], output: &mut [Unaligned<u8>]) {
-        let (Multiplier { mantissa, shift }, biases) = (self.multiplier, self.biases.get(first..));
-        let is_usual = !NARROW && mantissa >= 0 && (-31..=-2).contains(&shift);
-        let Some(biases) = biases.filter(|biases| is_usual && biases.len() >= sums.len()) else {
+        let biases = self.biases.get(first..).filter(|biases| biases.len() >= sums.len());
+        let Some(biases) = biases.filter(|_| self.is_usual()) else {
             return finish_each(self, (first, extra), sums, output);
         };
-        let (shift, offset) = (-2 - shift, 2 * self.zeros[2] + 1);
         for ((sum, bias), output) in sums.iter().zip(biases).zip(output) {
-            let sum = sum.wrapping_add(bias.get()).wrapping_add(extra);
-            let half = i64::from(sum & i32::MIN | 1 << 30);
-            let upper = ((i64::from(sum) * i64::from(mantissa) + half) >> 32) as i32;
-            output.set(u8::saturate(((upper >> shift) + offset) >> 1));
+            output.set(self.usual_output(sum.wrapping_add(bias.get()).wrapping_add(extra)));
         }
     }
 
