@@ -36,6 +36,10 @@ pub enum Packing {
     /// If the depth is no multiple of four, the second four overlaps the first, which then has
     /// zeros for the values that they share.
     Paired,
+    /// For cores that load only aligned vectors. Zeros fill each filter to a multiple of 16 bytes, so
+    /// a loop can read it where it lies. Firmware has it only with the feature `esp32s3`.
+    #[cfg(any(feature = "esp32s3", not(target_os = "none")))]
+    Padded,
 }
 
 impl Packing {
@@ -43,6 +47,8 @@ impl Packing {
     pub const fn code(self) -> u8 {
         match self {
             Self::Paired => 1,
+            #[cfg(any(feature = "esp32s3", not(target_os = "none")))]
+            Self::Padded => 2,
         }
     }
 
@@ -50,6 +56,8 @@ impl Packing {
     pub const fn from_code(code: u8) -> Option<Self> {
         match code {
             1 => Some(Self::Paired),
+            #[cfg(any(feature = "esp32s3", not(target_os = "none")))]
+            2 => Some(Self::Padded),
             _ => None,
         }
     }
@@ -58,6 +66,8 @@ impl Packing {
     pub const fn filters(self) -> usize {
         match self {
             Self::Paired => 4,
+            #[cfg(any(feature = "esp32s3", not(target_os = "none")))]
+            Self::Padded => 1,
         }
     }
 
@@ -66,6 +76,8 @@ impl Packing {
     pub const fn bytes(self, filters: usize, depth: usize) -> usize {
         match self {
             Self::Paired => filters.saturating_mul(depth.div_ceil(4)).saturating_mul(4),
+            #[cfg(any(feature = "esp32s3", not(target_os = "none")))]
+            Self::Padded => filters.saturating_mul(depth.div_ceil(16)).saturating_mul(16),
         }
     }
 
@@ -92,6 +104,9 @@ impl Packing {
         if !self.fits(layer) || constants.weights.len() != layer.channels() * depth {
             return false;
         }
+        if self != Self::Paired {
+            return true;
+        }
         let inputs = [-128, 127].map(|end| i64::from(end - arithmetic.input_zero_point()));
         let filter = |index: usize| constants.weights[index * depth..][..depth].iter();
         (0..layer.channels()).all(|index| {
@@ -114,6 +129,10 @@ impl Packing {
 
     /// Fills `packed` from the `weights` of a layer that it suits.
     pub fn pack(self, depth: usize, weights: &[u8], packed: &mut [u8]) {
+        if self != Self::Paired {
+            packed.fill(0);
+            return copy_filters(depth, (weights, depth), (packed, self.bytes(1, depth)));
+        }
         for (index, halfword) in packed.as_chunks_mut().0.iter_mut().enumerate() {
             let both = first_of_pair(depth, index)
                 .map_or(0, |at| pair(element(weights, at), element(weights, at + depth)));
@@ -123,12 +142,22 @@ impl Packing {
 
     /// Undoes [`pack`](Self::pack).
     pub fn unpack(self, depth: usize, packed: &[u8], weights: &mut [u8]) {
+        if self != Self::Paired {
+            return copy_filters(depth, (packed, self.bytes(1, depth)), (weights, depth));
+        }
         for (index, &[low, high]) in packed.as_chunks().0.iter().enumerate() {
             let both = first_of_pair(depth, index).and_then(|at| weights.get_mut(at..=at + depth));
             if let Some([a, .., b]) = both {
                 (*a, *b) = (low, high.wrapping_add(low >> 7));
             }
         }
+    }
+}
+
+/// Each side comes with the distance from a filter to the next, which is at least `depth`.
+fn copy_filters(depth: usize, from: (&[u8], usize), to: (&mut [u8], usize)) {
+    for (from, to) in from.0.chunks_exact(from.1.max(1)).zip(to.0.chunks_exact_mut(to.1.max(1))) {
+        to[..depth].copy_from_slice(&from[..depth]);
     }
 }
 
@@ -162,6 +191,17 @@ mod tests {
         let mut restored = [0x55; 20];
         Packing::Paired.unpack(5, bytemuck::bytes_of(&packed), &mut restored);
         assert_eq!(restored, weights);
+    }
+
+    #[test]
+    fn padding_is_zeros_after_each_filter() {
+        let weights: [u8; 34] = core::array::from_fn(|at| 1 + at as u8);
+        let (mut packed, mut restored) = ([0x55; 64], [0x55; 34]);
+        assert_eq!([16, 17].map(|depth| Packing::Padded.bytes(2, depth)), [32, 64]);
+        Packing::Padded.pack(17, &weights, &mut packed);
+        assert_eq!(packed[..], [&weights[..17], &[0; 15], &weights[17..], &[0; 15]].concat());
+        Packing::Padded.unpack(17, &packed, &mut restored);
+        assert_eq!((restored, Packing::from_code(2)), (weights, Some(Packing::Padded)));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Slim files give the answers of their originals.
 
-use arenite::kernels::{CortexMDsp, CortexMMve, Portable};
+use arenite::kernels::{CortexMDsp, CortexMMve, Esp32S3, Portable};
 use arenite::{Backend, Builtin, Error, Goal, Interpreter, Io, Model, ProblemKind};
 use arenite_prepare::{Preparation, Prepared, Savings};
 use arenite_testkit::TensorType::Int8;
@@ -128,10 +128,10 @@ impl Fading {
 #[test]
 fn folded_networks_answer_as_unfolded_ones_on_extreme_inputs() {
     let (mut folded, mut packed) = (0, 0);
-    for seed in seeds(150) {
+    for seed in seeds(225) {
         let file = Fading::network(seed);
         let model = Model::new(&file).unwrap();
-        let backend = [&CortexMDsp as &dyn Backend, &Portable][seed as usize % 2];
+        let backend = [&CortexMDsp as &dyn Backend, &Portable, &Esp32S3][seed as usize % 3];
         let (slim, steps) = (slim(&file, backend), extremes(model, seed));
         let wanted: Vec<_> = steps.iter().map(|inputs| Ok(expected(model, inputs))).collect();
         assert_eq!(answers(slim.bytes(), backend, &steps), wanted, "seed {seed}");
@@ -139,7 +139,7 @@ fn folded_networks_answer_as_unfolded_ones_on_extreme_inputs() {
         (folded, packed) =
             (folded + u32::from(channels > 0), packed + u32::from(packed_layers > 0));
     }
-    assert!(folded >= 30 && packed >= 20, "{folded} were folded, and {packed} packed");
+    assert!(folded >= 45 && packed >= 80, "{folded} were folded, and {packed} packed");
 }
 
 /// One input times eight filters, of which the last four have `bias`, and then the sum of those.
@@ -186,15 +186,16 @@ fn every_operator_answers_when_slim() {
 
 #[test]
 fn packed_layers_stream_and_are_staged() {
-    for seed in seeds(24) {
+    for seed in seeds(48) {
+        let backend = [&CortexMDsp as &dyn Backend, &Esp32S3][seed as usize / 2 % 2];
         let file = Network::random(seed, 9);
-        let preparation = Preparation::new(&file).backend(&CortexMDsp).slim();
+        let preparation = Preparation::new(&file).backend(backend).slim();
         let preparation = match seed % 2 {
             0 => preparation.goal(Goal::Ram).io(Io::Rows),
             _ => preparation.memory("fast", 2500, None).memory("slow", 1 << 17, None),
         };
         let (slim, model) = (preparation.prepare().unwrap(), Model::new(&file).unwrap());
-        let builder = Interpreter::builder(Model::new(slim.bytes()).unwrap()).backend(CortexMDsp);
+        let builder = Interpreter::builder(Model::new(slim.bytes()).unwrap()).backend(backend);
         let inputs = noise(model, seed);
         let got = with_memories(&[1 << 17; 2], |arena| {
             infer(&mut builder.build_prepared(arena)?, &inputs, 1000)
@@ -207,7 +208,7 @@ fn packed_layers_stream_and_are_staged() {
 fn a_slim_file_is_prepared_again_for_any_backend_and_loses_nothing() {
     let (first, steps) = (slim(SHAPES, &CortexMDsp), [noise(Model::new(SHAPES).unwrap(), 1)]);
     let (mut file, wanted) = (first.bytes().to_vec(), answers(SHAPES, &Portable, &steps));
-    for backend in [&CortexMMve as &dyn Backend, &Portable, &CortexMDsp] {
+    for backend in [&CortexMMve as &dyn Backend, &Esp32S3, &Portable, &Esp32S3, &CortexMDsp] {
         file = Preparation::new(&file).backend(backend).prepare().unwrap().bytes().to_vec();
         assert_eq!(answers(&file, backend, &steps), wanted, "{}", backend.name());
     }
@@ -217,8 +218,11 @@ fn a_slim_file_is_prepared_again_for_any_backend_and_loses_nothing() {
 #[test]
 fn another_backend_never_reads_packed_weights() {
     let slim = slim(SHAPES, &CortexMDsp);
-    let builder = Interpreter::builder(Model::new(slim.bytes()).unwrap()).recompile_if_stale();
-    let error = with_memories(&[1 << 16], |arena| builder.build(arena).unwrap_err());
-    let Error::Unsupported { first, .. } = error else { panic!("{error}") };
-    assert_eq!(first.kind(), ProblemKind::Packing);
+    for backend in [&Portable as &dyn Backend, &Esp32S3] {
+        let builder = Interpreter::builder(Model::new(slim.bytes()).unwrap()).backend(backend);
+        let builder = builder.recompile_if_stale();
+        let error = with_memories(&[1 << 16], |arena| builder.build(arena).unwrap_err());
+        let Error::Unsupported { first, .. } = error else { panic!("{error}") };
+        assert_eq!(first.kind(), ProblemKind::Packing);
+    }
 }

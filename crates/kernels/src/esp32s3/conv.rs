@@ -25,13 +25,14 @@ pub(super) fn scratch(spec: &ConvSpec, budget: Budget) -> Option<usize> {
     project::scratch(Layer::Conv(spec), if reads_in_place(spec) { 0 } else { pixels }, budget)
 }
 
-/// Computes a job that has passed its check, and says whether the loop could take it.
+/// Computes a job that has passed its check, and says whether the loop could take it. Filters that
+/// are `padded` have passed their own check.
 #[inline(never)]
-pub(super) fn conv(job: &mut ConvJob<'_>, layer: Layer<'_>) -> Result<bool, Fault> {
+pub(super) fn conv(job: &mut ConvJob<'_>, layer: Layer<'_>, padded: bool) -> Result<bool, Fault> {
     let (spec, rows) = (job.spec, job.output.range());
     let channels = Channels::new::<Int8>(layer, &job.constants, job.derived)?;
-    let Some((mut projector, room)) = Projector::new(layer, &channels, &job.constants, job.scratch)
-    else {
+    let projector = Projector::new(layer, padded, &channels, &job.constants, job.scratch);
+    let Some((mut projector, room)) = projector else {
         return Ok(false);
     };
     let len = projector.vectors();
@@ -55,21 +56,23 @@ pub(super) fn conv(job: &mut ConvJob<'_>, layer: Layer<'_>) -> Result<bool, Faul
     Ok(true)
 }
 
-/// The scratch of a dense layer, if the loop is to take it. A lone row would not repay staging.
+/// The scratch of a dense layer, if the loop is to take it. A lone row would not repay staging,
+/// and needs none if it and the filters are whole vectors.
 #[inline]
 pub(super) fn dense_scratch(spec: &DenseSpec, budget: Budget) -> Option<usize> {
     let copied = if spec.depth().is_multiple_of(LANES) { 0 } else { spec.rows() };
-    let suits = spec.rows > 1 && spec.arithmetic.weight_zero_point == 0;
+    let repays_copy = copied > 0 && spec.arithmetic.is_packed() && !budget.is_frugal();
+    let suits = (spec.rows > 1 || repays_copy) && spec.arithmetic.weight_zero_point == 0;
     project::scratch(Layer::Dense(spec), copied, budget).filter(|_| suits)
 }
 
 /// As [`conv`], for a job of so many `rows`.
 #[inline(never)]
-pub(super) fn dense(job: &mut DenseJob<'_>, rows: usize) -> Result<bool, Fault> {
+pub(super) fn dense(job: &mut DenseJob<'_>, rows: usize, padded: bool) -> Result<bool, Fault> {
     let (layer, depth, step) = (Layer::Dense(job.spec), job.spec.depth(), job.units.len());
     let (channels, most) =
         (Channels::new::<Int8>(layer, &job.constants, job.derived)?, job.filters_at_once(rows));
-    let projector = Projector::new(layer, &channels, &job.constants, job.scratch);
+    let projector = Projector::new(layer, padded, &channels, &job.constants, job.scratch);
     let Some((mut projector, room)) =
         projector.filter(|_| layer.arithmetic().weight_zero_point == 0)
     else {

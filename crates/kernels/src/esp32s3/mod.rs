@@ -20,6 +20,7 @@ mod lines;
 #[cfg_attr(not(all(target_arch = "xtensa", feature = "esp32s3")), path = "plain.rs")]
 mod loops;
 mod operands;
+mod padded;
 mod project;
 
 use self::lines::Pie;
@@ -28,7 +29,7 @@ use crate::fault::require;
 use crate::mcu::pool;
 use crate::number::Int8;
 use crate::{AddJob, Backend, Budget, ConvJob, DenseJob, Fault, Gemm, Layer, Needs, PoolJob};
-use crate::{Product, Shortcut, portable};
+use crate::{Packing, Product, Shortcut, portable};
 
 /// Kernels for the vector instructions of the ESP32-S3.
 ///
@@ -83,7 +84,7 @@ impl Backend for Esp32S3 {
     fn conv_int8(&self, mut job: ConvJob<'_>) -> Result<(), Fault> {
         job.check(1)?;
         let layer = Layer::Conv(job.spec);
-        if conv::conv(&mut job, layer)? { Ok(()) } else { portable_conv(job) }
+        if conv::conv(&mut job, layer, false)? { Ok(()) } else { portable_conv(job) }
     }
 
     #[inline]
@@ -93,7 +94,7 @@ impl Backend for Esp32S3 {
         require(spec.groups == spec.input_channels)?;
         let is_done = match spec.input_channels == spec.output_channels {
             true => depthwise::depthwise(&mut job)?,
-            false => conv::conv(&mut job, Layer::Depthwise(spec))?,
+            false => conv::conv(&mut job, Layer::Depthwise(spec), false)?,
         };
         if is_done { Ok(()) } else { portable_depthwise(job) }
     }
@@ -101,7 +102,19 @@ impl Backend for Esp32S3 {
     #[inline]
     fn dense_int8(&self, mut job: DenseJob<'_>) -> Result<(), Fault> {
         let rows = job.check(1)?;
-        if conv::dense(&mut job, rows)? { Ok(()) } else { portable_dense(job) }
+        if conv::dense(&mut job, rows, false)? { Ok(()) } else { portable_dense(job) }
+    }
+
+    fn packing(&self) -> Option<Packing> {
+        Some(Packing::Padded)
+    }
+
+    fn conv_packed(&self, job: ConvJob<'_>) -> Result<(), Fault> {
+        padded::conv(job)
+    }
+
+    fn dense_packed(&self, job: DenseJob<'_>) -> Result<(), Fault> {
+        padded::dense(job)
     }
 
     fn max_pool_int8(&self, job: PoolJob<'_>) -> Result<(), Fault> {

@@ -125,13 +125,14 @@ pub(super) fn rescale(channels: &Channels<'_>, channel: usize, sum: i32) -> u8 {
 #[repr(C)]
 pub(super) struct Projection<'a> {
     pub outputs: Outputs<'a>,
-    /// The filter of the next channel, and the others after it. For each, the loop reads one more
+    /// The filter of the next channel, and the others after it. To stage one, the loop reads one more
     /// vector than a patch has, from the one in which the filter starts.
     pub weights: *const u8,
-    pub depth: usize,
+    pub stride: usize,
     /// Those of a patch.
     pub vectors: usize,
-    /// Room for a filter, and then a mask of the bytes that count in its last vector.
+    /// Room for a filter, and then a mask of the bytes that count in its last vector. Null if
+    /// the filters are whole vectors, with zeros wherever a patch has junk.
     pub stage: *mut Vector,
     /// One for each pixel, back to back.
     pub patches: *const Vector,
@@ -212,7 +213,7 @@ crate::layout::assert_layouts! {
         to_step 20, sheets 24;
     Outputs<'_>, 52 bytes: bias 0, bias_step 4, mantissas 8, shifts 12, step 16, base 20, min 24,
         max 28, channel 32, end 36, output 40, output_step 44, pixels 48;
-    Projection<'_>, 76 bytes: outputs 0, weights 52, depth 56, vectors 60, stage 64, patches 68,
+    Projection<'_>, 76 bytes: outputs 0, weights 52, stride 56, vectors 60, stage 64, patches 68,
         zero_point 72;
     Windows, 48 bytes: tile 0, filters 4, records 8, height 12, width 16, tap_step 20, tap_gap 24,
         rows 28, columns 32, pixel_step 36, pixel_gap 40, zero_point 44, one 45;

@@ -79,20 +79,24 @@ fn record(pairs: impl Iterator<Item = (Vector, Vector)>) -> Record {
 
 /// Computes channels until one is not ordinary.
 pub(super) unsafe fn project(projection: &mut Projection<'_>) {
-    let Projection { outputs, weights, depth, vectors, stage, patches, zero_point } = projection;
+    let Projection { outputs, weights, stride, vectors, stage, patches, zero_point } = projection;
     // SAFETY: the caller's promise. The filter may be the stage, which is borrowed after it is read.
     unsafe {
         while let Some(channel) = Channel::next(outputs) {
-            (0..*vectors).for_each(|index| stage.add(index).write(shifted(*weights, index)));
-            let (filter, mask) =
-                (slice::from_raw_parts_mut(*stage, *vectors), *stage.add(*vectors));
-            filter[*vectors - 1].0.iter_mut().zip(mask.0).for_each(|(byte, mask)| *byte &= mask);
+            let mut filter = weights.cast::<Vector>();
+            if !stage.is_null() {
+                (0..*vectors).for_each(|index| stage.add(index).write(shifted(*weights, index)));
+                let (last, mask) = (&mut *stage.add(*vectors - 1), *stage.add(*vectors));
+                last.0.iter_mut().zip(mask.0).for_each(|(byte, mask)| *byte &= mask);
+                filter = *stage;
+            }
+            let filter = slice::from_raw_parts(filter, *vectors);
             let zero: i32 = filter.iter().map(|it| dot(it, &Vector([*zero_point; LANES]))).sum();
             channel.finish(outputs, |pixel| {
                 let patch = slice::from_raw_parts(patches.add(pixel * *vectors), *vectors);
-                patch.iter().zip(&*filter).map(|(a, b)| dot(a, b)).sum::<i32>() - zero
+                patch.iter().zip(filter).map(|(a, b)| dot(a, b)).sum::<i32>() - zero
             });
-            *weights = weights.wrapping_add(*depth);
+            *weights = weights.wrapping_add(*stride);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Patches times filters, plus bias, rescaled: the core of convolutions and dense layers.
 
-use core::ops::Range;
+use core::{ops::Range, ptr};
 
 use super::dots::dots;
 use super::lines::Pie;
@@ -39,46 +39,61 @@ pub(super) struct Projector<'a> {
     channels: &'a Channels<'a>,
     constants: &'a Constants<'a>,
     depth: usize,
+    /// The vectors of a patch.
+    len: usize,
     /// In the model: the distance from a filter to the next, and from a weight to the next.
     steps: [usize; 2],
     /// The filters that the loop can read where they are. Near both ends of the weights its loads
     /// would leave them.
     in_place: Range<usize>,
-    /// A filter and a mask.
+    /// A filter and a mask. Empty if the filters are whole vectors where they lie.
     stage: &'a mut [Vector],
 }
 
 impl<'a> Projector<'a> {
     /// Also returns the scratch that is left for patches. `None` if the layer is too deep for the loop,
-    /// or for its scratch.
+    /// or for its scratch. If the filters are `padded`, the weights must hold the padding too.
     #[inline(never)]
     pub(super) fn new(
         layer: Layer<'_>,
+        padded: bool,
         channels: &'a Channels<'a>,
         constants: &'a Constants<'a>,
         scratch: &'a mut [u8],
     ) -> Option<(Self, &'a mut [Vector])> {
         let depth = Some(layer.depth()).filter(|it| (1..=DEEPEST).contains(it))?;
         let len = depth.div_ceil(LANES);
-        let (stage, room) = vectors(scratch).split_at_mut_checked(len + 1)?;
-        stage[len].0 = [0; LANES];
-        stage[len].0[..depth - (len - 1) * LANES].fill(-1);
-
+        let stride = if padded { len * LANES } else { depth };
         let is_depthwise = matches!(layer, Layer::Depthwise(_));
-        let steps = if is_depthwise { [1, layer.channels()] } else { [depth, 1] };
-        let mut in_place = 0..0;
-        if !is_depthwise && layer.arithmetic().precision() == Precision::Int8 {
+        let steps = if is_depthwise { [1, layer.channels()] } else { [stride, 1] };
+        let is_adjacent = !is_depthwise && layer.arithmetic().precision() == Precision::Int8;
+        let is_in_line =
+            is_adjacent && (constants.weights.as_ptr().addr() | stride).is_multiple_of(LANES);
+
+        let (stage, room) =
+            vectors(scratch).split_at_mut_checked(if is_in_line { 0 } else { len + 1 })?;
+        if let Some(mask) = stage.last_mut() {
+            mask.0 = [0; LANES];
+            mask.0[..depth - (len - 1) * LANES].fill(-1);
+        }
+        let in_place = if is_in_line {
+            0..layer.channels()
+        } else if is_adjacent {
             let (before, whole, _) = bytemuck::pod_align_to::<_, Vector>(constants.weights);
             let limit = (before.len() + whole.len() * LANES).saturating_sub(len * LANES);
-            in_place = before.len().div_ceil(depth)..limit.div_ceil(depth);
-        }
-        Some((Self { channels, constants, depth, steps, in_place, stage }, room))
+            before.len().div_ceil(stride)..limit.div_ceil(stride)
+        } else {
+            0..0
+        };
+        // One patch more would make two chunks of half the size.
+        let most = room.len().min(chunk(len) * len);
+        Some((Self { channels, constants, depth, len, steps, in_place, stage }, &mut room[..most]))
     }
 
     /// The vectors of a patch.
     #[inline(always)]
     pub(super) fn vectors(&self) -> usize {
-        self.stage.len() - 1
+        self.len
     }
 
     /// Computes `units` for each of the `patches`. `output` starts with the first unit of the first
@@ -107,21 +122,23 @@ impl<'a> Projector<'a> {
         mut units: Range<usize>,
         (mut output, step): (&mut [u8], usize),
     ) -> Result<(), Fault> {
-        let (depth, vectors) = (self.depth, self.vectors());
+        let (stride, vectors) = (self.steps[0], self.vectors());
         while !units.is_empty() {
             let (first, is_in_place) = (units.start, self.in_place.contains(&units.start));
             let end = if is_in_place { units.end.min(self.in_place.end) } else { first + 1 };
             if !is_in_place {
                 self.stage_filter(first)?;
             }
-            let (pixels, stage) = (patches.len() / vectors, self.stage.as_mut_ptr());
+            let pixels = patches.len() / vectors;
+            let stage =
+                if self.stage.is_empty() { ptr::null_mut() } else { self.stage.as_mut_ptr() };
             let projection = &mut Projection {
                 outputs: Outputs::new(self.channels, first..end, (output, step), pixels)?,
                 weights: match is_in_place {
-                    true => self.constants.weights.as_ptr().wrapping_add(first * depth),
+                    true => self.constants.weights.as_ptr().wrapping_add(first * stride),
                     false => stage.cast(),
                 },
-                depth,
+                stride,
                 vectors,
                 stage,
                 patches: patches.as_ptr(),
@@ -143,7 +160,8 @@ impl<'a> Projector<'a> {
 
     fn stage_filter(&mut self, unit: usize) -> Result<(), Fault> {
         let (precision, [filter_step, step]) = (self.channels.arithmetic.precision(), self.steps);
-        let stage = &mut bytemuck::cast_slice_mut::<_, u8>(self.stage)[..self.depth];
+        let stage = bytemuck::cast_slice_mut::<_, u8>(self.stage).get_mut(..self.depth);
+        let stage = stage.ok_or(Fault::Shape)?;
         if precision != Precision::Int8 {
             for (at, weight) in stage.iter_mut().enumerate() {
                 let index = unit * filter_step + at * step;
@@ -168,9 +186,14 @@ impl<'a> Projector<'a> {
         (output, step): (&mut [u8], usize),
     ) -> Result<(), Fault> {
         const BLOCK: usize = 16;
-        self.stage_filter(unit)?;
+        let filter: &[i8] = if self.stage.is_empty() {
+            bytemuck::cast_slice(&self.constants.weights[unit * self.steps[0]..])
+        } else {
+            self.stage_filter(unit)?;
+            bytemuck::cast_slice(self.stage)
+        };
         let (channels, stride) = (self.channels, self.vectors() * LANES);
-        let filter = &bytemuck::cast_slice::<_, i8>(self.stage)[..self.depth];
+        let filter = &filter[..self.depth];
         let total: i32 = filter.iter().map(|&weight| i32::from(weight)).sum();
         let bias = element::<i32>(channels.bias, unit);
         let start = bias.wrapping_add(total * i32::from(channels.input_offset));

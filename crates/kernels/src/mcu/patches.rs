@@ -16,7 +16,7 @@ use crate::{ConvJob, ConvSpec, Layer, Rows, RowsMut};
 /// It calls `project` with the block's units, some patches, their number, and the output from the
 /// first unit of the first of those pixels.
 #[inline(always)]
-pub(super) fn for_each<C: LineLoops, T>(
+pub(crate) fn for_each<C: LineLoops, T>(
     job: &mut ConvJob<'_>,
     mut project: impl FnMut(Range<usize>, Strided<'_>, usize, &mut [u8]) -> Result<(), Fault>,
 ) -> Result<(), Fault> {

@@ -77,10 +77,9 @@ impl<P: Plain> Core for P {
     }
 
     unsafe fn project_packed(tile: &mut Tile<'_>, _: &mut [u32]) {
-        match <P as Plain>::PACKING {
+        if let Some(Packing::Paired) = <P as Plain>::PACKING {
             // SAFETY: the caller vouches for the tile.
-            Some(Packing::Paired) => unsafe { project_paired::<P>(tile) },
-            None => {}
+            unsafe { project_paired::<P>(tile) }
         }
     }
 

@@ -6,6 +6,7 @@ mod draw;
 mod elementwise;
 mod known;
 mod layers;
+mod padded;
 mod self_test;
 
 use arenite_kernels::{AnyBackend, Avx2, Backend, Fault, Gemm, Product, Reference, WithGemm};

@@ -1,14 +1,14 @@
 # One filter after another meets every patch. a2 points to a `Projection`.
 #
-# A filter is first shifted into line, from wherever the model has it to the stage. As much of it as
-# fits then stays in q0 to q5, and the patches stream through q6 and q7 in turn, so that no
-# multiplication waits for its load.
+# A filter is first shifted into line, from wherever the model has it to the stage. Without a stage it
+# is in line already. As much of it as fits then stays in q0 to q5, and the patches stream through q6
+# and q7 in turn, so that no multiplication waits for its load.
 
     .include "routine.inc"
     .include "outputs.inc"
 
     .set WEIGHTS, 52
-    .set DEPTH, 56
+    .set STRIDE, 56
     .set VECTORS, 60
     .set STAGE, 64
     .set PATCHES, 68
@@ -94,20 +94,29 @@ routine project
     start_channel
 
     l32i    a10, a2, WEIGHTS
-    l32i    a8, a2, DEPTH
+    l32i    a8, a2, STRIDE
     l32i    a15, a2, VECTORS
     l32i    a14, a2, STAGE
     add     a8, a8, a10
     s32i    a8, a2, WEIGHTS
-    slli    a8, a15, 4
-    add     a8, a8, a14
-    ee.vld.128.ip q5, a8, 0         # the mask
     addi    a8, a2, ZERO_POINT
     ee.vldbc.8 q4, a8
-    ee.ld.128.usar.ip q0, a10, 16
-    ee.vld.128.ip q1, a10, 16
     ee.zero.accx
     addi    a8, a15, -1
+    bnez    a14, .Lstage
+    mov     a14, a10
+    ee.vld.128.ip q0, a10, 16
+    loopnez a8, 1f
+    ee.vmulas.s8.accx.ld.ip q0, a10, 16, q0, q4
+1:  ee.vmulas.s8.accx q0, q4
+    j       .Lsummed
+
+.Lstage:
+    slli    a9, a15, 4
+    add     a9, a9, a14
+    ee.vld.128.ip q5, a9, 0         # the mask
+    ee.ld.128.usar.ip q0, a10, 16
+    ee.vld.128.ip q1, a10, 16
     loopnez a8, 1f
     ee.src.q.qup q2, q0, q1
     ee.vmulas.s8.accx.ld.ip q1, a10, 16, q2, q4
@@ -116,10 +125,11 @@ routine project
     ee.andq q2, q2, q5              # so what follows a patch may be junk
     ee.vmulas.s8.accx q2, q4
     ee.vst.128.ip q2, a14, 16
+    l32i    a14, a2, STAGE
 
+.Lsummed:
     addi    a13, a13, 1
     ssr     a13
-    l32i    a14, a2, STAGE
     l32i    a10, a2, PATCHES
     l32i    a13, a2, PIXELS
     rur.accx_0 a8
