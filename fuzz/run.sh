@@ -10,7 +10,9 @@ mkdir -p "$corpus"
 if [ "$target" = c_array ]; then
     cp seeds/*.cc "$corpus"
 elif [ -z "$(ls "$corpus")" ]; then
-    cargo run --manifest-path ../Cargo.toml -p arenite-testkit --example export "$corpus"
+    for kind in "" exported; do
+        cargo run --manifest-path ../Cargo.toml -p arenite-testkit --example export "$corpus" $kind
+    done
     rm "$corpus"/*.inputs
 fi
 
