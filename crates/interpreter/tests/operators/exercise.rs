@@ -75,7 +75,7 @@ fn listen(model: Model<'_>, slides: bool) -> Option<Vec<Vec<u8>>> {
     let window = model.main().tensor(model.main().inputs().get(0)? as usize)?;
     let rows = window.shape().iter().find(|&len| len > 1)? as usize;
     let (hop, hop_bytes) = (window.element_count() / rows, window.byte_count() / rows);
-    let mut memory = vec![MaybeUninit::new(u8::from(slides)); BYTES];
+    let mut memory = [MaybeUninit::new(u8::from(slides)); BYTES];
     let builder = Interpreter::builder(model).loop_limit(8).slide(if slides { hop } else { 0 });
     let mut interpreter = builder.clone().build(&mut Single::new(&mut memory[..])).ok()?;
     check(&builder, &interpreter);
@@ -116,7 +116,7 @@ fn run(
     io: Io,
     junk: u8,
 ) -> Result<Option<Vec<Vec<u8>>>, Error> {
-    let mut memory = vec![MaybeUninit::new(junk); BYTES];
+    let mut memory = [MaybeUninit::new(junk); BYTES];
     let builder = Interpreter::builder(model).backend(backend).goal(goal).io(io).loop_limit(8);
     let mut interpreter = builder.clone().build(&mut Single::new(&mut memory[..]))?;
     check(&builder, &interpreter);
