@@ -25,11 +25,14 @@ static size_t used(arenite_arena *arena) {
 }
 
 static int recorded(void) {
-  static arenite_recording recording;
+  static arenite_recording recording, another;
   arenite_tally tally;
   arenite_usage usage;
   CHECK(LOAD(&first, NULL) == ARENITE_STATE);
   OK(arenite_arena_init(&arena, &(arenite_memory){ram, sizeof ram, 0}, 1));
+  CHECK(arenite_record(&arena, (arenite_recording *)ram) == ARENITE_ARGUMENT);
+  OK(arenite_record(&arena, &recording));
+  CHECK(arenite_record(&arena, &another) == ARENITE_STATE);
   OK(arenite_record(&arena, &recording));
   OK(LOAD(&first, NULL));
   CHECK(classifies(&first, 0));

@@ -233,7 +233,7 @@ typedef struct {
 typedef struct {
   // `int8_t`, or floats at any address.
   const void *inputs;
-  // The same.
+  // Of the same type as the inputs.
   const void *weights;
   // `int32_t`, which wrap; or floats at any address.
   void *sums;
@@ -243,11 +243,11 @@ typedef struct {
   size_t channels;
   // The length of a row of inputs or weights.
   size_t depth;
-  // The distance from a row to the next, in values.
+  // The distance from a row of inputs to the next, in values.
   size_t inputs_stride;
-  // The same.
+  // That of the weights.
   size_t weights_stride;
-  // The same. Values in the gaps must stay as they are.
+  // That of the sums. Values in the gaps must stay as they are.
   size_t sums_stride;
   // From -127 to 128; or 0 for floats.
   int32_t input_offset;
@@ -258,9 +258,9 @@ typedef bool (*arenite_multiply)(void *context, const arenite_product *product);
 
 // Multiplies for convolutions and dense layers, in a library that is built with `ARENITE_GEMM`.
 typedef struct {
-  // Null for portable loops.
+  // For `int8_t` values; or null for portable loops.
   arenite_multiply multiply_int8;
-  // The same.
+  // For floats; or null for portable loops.
   arenite_multiply multiply_float;
   // Convolutions ask for up to this much scratch, for more sums in each call.
   size_t preferred_scratch;
@@ -531,7 +531,7 @@ typedef struct {
   float max_overlap;
   // The input's width, for a model whose boxes are in pixels.
   uint16_t input_width;
-  // The same.
+  // Its height, for such a model.
   uint16_t input_height;
   // The score of certainty. The default is 1.
   float full_score;
@@ -806,8 +806,8 @@ arenite_status arenite_arena_init_custom(arenite_arena *arena, const arenite_all
 // Describes a memory of an arena as it is now.
 arenite_status arenite_arena_info(arenite_arena *arena, size_t memory, arenite_memory_info *info);
 
-// Counts all that `arena` does from now on. The recording must stay for as long as the arena is used,
-// and an arena has only one.
+// Counts all that `arena` does from now on. The recording must stay, and serve no other arena, for as
+// long as this one is used. A second recording of one arena is `ARENITE_STATE`.
 arenite_status arenite_record(arenite_arena *arena,
                               arenite_recording *recording);
 

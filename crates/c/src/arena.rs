@@ -15,15 +15,16 @@ pub struct arenite_arena {
     opaque: [usize; 56],
 }
 
-pub(crate) struct Home {
+pub(crate) struct ArenaHead {
     /// The body, or a recording that wraps it.
-    pub front: *mut dyn Arena<'static>,
+    pub outermost: *mut dyn Arena<'static>,
+    pub is_recorded: bool,
     /// It has no memories if an allocator of the firmware's hands them out.
     pub footprint: Footprint,
 }
 
 impl Opaque for arenite_arena {
-    type Head = Home;
+    type Head = ArenaHead;
     const UNSET: Misuse = Misuse::NotSetUp;
 }
 
@@ -31,8 +32,8 @@ impl arenite_arena {
     /// # Safety
     /// As [`opaque::head`], and the same for any recording of it.
     pub(crate) unsafe fn get<'a>(arena: *mut Self) -> Checked<&'a mut dyn Arena<'static>> {
-        // SAFETY: `front` is valid once there is a seal; the caller promises the rest.
-        unsafe { Ok(&mut *opaque::head(arena)?.front) }
+        // SAFETY: `outermost` is valid once there is a seal; the caller promises the rest.
+        unsafe { Ok(&mut *opaque::head(arena)?.outermost) }
     }
 }
 
@@ -47,7 +48,8 @@ pub unsafe extern "C" fn arenite_arena_init(
     status_of(|| unsafe {
         let (mut body, mut footprint) = (Memories::default(), Footprint::of(extent(arena, 1)?));
         body.fill(arenite_memory::list(memories, count)?, &mut footprint)?;
-        opaque::set_head(arena, Home { front: opaque::set_body(arena, body)?, footprint })?;
+        let outermost = opaque::set_body(arena, body)?;
+        opaque::set_head(arena, ArenaHead { outermost, is_recorded: false, footprint })?;
         Ok(())
     })
 }
@@ -62,8 +64,9 @@ pub unsafe extern "C" fn arenite_arena_init_custom(
     status_of(|| unsafe {
         let allocator = *required(allocator)?;
         allocator.allocate.ok_or(Misuse::Null)?;
-        let front = opaque::set_body(arena, Callbacks(allocator))?;
-        opaque::set_head(arena, Home { front, footprint: Footprint::default() })?;
+        let outermost = opaque::set_body(arena, Callbacks(allocator))?;
+        let footprint = Footprint::default();
+        opaque::set_head(arena, ArenaHead { outermost, is_recorded: false, footprint })?;
         Ok(())
     })
 }

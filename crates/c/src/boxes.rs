@@ -68,7 +68,7 @@ pub struct arenite_decoder_options {
     pub max_overlap: f32,
     /// The input's width, for a model whose boxes are in pixels.
     pub input_width: u16,
-    /// The same.
+    /// Its height, for such a model.
     pub input_height: u16,
     /// The score of certainty. The default is 1.
     pub full_score: f32,

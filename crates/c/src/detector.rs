@@ -26,7 +26,7 @@ pub struct arenite_hit {
 
 impl Opaque for arenite_detector {
     type Head = Detector;
-    const UNSET: Misuse = Misuse::SoundNotSetUp;
+    const UNSET: Misuse = Misuse::NotSetUp;
 }
 
 /// Sets up a detector, or starts it on a new stream. A hit is a mean of `window` scores, from 1 to 64,

@@ -45,7 +45,7 @@ pub struct arenite_frame {
 
 impl Opaque for arenite_front_end {
     type Head = (FrontEnd, Quantizer);
-    const UNSET: Misuse = Misuse::SoundNotSetUp;
+    const UNSET: Misuse = Misuse::NotSetUp;
 }
 
 /// Sets up a front end, or starts it on a new stream. `options` may be null.

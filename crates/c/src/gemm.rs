@@ -12,7 +12,7 @@ use crate::status::Checked;
 pub struct arenite_product {
     /// `int8_t`, or floats at any address.
     pub inputs: *const c_void,
-    /// The same.
+    /// Of the same type as the inputs.
     pub weights: *const c_void,
     /// `int32_t`, which wrap; or floats at any address.
     pub sums: *mut c_void,
@@ -22,11 +22,11 @@ pub struct arenite_product {
     pub channels: usize,
     /// The length of a row of inputs or weights.
     pub depth: usize,
-    /// The distance from a row to the next, in values.
+    /// The distance from a row of inputs to the next, in values.
     pub inputs_stride: usize,
-    /// The same.
+    /// That of the weights.
     pub weights_stride: usize,
-    /// The same. Values in the gaps must stay as they are.
+    /// That of the sums. Values in the gaps must stay as they are.
     pub sums_stride: usize,
     /// From -127 to 128; or 0 for floats.
     pub input_offset: i32,
@@ -40,9 +40,9 @@ pub type arenite_multiply =
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct arenite_gemm {
-    /// Null for portable loops.
+    /// For `int8_t` values; or null for portable loops.
     pub multiply_int8: arenite_multiply,
-    /// The same.
+    /// For floats; or null for portable loops.
     pub multiply_float: arenite_multiply,
     /// Convolutions ask for up to this much scratch, for more sums in each call.
     pub preferred_scratch: usize,

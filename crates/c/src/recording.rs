@@ -1,13 +1,14 @@
 //! Counting what passes through an arena.
 
 use core::ffi::c_char;
+use core::ptr::addr_eq;
 
 use arenite::{Arena, Recording, Tier};
 
 use crate::arena::arenite_arena;
 use crate::memories::ARENITE_MAX_MEMORIES;
 use crate::opaque::{self, Opaque};
-use crate::pointers::store;
+use crate::pointers::{extent, store};
 use crate::status::{Misuse, arenite_status, status_of};
 use crate::{category, text};
 
@@ -45,8 +46,8 @@ pub struct arenite_tally {
     pub peak: usize,
 }
 
-/// Counts all that `arena` does from now on. The recording must stay for as long as the arena is used,
-/// and an arena has only one.
+/// Counts all that `arena` does from now on. The recording must stay, and serve no other arena, for as
+/// long as this one is used. A second recording of one arena is `ARENITE_STATE`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn arenite_record(
     arena: *mut arenite_arena,
@@ -54,12 +55,15 @@ pub unsafe extern "C" fn arenite_record(
 ) -> arenite_status {
     // SAFETY: the header's contract. From here on, only the recording reaches what it wraps.
     status_of(|| unsafe {
-        let home = opaque::head(arena)?;
-        if opaque::head(recording).is_ok_and(|old| core::ptr::addr_eq(*old, home.front)) {
-            return Ok(());
+        let head = opaque::head(arena)?;
+        head.footprint.require_writable(&extent(recording, 1)?)?;
+        if head.is_recorded {
+            let is_same = opaque::head(recording).is_ok_and(|old| addr_eq(*old, head.outermost));
+            return if is_same { Ok(()) } else { Err(Misuse::Recorded.into()) };
         }
-        let recorder = opaque::set_body(recording, Recorder::with_memories(&mut *home.front))?;
-        home.front = *opaque::set_head(recording, recorder)?;
+        let recorder = opaque::set_body(recording, Recorder::with_memories(&mut *head.outermost))?;
+        head.outermost = *opaque::set_head(recording, recorder)?;
+        head.is_recorded = true;
         Ok(())
     })
 }

@@ -15,7 +15,7 @@ pub const ARENITE_MAX_SHARING: usize = 8;
 ///
 /// # Safety
 /// As [`opaque::head`].
-unsafe fn neighbour<'a>(
+unsafe fn loaded_in<'a>(
     model: *mut arenite_model,
     arena: *mut arenite_arena,
 ) -> Checked<&'a mut Loaded> {
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn arenite_share_activations(
             let mut needs =
                 heapless::Vec::<Needs, ARENITE_MAX_SHARING>::from_array([loaded.needs()]);
             for &other in slice(others, count)?.iter().filter(|&&other| other != model) {
-                let other = neighbour(other, context.arena)?.needs();
+                let other = loaded_in(other, context.arena)?.needs();
                 needs.push(other).map_err(|_| Misuse::TooManyOptions)?;
             }
             let shared = Activations::new(arenite_arena::get(context.arena)?, &needs)?;
@@ -73,7 +73,7 @@ pub unsafe extern "C" fn arenite_take_activations(
         Handle::with(model, |loaded, context| {
             if from != model {
                 require_detached(loaded)?;
-                let _none = loaded.attach(neighbour(from, context.arena)?.detach());
+                let _none = loaded.attach(loaded_in(from, context.arena)?.detach());
             }
             Ok(())
         })
@@ -96,9 +96,9 @@ pub unsafe extern "C" fn arenite_release(model: *mut arenite_model) -> arenite_s
 /// # Safety
 /// The header's contract.
 unsafe fn release(handle: &mut Handle) -> Outcome {
-    let home = Some(handle.context.arena).filter(|arena| !arena.is_null());
+    let arena = Some(handle.context.arena).filter(|arena| !arena.is_null());
     // SAFETY: the header's contract.
-    let arena = home.map(|arena| unsafe { arenite_arena::get(arena) }).transpose()?;
+    let arena = arena.map(|arena| unsafe { arenite_arena::get(arena) }).transpose()?;
     let loaded = handle.loaded.take().ok_or(Misuse::NotLoaded)?;
     handle.loaded = arena.and_then(|arena| loaded.release(arena).err());
     if handle.loaded.is_some() { Err(Error::NotReleased.into()) } else { Ok(()) }

@@ -43,7 +43,7 @@ pub(crate) enum Misuse {
     OtherArena,
     #[error("the model has activations already; load it detached")]
     Attached,
-    #[error("an arena, a recording or a decoder is not set up, or has been moved; set it up")]
+    #[error("a struct is not set up, or has been moved since; set it up where it lies")]
     NotSetUp,
     #[error(
         "hints, kept tensors, feedback, the cache and sliding come from the prepared file; leave them out"
@@ -75,8 +75,8 @@ pub(crate) enum Misuse {
     NoSelfTest,
     #[error("there is no such memory, category or tensor; name one that exists")]
     NoSuchItem,
-    #[error("a front end or a detector is not set up, or has been moved; set it up")]
-    SoundNotSetUp,
+    #[error("the arena has a recording already; read that one")]
+    Recorded,
     #[error("a step is above 480, a scale negative, or a window not 1 to 64; correct it")]
     SoundOption,
 }
@@ -111,10 +111,9 @@ impl Misuse {
         match self {
             Null => ARENITE_NULL,
             Misaligned | MisalignedMemory => ARENITE_MISALIGNED,
-            NotLoaded | NotReleased | OtherArena | Attached | NotSetUp | SoundNotSetUp => {
+            NotLoaded | NotReleased | OtherArena | Attached | NotSetUp | NoSelfTest | Recorded => {
                 ARENITE_STATE
             }
-            NoSelfTest => ARENITE_STATE,
             ListsForPrepared => ARENITE_PREPARED,
             _ => ARENITE_ARGUMENT,
         }
