@@ -64,6 +64,24 @@ int TwoModelsInOneArena() {
   return 0;
 }
 
+int SignalOperators() {
+  tflite::MicroMutableOpResolver<14> all;
+  const TfLiteStatus added[] = {
+      all.AddDelay(), all.AddEnergy(), all.AddFftAutoScale(), all.AddFilterBank(), all.AddFilterBankLog(),
+      all.AddFilterBankSpectralSubtraction(), all.AddFilterBankSquareRoot(), all.AddFramer(), all.AddIrfft(),
+      all.AddOverlapAdd(), all.AddPCAN(), all.AddRfft(), all.AddStacker(), all.AddWindow()};
+  for (const TfLiteStatus status : added) CHECK(status == kTfLiteOk);
+  return 0;
+}
+
+int ResetBeforeLoading() {
+  tflite::MicroAllocator *allocator = tflite::MicroAllocator::Create(arena, sizeof arena);
+  tflite::MicroResourceVariables *variables = tflite::MicroResourceVariables::Create(allocator, 1);
+  MicroInterpreter interpreter(GetModel(model_file), resolver, allocator, variables);
+  CHECK(variables->ResetAll() == kTfLiteOk && interpreter.Reset() == kTfLiteOk && Classifies(interpreter));
+  return 0;
+}
+
 int Mistakes() {
   CHECK(GetModel(input_file)->version() == 0 && Used(input_file, 30000) == 0 && strstr(message, "TFL3"));
   MicroInterpreter interpreter(GetModel(model_file), resolver, arena, sizeof arena, tflite::GetMicroErrorReporter());
@@ -77,5 +95,5 @@ int Mistakes() {
 
 int main() {
   RegisterDebugLogCallback(Remember);
-  return EveryArenaDownToTheLeast() || TwoModelsInOneArena() || Mistakes();
+  return EveryArenaDownToTheLeast() || TwoModelsInOneArena() || SignalOperators() || ResetBeforeLoading() || Mistakes();
 }

@@ -130,9 +130,9 @@ class MicroInterpreter {
 
   bool Load() {
     const MicroAllocator without_buffers = *allocator_;
-    const arenite_status first = AllocateBuffers() ? LoadWith(ARENITE_IO_CALLER) : ARENITE_MEMORY;
-    // A prepared file refuses every choice but its own.
-    arenite_status status = first == ARENITE_PREPARED ? LoadWith(ARENITE_IO_ROWS) : first;
+    arenite_status status = AllocateBuffers() ? LoadWith(ARENITE_IO_CALLER) : ARENITE_MEMORY;
+    // A prepared file refuses every choice but its own, which 0 stands for. All but the arena use buffers.
+    if (status == ARENITE_PREPARED && LoadWith(ARENITE_IO_ARENA) == ARENITE_PREPARED) status = LoadWith(0);
     has_buffers_ = status == ARENITE_OK;
     if (!has_buffers_) {
       *allocator_ = without_buffers;

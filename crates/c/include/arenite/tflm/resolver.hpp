@@ -28,7 +28,7 @@ X(UNIDIRECTIONAL_SEQUENCE_LSTM_INT16)
 
 class MicroOpResolver {
  public:
-  // The operators of TFLM's signal library and Ethos-U have no method, as arenite lacks them.
+  // Ethos-U has no method, as arenite lacks it.
 #define X(name) \
   TfLiteStatus Add##name(const TFLMRegistration & = {}) { return kTfLiteOk; }
   X(Abs) X(Add) X(AddN) X(ArgMax) X(ArgMin) X(AssignVariable) X(AveragePool2D) X(BatchMatMul) X(BatchToSpaceNd)
@@ -43,6 +43,9 @@ class MicroOpResolver {
   X(SpaceToBatchNd) X(SpaceToDepth) X(Split) X(SplitV) X(Sqrt) X(Square) X(SquaredDifference) X(Squeeze)
   X(StridedSlice) X(Sub) X(Sum) X(Svdf) X(Tanh) X(Transpose) X(TransposeConv) X(UnidirectionalSequenceLSTM)
   X(Unpack) X(VarHandle) X(While) X(ZerosLike)
+  // The signal library.
+  X(Delay) X(Energy) X(FftAutoScale) X(FilterBank) X(FilterBankLog) X(FilterBankSpectralSubtraction)
+  X(FilterBankSquareRoot) X(Framer) X(Irfft) X(OverlapAdd) X(PCAN) X(Rfft) X(Stacker) X(Window)
 #undef X
 
   // Takes arenite's custom operators, not TFLM's. `name` must stay, and `custom` is copied.
