@@ -3,7 +3,7 @@
 use super::candidates::Candidates;
 use super::detection::{Detection, Detections};
 use super::encoding::{Element, Encoding};
-use super::layout::{Layout, Sieve};
+use super::layout::{Layout, Selection};
 use crate::error::Error;
 
 /// Turns a detector's output into boxes. It holds none of the output, only the best candidates.
@@ -27,7 +27,7 @@ use crate::error::Error;
 #[derive(Debug)]
 pub struct Decoder<'a, L, E> {
     layout: L,
-    sieve: Sieve<'a, E>,
+    selection: Selection<'a, E>,
     /// The bytes of the output, and of the pieces so far.
     total: usize,
     received: usize,
@@ -45,20 +45,21 @@ impl<'a, L: Layout, E: Element> Decoder<'a, L, E> {
         if room.is_empty() {
             return Err(Error::NoRoom);
         }
-        let sieve = Sieve {
+        let selection = Selection {
             encoding,
             min_score: L::MIN_SCORE,
-            gate: encoding.gate(L::MIN_SCORE),
+            min_stored: encoding.min_stored(L::MIN_SCORE),
             max_overlap: 0.45,
             candidates: Candidates::new(room),
         };
-        Ok(Self { layout, sieve, total, received: 0 })
+        Ok(Self { layout, selection, total, received: 0 })
     }
 
     /// Sets the least score of an object. The default is 0.25, or 0.5 for FOMO.
     #[must_use]
     pub fn min_score(mut self, score: f32) -> Self {
-        (self.sieve.min_score, self.sieve.gate) = (score, self.sieve.encoding.gate(score));
+        (self.selection.min_score, self.selection.min_stored) =
+            (score, self.selection.encoding.min_stored(score));
         self
     }
 
@@ -66,7 +67,7 @@ impl<'a, L: Layout, E: Element> Decoder<'a, L, E> {
     /// default is 0.45. FOMO's never overlap in that way.
     #[must_use]
     pub fn max_overlap(mut self, overlap: f32) -> Self {
-        self.sieve.max_overlap = overlap;
+        self.selection.max_overlap = overlap;
         self
     }
 
@@ -86,7 +87,7 @@ impl<'a, L: Layout, E: Element> Decoder<'a, L, E> {
             return Err(Error::PieceCount { received, total });
         }
         if bytes > 0 {
-            self.layout.push(offset, piece, &mut self.sieve)?;
+            self.layout.push(offset, piece, &mut self.selection)?;
         }
         self.received = received;
         Ok(())
@@ -100,16 +101,16 @@ impl<'a, L: Layout, E: Element> Decoder<'a, L, E> {
         if self.received != self.total {
             return Err(Error::PieceCount { received: self.received, total: self.total });
         }
-        self.layout.finish(&mut self.sieve);
+        self.layout.finish(&mut self.selection);
         self.layout.restart();
         self.received = 0;
-        Ok(self.sieve.candidates.take())
+        Ok(self.selection.candidates.take())
     }
 
     /// Gives up on this output, as after an inference that was cancelled.
     pub fn restart(&mut self) {
         self.layout.restart();
         self.received = 0;
-        self.sieve.candidates.clear();
+        self.selection.candidates.clear();
     }
 }

@@ -132,7 +132,7 @@ impl<E: Element> Encoding<E> {
     }
 
     /// No stored value below this one reaches `score`.
-    pub(super) fn gate(&self, score: f32) -> E {
+    pub(super) fn min_stored(&self, score: f32) -> E {
         E::just_below(score * self.full_score / self.scale + self.zero_point)
     }
 
@@ -158,16 +158,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_gate_stops_nothing_that_reaches_the_score_and_nearly_all_else() {
+    fn the_least_stored_value_stops_nothing_that_reaches_the_score_and_nearly_all_else() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..20_000 {
             let encoding = Encoding::int16(0.01 * random.f32() + 1e-5, random.i32(-99..99));
             let (encoding, stored) = (encoding.scores_up_to(random.f32() + 0.5), random.i16(..));
-            let gate = encoding.gate(encoding.score(stored));
-            assert!((stored.saturating_sub(2)..=stored).contains(&gate), "{encoding:?} {stored}");
+            let min_stored = encoding.min_stored(encoding.score(stored));
+            assert!(
+                (stored.saturating_sub(2)..=stored).contains(&min_stored),
+                "{encoding:?} {stored}"
+            );
 
             let (encoding, stored) = (Encoding::float32().scores_up_to(100.0), random.f32());
-            assert!(encoding.gate(encoding.score(stored)) <= stored);
+            assert!(encoding.min_stored(encoding.score(stored)) <= stored);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! FOMO's output.
 
 use super::encoding::Element;
-use super::layout::{Decode, Layout, Shape, Sieve, best_class};
+use super::layout::{Decode, Layout, Selection, Shape, best_class};
 use crate::error::Error;
 use crate::geometry::{Rect, Size};
 
@@ -53,15 +53,15 @@ impl Decode for Fomo {
         &mut self,
         offset: usize,
         piece: &[u8],
-        sieve: &mut Sieve<'_, E>,
+        selection: &mut Selection<'_, E>,
     ) -> Result<(), Error> {
         let across = |column: u32| column as f32 / f32::from(self.grid.width);
         let down = |row: u32| row as f32 / f32::from(self.grid.height);
         for (cell, values) in self.shape().rows::<E>(offset, piece)? {
             let (class, best) = best_class(E::all(values).skip(1));
-            let Some(score) = sieve.passing(best) else { continue };
+            let Some(score) = selection.passing_score(best) else { continue };
             let (x, y) = self.position(cell as u32);
-            sieve.offer(
+            selection.offer(
                 cell,
                 class,
                 score,
@@ -71,8 +71,8 @@ impl Decode for Fomo {
         Ok(())
     }
 
-    fn finish<E: Element>(&mut self, sieve: &mut Sieve<'_, E>) {
-        sieve.candidates.merge(|one, other| {
+    fn finish<E: Element>(&mut self, selection: &mut Selection<'_, E>) {
+        selection.candidates.merge(|one, other| {
             let ((x, y), (other_x, other_y)) =
                 (self.position(one.anchor), self.position(other.anchor));
             one.class == other.class && x.abs_diff(other_x) <= 1 && y.abs_diff(other_y) <= 1

@@ -62,12 +62,12 @@ pub(crate) trait Decode {
         &mut self,
         offset: usize,
         piece: &[u8],
-        sieve: &mut Sieve<'_, E>,
+        selection: &mut Selection<'_, E>,
     ) -> Result<(), Error>;
 
     /// Leaves one candidate for each object, once every piece has come.
-    fn finish<E: Element>(&mut self, sieve: &mut Sieve<'_, E>) {
-        sieve.candidates.suppress(sieve.max_overlap);
+    fn finish<E: Element>(&mut self, selection: &mut Selection<'_, E>) {
+        selection.candidates.suppress(selection.max_overlap);
     }
 
     /// Forgets the pieces so far.
@@ -76,19 +76,19 @@ pub(crate) trait Decode {
 
 /// The thresholds, and the candidates that have passed them.
 #[derive(Debug)]
-pub(crate) struct Sieve<'a, E> {
+pub(crate) struct Selection<'a, E> {
     pub(super) encoding: Encoding<E>,
     pub(super) min_score: f32,
     /// Stored scores below this are too low, so most anchors cost no floating point.
-    pub(super) gate: E,
+    pub(super) min_stored: E,
     pub(super) max_overlap: f32,
     pub(super) candidates: Candidates<'a>,
 }
 
-impl<E: Element> Sieve<'_, E> {
+impl<E: Element> Selection<'_, E> {
     /// The real score, if it is high enough.
-    pub(super) fn passing(&self, stored: E) -> Option<f32> {
-        let score = (stored >= self.gate).then(|| self.encoding.score(stored));
+    pub(super) fn passing_score(&self, stored: E) -> Option<f32> {
+        let score = (stored >= self.min_stored).then(|| self.encoding.score(stored));
         score.filter(|&score| score >= self.min_score)
     }
 

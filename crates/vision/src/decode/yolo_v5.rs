@@ -1,7 +1,7 @@
 //! YOLOv5's output.
 
 use super::encoding::Element;
-use super::layout::{Decode, Layout, Shape, Sieve, best_class};
+use super::layout::{Decode, Layout, Selection, Shape, best_class};
 use crate::error::Error;
 
 /// The index of the objectness in a row, after the box.
@@ -35,14 +35,16 @@ impl Decode for YoloV5 {
         &mut self,
         offset: usize,
         piece: &[u8],
-        sieve: &mut Sieve<'_, E>,
+        selection: &mut Selection<'_, E>,
     ) -> Result<(), Error> {
         for (anchor, row) in self.0.rows::<E>(offset, piece)? {
-            let Some(objectness) = sieve.passing(E::at(row, OBJECTNESS)) else { continue };
+            let Some(objectness) = selection.passing_score(E::at(row, OBJECTNESS)) else {
+                continue;
+            };
             let (class, best) = best_class(E::all(row).skip(self.0.others));
-            let likelihood = if self.0.classes == 1 { 1.0 } else { sieve.encoding.score(best) };
-            let rect = sieve.encoding.rect([0, 1, 2, 3].map(|index| E::at(row, index)));
-            sieve.offer(anchor, class, objectness * likelihood, rect);
+            let likelihood = if self.0.classes == 1 { 1.0 } else { selection.encoding.score(best) };
+            let rect = selection.encoding.rect([0, 1, 2, 3].map(|index| E::at(row, index)));
+            selection.offer(anchor, class, objectness * likelihood, rect);
         }
         Ok(())
     }

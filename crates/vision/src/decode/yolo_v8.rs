@@ -1,7 +1,7 @@
 //! The output of YOLOv8 and YOLO11.
 
 use super::encoding::Element;
-use super::layout::{Decode, Layout, Shape, Sieve, best_class, first_unit};
+use super::layout::{Decode, Layout, Selection, Shape, best_class, first_unit};
 use crate::error::Error;
 
 /// An anchor's first values are its box's centre, width and height.
@@ -56,7 +56,12 @@ impl<'a> YoloV8<'a> {
         Self { scratch, ..self }
     }
 
-    fn gather<E: Element>(&mut self, offset: usize, piece: &[u8], gate: E) -> Result<(), Error> {
+    fn gather<E: Element>(
+        &mut self,
+        offset: usize,
+        piece: &[u8],
+        min_stored: E,
+    ) -> Result<(), Error> {
         let (first, anchors) = (first_unit(offset, piece, E::BYTES)?, self.shape.anchors);
         let (given, needed) = (self.scratch.len(), Self::scratch_bytes::<E>(anchors));
         let records =
@@ -65,10 +70,10 @@ impl<'a> YoloV8<'a> {
             Record::all::<E>(records).for_each(|mut record| record.set_best((0, E::LOWEST)));
             self.is_gathering = true;
         }
-        // Nearly all scores are below the gate, and then no record is touched.
+        // Nearly all scores are below the least, and then no record is touched.
         let box_values = (BOX * anchors).saturating_sub(first);
         for (index, value) in E::all(piece).enumerate() {
-            if index < box_values || value >= gate {
+            if index < box_values || value >= min_stored {
                 let (row, anchor) = ((first + index) / anchors, (first + index) % anchors);
                 Record(&mut records[anchor * record_bytes::<E>()..][..record_bytes::<E>()])
                     .note(row, value);
@@ -89,26 +94,26 @@ impl Decode for YoloV8<'_> {
         &mut self,
         offset: usize,
         piece: &[u8],
-        sieve: &mut Sieve<'_, E>,
+        selection: &mut Selection<'_, E>,
     ) -> Result<(), Error> {
         let Shape { anchors, classes, .. } = self.shape;
         if Some(piece.len()) != self.shape.bytes(E::BYTES) {
-            return self.gather(offset, piece, sieve.gate);
+            return self.gather(offset, piece, selection.min_stored);
         }
         for anchor in 0..anchors {
             let value = |row| E::at(piece, row * anchors + anchor);
-            consider(sieve, anchor, best_class((BOX..BOX + classes).map(value)), value);
+            consider(selection, anchor, best_class((BOX..BOX + classes).map(value)), value);
         }
         Ok(())
     }
 
-    fn finish<E: Element>(&mut self, sieve: &mut Sieve<'_, E>) {
+    fn finish<E: Element>(&mut self, selection: &mut Selection<'_, E>) {
         if self.is_gathering {
             for (anchor, record) in (0..self.shape.anchors).zip(Record::all::<E>(self.scratch)) {
-                consider(sieve, anchor, record.best(), |index| E::at(record.0, index));
+                consider(selection, anchor, record.best(), |index| E::at(record.0, index));
             }
         }
-        sieve.candidates.suppress(sieve.max_overlap);
+        selection.candidates.suppress(selection.max_overlap);
     }
 
     fn restart(&mut self) {
@@ -176,10 +181,12 @@ impl Decode for YoloV8Transposed {
         &mut self,
         offset: usize,
         piece: &[u8],
-        sieve: &mut Sieve<'_, E>,
+        selection: &mut Selection<'_, E>,
     ) -> Result<(), Error> {
         for (anchor, row) in self.0.rows::<E>(offset, piece)? {
-            consider(sieve, anchor, best_class(E::all(row).skip(BOX)), |index| E::at(row, index));
+            consider(selection, anchor, best_class(E::all(row).skip(BOX)), |index| {
+                E::at(row, index)
+            });
         }
         Ok(())
     }
@@ -187,12 +194,12 @@ impl Decode for YoloV8Transposed {
 
 /// Offers an anchor if its best class scores high enough. Only then is its box read.
 fn consider<E: Element>(
-    sieve: &mut Sieve<'_, E>,
+    selection: &mut Selection<'_, E>,
     anchor: usize,
     (class, best): (u16, E),
     value: impl Fn(usize) -> E,
 ) {
-    if let Some(score) = sieve.passing(best) {
-        sieve.offer(anchor, class, score, sieve.encoding.rect([0, 1, 2, 3].map(value)));
+    if let Some(score) = selection.passing_score(best) {
+        selection.offer(anchor, class, score, selection.encoding.rect([0, 1, 2, 3].map(value)));
     }
 }

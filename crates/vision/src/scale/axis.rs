@@ -1,6 +1,6 @@
 //! Linear interpolation along one axis.
 
-/// Positions have 32 fractional bits, so that rounding the pitch moves no pixel noticeably.
+/// Positions have 32 fractional bits, so that rounding the step moves no pixel noticeably.
 const ONE: u64 = 1 << 32;
 
 /// The two neighbouring pixels of the picture that make one of the input.
@@ -28,19 +28,19 @@ pub(super) struct Axis {
     start: u16,
     last: u16,
     /// The distance in the picture from one of the input's pixels to the next.
-    pitch: u64,
+    step: u64,
 }
 
 impl Axis {
     /// `length` pixels from `start` become `scaled_length`. Neither length is 0.
     pub(super) fn new(start: u16, length: u16, scaled_length: u16) -> Self {
-        let pitch = (u64::from(length) * ONE).div_ceil(scaled_length.max(1).into());
-        Self { start, last: length - 1, pitch }
+        let step = (u64::from(length) * ONE).div_ceil(scaled_length.max(1).into());
+        Self { start, last: length - 1, step }
     }
 
     #[inline(always)]
     pub(super) fn taps(&self, scaled: u16) -> Taps {
-        let centre = u64::from(scaled) * self.pitch + self.pitch / 2;
+        let centre = u64::from(scaled) * self.step + self.step / 2;
         let position = centre.saturating_sub(ONE / 2).min(u64::from(self.last) * ONE);
         let (first, weight) = (self.start + (position >> 32) as u16, (position >> 16) as u16);
         Taps { first, second: first + u16::from(weight != 0), weight }

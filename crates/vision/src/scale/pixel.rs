@@ -2,7 +2,7 @@
 //!
 //! Firmware is built for size, and would make a call for each pixel if these were not inlined.
 
-/// How a camera stores a pixel.
+/// How a camera stores a pixel. [`Scaler`](crate::Scaler) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PixelFormat {
@@ -20,7 +20,7 @@ pub enum PixelFormat {
     Yuyv,
 }
 
-/// What a model takes for a pixel.
+/// What a model takes for a pixel. [`Scaler`](crate::Scaler) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Channels {
