@@ -3,6 +3,26 @@
 use crate::{Budget, FilterBlock, Layer, Precision};
 
 /// The processor cycles that a layer takes, if no memory makes the core wait. It is an estimate.
+///
+/// ```
+/// use arenite_kernels::{Backend, Budget, Cycles, Gemm, Layer};
+///
+/// /// Does 64 multiply-adds in a cycle, and takes 200 cycles to start.
+/// struct Accelerator;
+///
+/// impl Gemm for Accelerator {}
+///
+/// impl Backend for Accelerator {
+///     fn name(&self) -> &'static str {
+///         "accelerator"
+///     }
+///
+///     fn cycles(&self, layer: Layer<'_>, _: Budget) -> Cycles {
+///         let each_pixel = layer.channels() as u64 * layer.depth() as u64;
+///         Cycles::new(layer.pixels() * each_pixel / 64, 200)
+///     }
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Cycles {

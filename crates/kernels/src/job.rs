@@ -184,6 +184,24 @@ impl<'a> DenseJob<'a> {
 
 /// One part of the only input row of a dense layer. The parts come in order, and the last one
 /// produces the outputs of all units.
+///
+/// ```
+/// use arenite_kernels::{Arithmetic, Backend, Constants, DensePart, DenseSpec, Portable, Precision};
+///
+/// // One unit, whose weights are 1, 2, 3 and 4.
+/// let spec = DenseSpec::new(1, 4, 1, Arithmetic::new(Precision::Int8, false));
+/// let scale = 1f32.to_le_bytes();
+/// let constants = Constants::new(&[1, 2, 3, 4], &[], &scale);
+///
+/// let (mut carry, mut output) = (0u64, [0]);
+/// for (position, input) in [(0, [10, 10]), (2, [1, 1])] {
+///     let carry = &mut bytemuck::bytes_of_mut(&mut carry)[..DensePart::carry_bytes(&spec)];
+///     let part = DensePart::new(&spec, constants, &[], position, &input, carry, &mut output);
+///     Portable.dense_part_int8(part)?;
+/// }
+/// assert_eq!(output, [37]);
+/// # Ok::<(), arenite_kernels::Fault>(())
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct DensePart<'a> {

@@ -127,7 +127,8 @@ impl Packing {
         })
     }
 
-    /// Fills `packed` from the `weights` of a layer that it suits.
+    /// Fills `packed`, which has [`bytes`](Self::bytes), from the `weights` of a layer that it suits.
+    /// Each filter has `depth` weights.
     pub fn pack(self, depth: usize, weights: &[u8], packed: &mut [u8]) {
         if self != Self::Paired {
             packed.fill(0);

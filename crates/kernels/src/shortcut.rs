@@ -1,5 +1,6 @@
 /// A way to run a layer without its own method of [`Backend`](crate::Backend). Each saves memory or
-/// time, and is taken only if the backend [`allows`](crate::Backend::allows) it.
+/// time, and is taken only if the backend [`allows`](crate::Backend::allows) it. The trait has an
+/// example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Shortcut {

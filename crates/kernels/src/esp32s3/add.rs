@@ -14,7 +14,7 @@ use crate::{AddJob, AddSpec, Fault, Multiplier};
 const OPERAND_BITS: u32 = Addition::FRACTION - 8;
 const UNIT_BITS: u32 = Addition::FRACTION - Addition::UNIT.ilog2();
 /// Fewer values do not repay finding the factors. A broadcast may have only two in each job.
-const FEWEST: usize = 32;
+const MIN_VALUES: usize = 32;
 
 /// The factors of an [`Addition`], if they fit.
 fn factors(spec: &AddSpec) -> Option<[[i16; 4]; 2]> {
@@ -47,7 +47,7 @@ fn factors(spec: &AddSpec) -> Option<[[i16; 4]; 2]> {
 }
 
 pub(super) fn add(job: AddJob<'_>) -> Result<(), Fault> {
-    if job.output.len() < FEWEST {
+    if job.output.len() < MIN_VALUES {
         return add::int8(job);
     }
     job.check()?;

@@ -15,18 +15,18 @@ use super::operands::{LANES, Lanes, Outputs, Record, Vector, Windows, rescale, v
 use crate::job::element;
 use crate::mcu::LineLoops;
 use crate::mcu::operands::Lines;
-use crate::mcu::window::{self, Finder};
+use crate::mcu::window::{self, RowFinder};
 use crate::number::{Int8, Number};
 use crate::portable::derived::Channels;
 use crate::{Axis, Budget, Constants, ConvJob, ConvSpec, Fault, Layer, Precision};
 
 /// The most pixels of the input from a window's first tap to its last.
-const WIDEST: usize = 1024;
+const MAX_WINDOW_AREA: usize = 1024;
 /// The most pixels of the output in a tile, and as many for a frugal layer.
-const PIXELS: usize = 48;
-const FRUGAL_PIXELS: usize = 8;
+const MAX_PIXELS: usize = 48;
+const MAX_FRUGAL_PIXELS: usize = 8;
 /// A tile of several pixels takes no more vectors of scratch.
-const ROOMIEST: usize = 512;
+const MAX_TILE_VECTORS: usize = 512;
 
 /// The pixels of the output that are computed together: whole rows, or a part of one.
 #[derive(Clone, Copy)]
@@ -46,11 +46,11 @@ impl Shape {
     #[inline(never)]
     fn fitting(spec: &ConvSpec, pixels: usize, vectors: usize) -> Option<Self> {
         let ConvSpec { y, x, .. } = spec;
-        if !(1..=WIDEST).contains(&y.span().saturating_mul(x.span())) {
+        if !(1..=MAX_WINDOW_AREA).contains(&y.span().saturating_mul(x.span())) {
             return None;
         }
         let mut shape = Self { rows: 1, columns: 1 };
-        let spare = |shape: Self| vectors.min(ROOMIEST).saturating_sub(shape.vectors(spec));
+        let spare = |shape: Self| vectors.min(MAX_TILE_VECTORS).saturating_sub(shape.vectors(spec));
         vectors.checked_sub(shape.vectors(spec))?;
         let column = y.span() * x.stride() + Record::VECTORS;
         shape.columns = (1 + spare(shape) / column).min(pixels).min(x.output()).max(1);
@@ -77,7 +77,7 @@ impl Shape {
 /// The scratch of a layer with one filter for each channel, if the loops can take it.
 #[inline]
 pub(super) fn scratch(spec: &ConvSpec, budget: Budget) -> Option<usize> {
-    let pixels = if budget.is_frugal() { FRUGAL_PIXELS } else { PIXELS };
+    let pixels = if budget.is_frugal() { MAX_FRUGAL_PIXELS } else { MAX_PIXELS };
     Some(Shape::fitting(spec, pixels, budget.scratch_limit() / LANES)?.vectors(spec) * LANES)
 }
 
@@ -85,10 +85,10 @@ pub(super) fn scratch(spec: &ConvSpec, budget: Budget) -> Option<usize> {
 #[inline(never)]
 pub(super) fn depthwise(job: &mut ConvJob<'_>) -> Result<bool, Fault> {
     let (spec, scratch) = (job.spec, vectors(job.scratch));
-    let Some(largest) = Shape::fitting(spec, PIXELS, scratch.len()) else { return Ok(false) };
+    let Some(largest) = Shape::fitting(spec, MAX_PIXELS, scratch.len()) else { return Ok(false) };
     let channels = &Channels::new::<Int8>(Layer::Depthwise(spec), &job.constants, job.derived)?;
     let (count, width, mut rows) = (spec.output_channels(), spec.x.output(), job.output.range());
-    let mut finder = Finder::new(&job.input);
+    let mut finder = RowFinder::new(&job.input);
     while !rows.is_empty() {
         let most = largest.rows.min(spec.y.output() - spec.y.locate(rows.start).1).min(rows.len());
         let (output, together) = job.output.run(rows.start..rows.start + most)?;
@@ -182,7 +182,11 @@ impl<'a> Tile<'a> {
     }
 
     #[inline(always)]
-    fn load_inputs(&mut self, finder: &mut Finder<'_>, units: &Range<usize>) -> Result<(), Fault> {
+    fn load_inputs(
+        &mut self,
+        finder: &mut RowFinder<'_>,
+        units: &Range<usize>,
+    ) -> Result<(), Fault> {
         let (pixel, mut row) = (self.spec.input_channels(), self.rows.start);
         while row < self.rows.end {
             let from = finder.find(row)?.as_ptr().wrapping_add(self.columns.start * pixel);

@@ -14,7 +14,7 @@ use crate::portable::derived::Channels;
 use crate::{Budget, Constants, Layer, Matrix, Precision};
 
 /// No sum of so many products reaches `2^28`.
-const DEEPEST: usize = 8192;
+const MAX_DEPTH: usize = 8192;
 /// The bytes of patches that each filter meets before the next. They share the cache with a block.
 const CHUNK_BYTES: usize = 8192;
 
@@ -28,7 +28,7 @@ fn chunk(vectors: usize) -> usize {
 /// `None` if the layer is too deep or the budget too small.
 #[inline]
 pub(super) fn scratch(layer: Layer<'_>, pixels: usize, budget: Budget) -> Option<usize> {
-    let vectors = Some(layer.depth()).filter(|it| (1..=DEEPEST).contains(it))?.div_ceil(LANES);
+    let vectors = Some(layer.depth()).filter(|it| (1..=MAX_DEPTH).contains(it))?.div_ceil(LANES);
     let fitting = (budget.scratch_limit() / LANES).checked_sub(vectors + 1)? / vectors;
     let patches = pixels.min(fitting).min(if budget.is_frugal() { 4 } else { chunk(vectors) });
     (patches > 0 || pixels == 0).then_some((vectors + 1 + patches * vectors) * LANES)
@@ -61,7 +61,7 @@ impl<'a> Projector<'a> {
         constants: &'a Constants<'a>,
         scratch: &'a mut [u8],
     ) -> Option<(Self, &'a mut [Vector])> {
-        let depth = Some(layer.depth()).filter(|it| (1..=DEEPEST).contains(it))?;
+        let depth = Some(layer.depth()).filter(|it| (1..=MAX_DEPTH).contains(it))?;
         let len = depth.div_ceil(LANES);
         let stride = if padded { len * LANES } else { depth };
         let is_depthwise = matches!(layer, Layer::Depthwise(_));

@@ -5,7 +5,7 @@ use core::mem::MaybeUninit;
 use super::Core;
 use super::operands::Lines;
 use super::patches::Patches;
-use super::profile::{GROUP, PACKED_GROUP, STAGED, wide_bytes};
+use super::profile::{GROUP, MAX_STAGED, PACKED_GROUP, wide_bytes};
 use super::project::{Filters, Projector, packed_stride, words};
 use super::scaling::{Copied, Copies, limit};
 use crate::portable::conv::patch_bytes;
@@ -72,7 +72,7 @@ impl<'a, 'job> Pass<'a, 'job> {
         let stages = !PACKED && (is_depthwise || arithmetic.precision() != Precision::Int8);
         let stride = if PACKED { packed_stride::<C>(Layer::Conv(spec))? } else { depth };
 
-        let staged = (job.scratch.len() / 2 / depth.max(1)).min(group_outputs).min(STAGED);
+        let staged = (job.scratch.len() / 2 / depth.max(1)).min(group_outputs).min(MAX_STAGED);
         let staged = if stages { staged } else { 0 };
         let (scratch, stage) = job
             .scratch

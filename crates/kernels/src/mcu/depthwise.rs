@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use super::profile::TAPS;
+use super::profile::MAX_TAPS;
 use super::scaling::{Copied, copies_for};
 use super::strips::{FLOAT_LANES, Strips};
 use super::{Core, conv};
@@ -13,7 +13,7 @@ use crate::{ConvJob, Layer, Precision, Unaligned};
 
 /// Most layers have no more taps, and a multiplier for each channel. They should not pay in stack for
 /// the others.
-const FEW: usize = 15;
+const FEW_TAPS: usize = 15;
 
 #[inline(always)]
 pub(crate) fn int8<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
@@ -51,16 +51,16 @@ pub(crate) fn float<C: Core>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     let bias = job.constants.bias;
     if !(C::HAS_FLOATS
         && fills_lanes
-        && taps <= TAPS
+        && taps <= MAX_TAPS
         && starts.into_iter().all(is_aligned)
         && (bias.is_empty() || is_aligned(bias.as_ptr())))
     {
         return portable_float(job);
     }
-    if taps <= FEW {
-        in_strips::<C, f32, FEW, 0>(&mut job)
+    if taps <= FEW_TAPS {
+        in_strips::<C, f32, FEW_TAPS, 0>(&mut job)
     } else {
-        in_strips::<C, f32, TAPS, 0>(&mut job)
+        in_strips::<C, f32, MAX_TAPS, 0>(&mut job)
     }
 }
 
@@ -86,12 +86,12 @@ fn fits_words(job: &ConvJob<'_>) -> Result<bool, Fault> {
 
 #[inline(always)]
 fn direct<C: Core, T>(job: &mut ConvJob<'_>) -> Result<(), Fault> {
-    const SIXTEEN: usize = copies_for(16);
+    const COPIES_FOR_16_LANES: usize = copies_for(16);
 
     match job.spec.y.filter() * job.spec.x.filter() {
-        ..=FEW if job.spec.arithmetic.per_channel() => in_strips::<C, T, FEW, 0>(job),
-        ..=FEW => in_strips::<C, T, FEW, SIXTEEN>(job),
-        _ => in_strips::<C, T, TAPS, SIXTEEN>(job),
+        ..=FEW_TAPS if job.spec.arithmetic.per_channel() => in_strips::<C, T, FEW_TAPS, 0>(job),
+        ..=FEW_TAPS => in_strips::<C, T, FEW_TAPS, COPIES_FOR_16_LANES>(job),
+        _ => in_strips::<C, T, MAX_TAPS, COPIES_FOR_16_LANES>(job),
     }
 }
 

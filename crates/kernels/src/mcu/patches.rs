@@ -5,7 +5,7 @@ use core::{hint::black_box, ops::Range};
 use super::LineLoops;
 use super::operands::Lines;
 use super::project::Strided;
-use super::window::{Finder, alike, source};
+use super::window::{RowFinder, alike, source};
 use crate::block::blocks;
 use crate::fault::{Fault, require};
 use crate::portable::conv::patch_bytes;
@@ -38,7 +38,7 @@ pub(crate) fn for_each<C: LineLoops, T>(
 /// Walks the windows of one group of a convolution that has passed its check.
 pub(crate) struct Patches<'a> {
     pub spec: &'a ConvSpec,
-    finder: Finder<'a>,
+    finder: RowFinder<'a>,
     /// In bytes: a pixel of the input, the group's part of it, and where that starts.
     pixel: usize,
     tap: usize,
@@ -68,7 +68,7 @@ impl<'a> Patches<'a> {
         let (pixel, tap) =
             (spec.input_channels() * size_of::<T>(), spec.group_channels().0 * size_of::<T>());
         let zero = if size_of::<T>() == 1 { spec.arithmetic.input_zero_point as u8 } else { 0 };
-        let (finder, skipped) = (Finder::new(input), group * tap);
+        let (finder, skipped) = (RowFinder::new(input), group * tap);
         Self { spec, finder, pixel, tap, skipped, patch, zero, limit, row, x: 0 }
     }
 

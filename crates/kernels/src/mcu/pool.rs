@@ -3,7 +3,7 @@
 use super::LineLoops;
 use super::operands::Lines;
 use super::scaling::limit;
-use super::window::{self, Finder, alike, source};
+use super::window::{self, RowFinder, alike, source};
 use crate::ops::number::Integer;
 use crate::ops::pool::{self, Average, Reduction};
 use crate::{Fault, PoolJob, PoolSpec, Unaligned};
@@ -13,7 +13,7 @@ pub(crate) fn max<C: LineLoops, T: Integer>(mut job: PoolJob<'_>) -> Result<(), 
     job.check(size_of::<T>())?;
     let PoolSpec { y: rows, x: across, clamp, .. } = job.spec;
     let (pixel, width) = (job.spec.channels() * size_of::<T>(), across.output());
-    let (step, mut finder) = (pixel.wrapping_mul(across.stride()), Finder::new(&job.input));
+    let (step, mut finder) = (pixel.wrapping_mul(across.stride()), RowFinder::new(&job.input));
     for row in job.output.range() {
         let (output, (image, y), mut x) = (job.output.row(row)?, rows.locate(row), 0);
         match size_of::<T>() {
@@ -46,7 +46,7 @@ where
     const BLOCK: usize = 32;
     job.check(size_of::<T>())?;
     let PoolSpec { y: rows, x: across, clamp, .. } = job.spec;
-    let (pixel, mut finder) = (job.spec.channels() * size_of::<T>(), Finder::new(&job.input));
+    let (pixel, mut finder) = (job.spec.channels() * size_of::<T>(), RowFinder::new(&job.input));
     for row in job.output.range() {
         let (mut output, (image, y)) = (job.output.row(row)?, rows.locate(row));
         let taps_y = window::taps(rows, y);

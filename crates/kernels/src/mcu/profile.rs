@@ -15,11 +15,11 @@ pub(super) const PACKED_GROUP: usize = 2;
 /// The pixels for which a generous layer asks for scratch, and the step in which it asks for more.
 const TILE: usize = 4;
 /// The most taps of a depthwise layer that is computed in place.
-pub(super) const TAPS: usize = 64;
+pub(super) const MAX_TAPS: usize = 64;
 /// The most filters that are staged at once.
-pub(super) const STAGED: usize = 8;
+pub(super) const MAX_STAGED: usize = 8;
 /// Gathering more bytes of patches at once gains little.
-const GATHERED: usize = 2048;
+const MAX_GATHERED_BYTES: usize = 2048;
 
 /// What sets one instruction set apart from another.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ impl Profile {
     pub(super) fn fills_lanes(self, spec: &ConvSpec) -> bool {
         spec.input_channels == spec.output_channels
             && usize::from(spec.output_channels) >= self.lanes
-            && usize::from(spec.y.filter) * usize::from(spec.x.filter) <= TAPS
+            && usize::from(spec.y.filter) * usize::from(spec.x.filter) <= MAX_TAPS
     }
 
     /// Whether a layer's only multiplier is derived too: working it out can take as long as a small layer.
@@ -114,14 +114,16 @@ impl Profile {
         let (tile, gathered) = match budget.is_frugal() {
             true if self.widens => (2, 2),
             true => (0, 4),
-            false => (TILE, (GATHERED / patch.max(1) / TILE * TILE).clamp(TILE, 8 * TILE)),
+            false => {
+                (TILE, (MAX_GATHERED_BYTES / patch.max(1) / TILE * TILE).clamp(TILE, 8 * TILE))
+            }
         };
         // A lone pixel is widened in registers.
         let widened = if self.widens && pixels > 1 { tile.min(pixels) } else { 0 };
         let wide = wide_bytes(layer.depth()).saturating_mul(widened);
         let patches = wide.saturating_add(patch.saturating_mul(gathered.min(pixels)));
         // Staged filters take at most half of the scratch.
-        let staged = layer.depth().saturating_mul(filters.min(STAGED));
+        let staged = layer.depth().saturating_mul(filters.min(MAX_STAGED));
         patches.max(staged).saturating_add(staged).min(budget.scratch_limit()).max(patch)
     }
 

@@ -9,7 +9,7 @@ use core::{mem::MaybeUninit, ops::Range, ptr};
 use super::Core;
 use super::operands::{Strip, Tap};
 use super::scaling::{self, Copied};
-use super::window::{Finder, alike, source};
+use super::window::{RowFinder, alike, source};
 use crate::{ConvJob, ConvSpec, Fault, RowsMut};
 
 /// The channels that the loop for floats takes at once.
@@ -28,7 +28,7 @@ pub(super) struct Strips<'a, 'job> {
     strip: Strip<'a>,
     spec: &'a ConvSpec,
     weights: *const u8,
-    finder: Finder<'a>,
+    finder: RowFinder<'a>,
     output: &'a mut RowsMut<'job>,
     list: &'a mut [MaybeUninit<Tap>],
     /// The output rows that are walked together.
@@ -69,7 +69,7 @@ impl<'a, 'job> Strips<'a, 'job> {
             strip,
             spec,
             weights: job.constants.weights.as_ptr(),
-            finder: Finder::new(&job.input),
+            finder: RowFinder::new(&job.input),
             output: &mut job.output,
             list,
             rows: first..first,

@@ -27,14 +27,14 @@ pub(crate) fn source(axis: &Axis, output: usize, tap: usize) -> usize {
 }
 
 /// Finds input rows, and remembers the last stretch of them that lay back to back.
-pub(crate) struct Finder<'a> {
+pub(crate) struct RowFinder<'a> {
     rows: &'a Rows<'a>,
     first: usize,
     count: usize,
     bytes: &'a [u8],
 }
 
-impl<'a> Finder<'a> {
+impl<'a> RowFinder<'a> {
     pub(crate) fn new(rows: &'a Rows<'a>) -> Self {
         Self { rows, first: 0, count: 0, bytes: &[] }
     }

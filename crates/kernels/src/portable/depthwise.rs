@@ -10,7 +10,7 @@ use crate::{ConvJob, ConvSpec, Fault, Layer, Precision, Unaligned};
 const BLOCK: usize = 8;
 
 /// The tallest filter whose rows are looked up once for each output row.
-const TALLEST: usize = 16;
+const MAX_ROWS: usize = 16;
 
 /// What one output row reads.
 struct Window<'a, N: Number> {
@@ -25,7 +25,7 @@ struct Window<'a, N: Number> {
 pub(crate) fn depthwise<N: Number>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     let spec = job.spec;
     if spec.arithmetic.precision() == Precision::Int8Weights4
-        || usize::from(spec.y.filter) > TALLEST
+        || usize::from(spec.y.filter) > MAX_ROWS
     {
         return naive::convolve::<N>(job, Kind::Depthwise);
     }
@@ -34,7 +34,7 @@ pub(crate) fn depthwise<N: Number>(mut job: ConvJob<'_>) -> Result<(), Fault> {
     require(depth == 1)?;
     let channels = &Channels::new::<N>(Layer::Depthwise(spec), &job.constants, job.derived)?;
     let outputs = usize::from(spec.output_channels);
-    let mut rows = [&[][..]; TALLEST];
+    let mut rows = [&[][..]; MAX_ROWS];
     for row in job.output.range() {
         let (image, y) = spec.y.locate(row);
         let taps = spec.y.taps(y);
@@ -48,7 +48,7 @@ pub(crate) fn depthwise<N: Number>(mut job: ConvJob<'_>) -> Result<(), Fault> {
         let output = Unaligned::slice_mut(job.output.row(row)?);
         let mut channel = cfg_select! {
             all(target_arch = "riscv32", target_feature = "m", not(target_abi = "ilp32e")) => {
-                super::rv32::depthwise::<N, TALLEST>(spec, channels, window.rows, weights, output)
+                super::rv32::depthwise::<N, MAX_ROWS>(spec, channels, window.rows, weights, output)
             }
             _ => { 0 }
         };

@@ -55,8 +55,8 @@ impl SelfTest {
     ) -> Result<SelfTestTiming, SelfTestError> {
         let generous = Budget::GENEROUS.with_scratch_limit(Self::MEMORY / 4);
         let trial = Trial::new(self.precision, self.shape);
-        let timing = trial.compare(backend, generous, (memory, true), clock)?;
-        trial.compare(backend, Budget::FRUGAL, (memory, false), clock)?;
+        let timing = trial.compare(backend, generous, memory, true, clock)?;
+        trial.compare(backend, Budget::FRUGAL, memory, false, clock)?;
         Ok(timing)
     }
 }

@@ -108,7 +108,8 @@ impl Trial {
         &self,
         backend: &dyn Backend,
         budget: Budget,
-        (memory, is_aligned): (&mut [u8], bool),
+        memory: &mut [u8],
+        is_aligned: bool,
         clock: &mut dyn FnMut() -> u32,
     ) -> Result<SelfTestTiming, SelfTestError> {
         let (layer, bytes) = (self.layer(), self.precision.value_bytes());
@@ -144,7 +145,7 @@ impl Trial {
 
         let mut time = |backend: &dyn Backend, buffer: &mut [u8]| {
             let start = clock();
-            self.run(backend, (constants, derived), input, &mut buffer[..output], scratch)?;
+            self.run(backend, constants, derived, input, &mut buffer[..output], scratch)?;
             Ok::<_, Fault>(clock().wrapping_sub(start))
         };
         let timing =
@@ -160,7 +161,8 @@ impl Trial {
     fn run(
         &self,
         backend: &dyn Backend,
-        (constants, derived): (Constants<'_>, &[u8]),
+        constants: Constants<'_>,
+        derived: &[u8],
         input: &[u8],
         output: &mut [u8],
         scratch: &mut [u8],

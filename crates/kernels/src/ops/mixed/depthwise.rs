@@ -13,14 +13,14 @@ use crate::{ConvJob, ConvSpec, Fault, Unaligned};
 
 const LANES: usize = 4;
 
-/// The tallest filter that is computed in words.
-const TALLEST: usize = 8;
+/// The most rows, and the most columns, of a filter that is computed in words.
+const MAX_FILTER_SIDE: usize = 8;
 
 /// The weights of one tap, less their zero point: lanes 0 and 2 in the halves of a word, then 1 and 3.
 type Tap = [u32; 2];
 
 /// A scheme whose inputs and weights are bytes.
-pub trait Bytes: Scheme<Factor = i8, Sum = i32> {
+pub trait ByteScheme: Scheme<Factor = i8, Sum = i32> {
     /// The bits that make four inputs unsigned.
     const SIGNS: u32;
 
@@ -31,7 +31,7 @@ pub trait Bytes: Scheme<Factor = i8, Sum = i32> {
 fn is_in_words(spec: &ConvSpec) -> bool {
     spec.input_channels == spec.output_channels
         && spec.input_channels().is_multiple_of(LANES)
-        && spec.y.filter().max(spec.x.filter()) <= TALLEST
+        && spec.y.filter().max(spec.x.filter()) <= MAX_FILTER_SIDE
 }
 
 /// The scratch that [`depthwise`] takes.
@@ -40,13 +40,13 @@ pub fn depthwise_scratch(spec: &ConvSpec) -> usize {
 }
 
 /// A band of a depthwise convolution.
-pub fn depthwise<S: Bytes>(scheme: &S, mut job: ConvJob<'_>) -> Result<(), Fault> {
+pub fn depthwise<S: ByteScheme>(scheme: &S, mut job: ConvJob<'_>) -> Result<(), Fault> {
     conv::check(&job, [1, size_of::<S::Output>()])?;
     let (spec, weights) = (job.spec, job.constants.weights);
     let (channels, taps) = (spec.output_channels(), spec.y.filter() * spec.x.filter());
     require(spec.groups == spec.input_channels && weights.len() / channels >= taps)?;
     if !is_in_words(spec) {
-        return singly(scheme, job);
+        return channel_by_channel(scheme, job);
     }
     let table = walk::part_mut(job.scratch, 0, taps * size_of::<Tap>())?;
     let table: &mut [Tap] = bytemuck::try_cast_slice_mut(table).map_err(|_| Fault::Shape)?;
@@ -60,7 +60,7 @@ pub fn depthwise<S: Bytes>(scheme: &S, mut job: ConvJob<'_>) -> Result<(), Fault
             *tap = array![|at| u32::from(lanes[at] as u16) | (lanes[at + 2] as u32) << 16; 2];
         }
         let block = Block { scheme, spec, table, start, word };
-        let mut rows = [&[][..]; TALLEST];
+        let mut rows = [&[][..]; MAX_FILTER_SIDE];
         for row in job.output.range() {
             let (image, y) = spec.y.locate(row);
             for (tap, slot) in rows[..spec.y.filter()].iter_mut().enumerate() {
@@ -91,9 +91,9 @@ struct Block<'a, S> {
 }
 
 /// The inputs of a filter's rows. One that is all padding is empty.
-type Lines<'a> = [&'a [Unaligned<u32>]; TALLEST];
+type Lines<'a> = [&'a [Unaligned<u32>]; MAX_FILTER_SIDE];
 
-impl<S: Bytes> Block<'_, S> {
+impl<S: ByteScheme> Block<'_, S> {
     /// The usual filter, which is `SQUARE` with three taps a side, is unrolled.
     #[inline(never)]
     fn row<const SQUARE: bool>(&self, lines: &Lines<'_>, output: &mut [Unaligned<S::Output>]) {
@@ -126,13 +126,13 @@ impl<S: Bytes> Block<'_, S> {
 
 /// Four unsigned inputs. A position left of the image has wrapped, and so lies past the end too.
 #[inline(always)]
-fn read<S: Bytes>(line: &[Unaligned<u32>], at: usize, padding: u32) -> u32 {
+fn read<S: ByteScheme>(line: &[Unaligned<u32>], at: usize, padding: u32) -> u32 {
     line.get(at).map_or(padding, Unaligned::get) ^ S::SIGNS
 }
 
 /// Inlined, it would have its weights and nine addresses moved out of the loop, and onto the stack.
 #[inline(never)]
-fn accumulate_square<S: Bytes>(
+fn accumulate_square<S: ByteScheme>(
     totals: &mut [i32; LANES],
     lines: &Lines<'_>,
     taps: &[Tap; 9],
@@ -160,7 +160,7 @@ fn accumulate(sums: &mut [i32; LANES], values: u32, weights: Tap) {
 
 /// Any layer, a channel at a time.
 #[inline(never)]
-fn singly<S: Bytes>(scheme: &S, mut job: ConvJob<'_>) -> Result<(), Fault> {
+fn channel_by_channel<S: ByteScheme>(scheme: &S, mut job: ConvJob<'_>) -> Result<(), Fault> {
     let (spec, weights) = (job.spec, job.constants.weights);
     let (inputs, outputs) = (spec.input_channels(), spec.output_channels());
     let unsigned = |value: u8| i32::from(value ^ S::SIGNS as u8);

@@ -3,7 +3,7 @@
 
 use core::ops::Range;
 
-use super::depthwise::Bytes;
+use super::depthwise::ByteScheme;
 use super::projection::{Projection, Scheme};
 use crate::job::element;
 use crate::ops::elementwise::{self, values};
@@ -139,7 +139,7 @@ impl Scheme for Hybrid<'_> {
     }
 }
 
-impl Bytes for Hybrid<'_> {
+impl ByteScheme for Hybrid<'_> {
     const SIGNS: u32 = 0x8080_8080;
 
     #[inline(always)]

@@ -12,7 +12,7 @@ use crate::{Fault, Gemm, Unaligned};
 /// Units that are computed at a time. Their gates lie on the stack.
 const BLOCK: usize = 16;
 
-/// What a hybrid layer with `N` matrices adds to the sizes of its float form.
+/// What a hybrid layer adds to the sizes of its float form.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Recurrence<S> {

@@ -4,7 +4,7 @@
 //! `Σ (x - zx)(w - zw) = Σ (x - zx) w - zw Σ (x - zx)`. The first sum is an ordinary product, and the
 //! second is the same for all filters.
 
-use super::depthwise::Bytes;
+use super::depthwise::ByteScheme;
 use super::projection::{Scheme, finish_each};
 use crate::job::element;
 use crate::ops::number::Integer;
@@ -146,7 +146,7 @@ impl Scheme for Unsigned<'_> {
     }
 }
 
-impl Bytes for Unsigned<'_> {
+impl ByteScheme for Unsigned<'_> {
     const SIGNS: u32 = 0;
 
     #[inline(always)]

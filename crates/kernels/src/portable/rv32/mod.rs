@@ -174,16 +174,17 @@ pub(super) fn project(
 
 /// Computes the first channels of one output row of a depthwise layer, and counts them.
 ///
-/// `rows` are the input rows under its taps, at most `TALLEST`, and `weights` start with those of the first of them.
+/// `rows` are the input rows under its taps, at most `MAX_ROWS`, and `weights` start with those of
+/// the first of them.
 #[inline(never)]
-pub(super) fn depthwise<N: Number, const TALLEST: usize>(
+pub(super) fn depthwise<N: Number, const MAX_ROWS: usize>(
     spec: &ConvSpec,
     channels: &Channels<'_>,
     rows: &[&[Unaligned<N::Value>]],
     weights: &[Unaligned<N::Weight>],
     output: &mut [Unaligned<N::Value>],
 ) -> usize {
-    let mut starts = [core::ptr::null(); TALLEST];
+    let mut starts = [core::ptr::null(); MAX_ROWS];
     let (width, inputs, outputs) = (spec.x.output(), spec.input_channels(), spec.output_channels());
     let (axis, line, whole) = (&spec.x, spec.x.filter() * outputs, outputs - outputs % LANES);
     let fits = rows.len() <= starts.len()
