@@ -1,10 +1,14 @@
 //! A classifier's output as a ranking.
 
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
 use crate::Port;
+
+/// From 0 to 1, with room for the rounding of a quantized output.
+pub(crate) const PROBABILITIES: RangeInclusive<f64> = -0.01..=1.01;
 
 /// One class in a ranking. The names of the fields are the keys of its JSON.
 #[derive(Clone, Debug, PartialEq, Serialize)]

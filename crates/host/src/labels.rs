@@ -32,7 +32,8 @@ pub fn read(path: &Path, counts: &[usize], notify: fn(&str)) -> Result<Vec<Strin
 fn parse(file: &[u8], counts: &[usize], notify: &dyn Fn(&str)) -> Result<Vec<String>, FileError> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(file);
     let text = Vec::from_iter(text.lines().filter(|line| !line.starts_with("```"))).join("\n");
-    if is_bracketed(&text) && !is_malformed {
+    if is_bracketed(&text) {
+        require!(!is_malformed, "it is not UTF-8; save the file as UTF-8");
         let Some(names) = from_json(&text) else {
             refuse!(
                 "it is no JSON list of names, nor an object that numbers them without gaps; write \
@@ -279,6 +280,7 @@ mod tests {
             (b"id,name\n0,cat\n1,dog\n", "it has 2 names"),
             (b"cat 3\ndog 1\nbird 2\n", "out of order"),
             (b"cat\nK\xE4fer\ndog\n", "line 2 is not UTF-8"),
+            (b"[\"cat\", \"K\xE4fer\", \"dog\"]", "it is not UTF-8"),
             (b"", "it has 0 names"),
         ] {
             let refusal = parse(text, 3).unwrap_err();

@@ -68,6 +68,10 @@ fn every_form_of_a_dataset_gives_the_counts_worked_out_by_hand() {
         "label,a,b,c\n0,9,5,1\n1,1,9,5\n1,7,7,1\n2,9,5,1\n2,1,5,9\n",
     )
     .unwrap();
+    let savetxt = fs::read_to_string(folder.path("mnist.csv")).unwrap();
+    fs::write(folder.path("commas.txt"), format!("# {savetxt}")).unwrap();
+    fs::write(folder.path("spaces.txt"), format!("# {}", savetxt.replace(',', " "))).unwrap();
+    fs::write(folder.path("one.txt"), "# label\n0\n1\n1\n2\n2\n").unwrap();
     fs::write(folder.path("y.txt"), "dog\r\ncat\r\n1\r\nant\r\n2.0").unwrap();
     fs::write(
         folder.path("all.csv"),
@@ -85,6 +89,9 @@ fn every_form_of_a_dataset_gives_the_counts_worked_out_by_hand() {
         "x.npy --truth y.txt --labels pets.txt",
         "all.csv --truth all.csv --labels pets.txt",
         "mnist.csv",
+        "commas.txt",
+        "spaces.txt",
+        "x.npy --truth one.txt",
         "two.npz",
         "keras.npz",
         "keras.npz --arrays x_test,y_test",
@@ -94,6 +101,8 @@ fn every_form_of_a_dataset_gives_the_counts_worked_out_by_hand() {
         assert_eq!((&result["correct"], &result["accuracy"]), (&json!(3), &json!(0.6)));
         assert_eq!(result["top_k"], json!({"k": 2, "correct": 4, "accuracy": 0.8}));
     }
+    let notes = |flag| folder.call(&format!("eval echo.tflite mnist.csv {flag}"), 0).1;
+    assert_eq!(["", "--quantize"].map(|flag| notes(flag).contains("as stored")), [true, false]);
 }
 
 #[test]
@@ -109,7 +118,9 @@ fn a_class_in_doubt_is_refused() {
         &bytes_of(&TRUTH.map(|class| class + 1)),
     );
     fs::write(folder.path("short.txt"), "0\n1\n\n2\n2\n").unwrap();
+    fs::write(folder.path("leak.csv"), "a,b,label\n9,5,0\n0,1,2\n").unwrap();
     for (data, cause) in [
+        ("leak.csv", "only if column 3 counts"),
         ("misspelt --labels pets.txt", "\"Cat\" is not among the labels"),
         ("two", "it has 2 folders, and the model has 3 classes"),
         ("odd.npz", "--arrays"),
@@ -136,6 +147,9 @@ fn a_single_score_is_the_second_of_two_classes() {
         folder.json("eval echo.tflite x.csv --truth y.csv")["confusion"],
         json!([[1, 0], [1, 1]])
     );
+    fs::write(folder.path("x.csv"), "0.3\n-2.5\n4\n").unwrap();
+    let message = folder.call("eval echo.tflite x.csv --truth y.csv", 1).1;
+    assert!(message.contains("-2.5, which is no probability"), "{message}");
 }
 
 #[test]
@@ -143,8 +157,10 @@ fn the_sample_model_knows_its_pictures_and_their_pixels() {
     let folder = Folder::new();
     fs::create_dir_all(folder.path("data/ring")).unwrap();
     fs::copy(folder.path("ring.png"), folder.path("data/ring/a.png")).unwrap();
+    let ring = image::open(folder.path("ring.png")).unwrap();
+    ring.save_with_format(folder.path("data/ring/b.jfif"), image::ImageFormat::Jpeg).unwrap();
     let out = folder.call("eval model.tflite data --labels labels.txt", 0).0;
-    assert!(out.starts_with("accuracy: 1 of 1 (100.00%)"), "{out}");
+    assert!(out.starts_with("accuracy: 2 of 2 (100.00%)"), "{out}");
 
     let pixels: Vec<_> =
         folder.tail("input0.npy", 5 * 2304).iter().map(|stored| stored ^ 0x80).collect();

@@ -51,10 +51,17 @@ impl Classifier {
     }
 
     /// The classes for this output, from the likeliest on.
-    pub(super) fn ranking(&self, output: &[u8]) -> Vec<usize> {
+    pub(super) fn ranking(&self, output: &[u8]) -> Result<Vec<usize>> {
         match self.output.reals(output)[..] {
-            [second] => classes::order(&[0.5, second]),
-            ref scores => classes::order(scores),
+            // A logit changes class at 0, so its accuracy would be wrong.
+            [score] if !classes::PROBABILITIES.contains(&score) => Err(Error::NoClassifier {
+                cause: format!(
+                    "its only score is {}, which is no probability; export it with its last sigmoid",
+                    score as f32
+                ),
+            }),
+            [second] => Ok(classes::order(&[0.5, second])),
+            ref scores => Ok(classes::order(scores)),
         }
     }
 }

@@ -141,7 +141,7 @@ impl Dataset {
                 Truth::OfEachFile(classes) => classes[origin.set],
                 Truth::OfEachInference(classes) => classes[origin.index as usize],
             };
-            let ranking = classifier.ranking(&frame.outputs[classifier.position]);
+            let ranking = classifier.ranking(&frame.outputs[classifier.position])?;
             confusion[truth][ranking[0]] += 1;
             among_best += u64::from(ranking.iter().take(k).any(|&class| class == truth));
             progress();

@@ -51,7 +51,7 @@ pub(super) fn list(
     }
     require!(
         !files.is_empty(),
-        "no folder in it has an input; put each class's files in a folder of its name"
+        "no folder in it has a picture, an array or a table; put each class's in a folder of its name"
     );
     if let Some(first) = strays.first() {
         notify(&format!(

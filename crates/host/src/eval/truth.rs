@@ -7,7 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{FileError, refuse, require};
 use crate::files::npy::NpyReader;
-use crate::table::{self, Table};
+use crate::table::{self, Row, Table};
 use crate::values;
 
 /// The rows among which a header is sought.
@@ -87,12 +87,23 @@ pub(super) fn from_array(
     (0..examples).map(class).collect()
 }
 
+/// The rows that could be the header. A comment could only if it is as wide as the row below it.
+fn headers(table: &mut Table<File>) -> Result<Vec<Row>, FileError> {
+    let rows = Vec::from_iter(table.rows()?.map_while(Result::ok).take(HEADING_ROWS));
+    let header = |(index, row): (usize, &Row)| {
+        let (header, below) = (row.clone().uncommented(), rows.get(index + 1));
+        let fits =
+            below.is_some_and(|below| !below.is_comment() && below.width() == header.width());
+        (fits || !row.is_comment()).then_some(header)
+    };
+    Ok(rows.iter().enumerate().filter_map(header).collect())
+}
+
 /// Whether a table of inputs has their classes too.
 pub(super) fn has_class_column(path: &Path) -> bool {
     let search = || -> Result<bool, FileError> {
         let mut table = Table::new(File::open(path)?)?;
-        let mut heading = table.rows()?.map_while(Result::ok).take(HEADING_ROWS);
-        Ok(heading.any(|row| row.class_column().is_some()))
+        Ok(headers(&mut table)?.iter().any(|row| row.class_column().is_some()))
     };
     // Opening a pipe again would wait for ever.
     path.is_file() && search().unwrap_or(false)
@@ -106,7 +117,7 @@ pub(super) fn from_table(
     examples: u64,
 ) -> Result<Vec<usize>, FileError> {
     let mut table = Table::new(file)?;
-    let header = table.rows()?.map_while(Result::ok).take(HEADING_ROWS).find_map(|row| {
+    let header = headers(&mut table)?.into_iter().find_map(|row| {
         let is_after_index = row.line() == 1 && row.width() == 2 && row.cell(0).is_empty();
         let column = row.class_column().filter(|&column| classes.named(row.cell(column)).is_err());
         Some((row.line(), column.or(is_after_index.then_some(1))?))

@@ -10,8 +10,8 @@ pub struct Conversion {
     /// What black and white stand for, in pictures and in arrays of `uint8`. Only a picture for an
     /// 8-bit input has a default.
     pub pixels: Option<Pixels>,
-    /// An array of another type than its input is a dataset's, without either of those saying so:
-    /// floats are real values, and `uint8` are pixels.
+    /// The files are a dataset. Floats in an array are then real values, an array of `uint8` holds
+    /// pixels, and a table's column of classes is never an input.
     pub is_dataset: bool,
     /// How a picture gets the input's size. The default is to stretch it.
     pub fit: Option<Fit>,

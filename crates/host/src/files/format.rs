@@ -15,7 +15,7 @@ impl Format {
     pub(crate) fn of_name(path: &Path) -> Option<Self> {
         Some(match path.extension()?.to_str()?.to_lowercase().as_str() {
             "npy" => Self::Npy,
-            "png" | "jpg" | "jpeg" | "bmp" | "webp" | "tif" | "tiff" => Self::Picture,
+            "png" | "jpg" | "jpeg" | "jfif" | "bmp" | "webp" | "tif" | "tiff" => Self::Picture,
             "csv" | "tsv" | "txt" => Self::Table,
             "bin" | "raw" => Self::Raw,
             _ => return None,

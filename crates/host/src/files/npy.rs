@@ -72,6 +72,7 @@ impl NpyReader {
             DType::Plain(name) => name.to_string(),
             _ => refuse!("it holds records; save an array of plain numbers"),
         };
+        require!(!name.contains(['U', 'S']), "it holds text; save numbers, or the text as a table");
         let Some(&(_, element)) = TYPES.iter().find(|(known, _)| name.get(1..) == Some(known))
         else {
             refuse!("no tensor has the type {name}; convert the array with astype");
@@ -253,6 +254,8 @@ mod tests {
         for (data, cause) in [(&b"1"[..], "shorter"), (b"12\x93NUMPY", "several arrays")] {
             assert!(open(header, data).unwrap_err().to_string().contains(cause));
         }
+        let names = open(&header.replace("|i1", "<U8"), &[0; 64]).unwrap_err();
+        assert!(names.to_string().contains("it holds text"), "{names}");
         assert!(open("{\r", b"").unwrap_err().to_string().ends_with("numpy.save"));
     }
 

@@ -102,8 +102,12 @@ impl Source {
             }
             Ok(stored.write_all(&number)?)
         };
-        numbers::read(file, port.elements(), conversion.header, tell, &mut put)?;
+        numbers::read(file, port.elements(), conversion, tell, &mut put)?;
         encoder.take_warning().inspect(|warning| tell(warning));
+        // Real values that happen to be small whole numbers would pass for stored ones.
+        if conversion.is_dataset && port.quantizer.is_some() && !conversion.quantize {
+            tell("its numbers are taken as stored; pass --quantize if they are real values");
+        }
 
         let mut stored = stored.into_inner().map_err(|failure| failure.into_error())?;
         let length = stored.stream_position()?;

@@ -4,6 +4,7 @@ use arenite_audio::Detector;
 use serde::Serialize;
 
 use super::Listener;
+use crate::classes::PROBABILITIES;
 use crate::error::{Error, Result};
 use crate::{Frame, Port};
 
@@ -83,7 +84,7 @@ impl Spotter {
         let reals = self.output.reals(frame.outputs.first().map_or(&[], Vec::as_slice));
         let mut heard = Vec::new();
         for (class, ((label, detector), real)) in self.classes.iter_mut().zip(reals).enumerate() {
-            if !(-0.01..=1.01).contains(&real) {
+            if !PROBABILITIES.contains(&real) {
                 return Err(Error::sound(format_args!(
                     "the output has {real}, which is no probability; export the model with its last \
                      sigmoid or softmax, or pass only -o to keep the outputs"

@@ -89,6 +89,19 @@ impl Row {
             .find_map(|word| self.cells().position(|cell| word.eq_ignore_ascii_case(cell)))
     }
 
+    /// The header that a comment holds, as `numpy.savetxt` writes one: its cells without the `#`.
+    pub(crate) fn uncommented(mut self) -> Self {
+        let has_spaces_only = !self.text.contains([',', ';', '\t', '|']);
+        if self.text.starts_with("# ") && self.cell(0) == "#" && has_spaces_only {
+            self.ends.remove(0);
+        } else if !self.contents.starts_with("# ") {
+            return self;
+        }
+        self.contents.remove(0);
+        self.ends.iter_mut().for_each(|end| *end = end.saturating_sub(1));
+        self
+    }
+
     /// Refuses a row whose text is to be used, if it came in another encoding. A title or a header
     /// may, since nothing of it reaches a result.
     ///

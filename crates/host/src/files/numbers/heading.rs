@@ -29,10 +29,14 @@ pub(super) struct Heading {
 
 impl Heading {
     pub(super) fn find(rows: Rows<'_>, header: Option<Header>) -> Result<Self, FileError> {
-        let (mut sample, mut with_values) = (Vec::new(), 0);
+        let (mut sample, mut with_values, mut comment) = (Vec::new(), 0, None);
         for row in rows {
             let row = row?;
-            if !row.is_comment() && (!row.is_blank() || row.padded_width() == 1) {
+            if row.is_comment() {
+                if sample.is_empty() {
+                    comment = Some(row.uncommented());
+                }
+            } else if !row.is_blank() || row.padded_width() == 1 {
                 with_values += usize::from(row.has_values());
                 sample.push(row);
             }
@@ -62,9 +66,12 @@ impl Heading {
         let Some(data) = sample.get(first) else {
             refuse!("it has a header, and no data; add rows")
         };
+        // A comment is taken for the header only where that matters: if it names the classes.
+        let comment =
+            comment.filter(|row| row.width() == typical.width() && row.class_column().is_some());
         Ok(Self {
             first_line: data.line(),
-            names: names.map(|names| sample[names].clone()),
+            names: names.map(|names| sample[names].clone()).or(comment),
             last_width: sample[..first].last().map_or(0, Row::width),
         })
     }
@@ -72,6 +79,10 @@ impl Heading {
     /// The rows from the first of data on.
     pub(super) fn data(&self, rows: Rows<'_>) -> impl Iterator<Item = Result<Row, FileError>> {
         rows.skip_while(|row| row.as_ref().is_ok_and(|row| row.line() < self.first_line))
+    }
+
+    pub(super) fn class_column(&self) -> Option<usize> {
+        self.names.as_ref()?.class_column()
     }
 
     /// Whether the first column names the rows, as pandas writes it and reads it back.

@@ -13,6 +13,7 @@ use std::io::{Read, Seek};
 pub use self::heading::Header;
 use self::heading::Heading;
 use self::survey::Survey;
+use super::conversion::Conversion;
 use crate::error::{FileError, refuse, require};
 use crate::table::{self, Row, Table};
 
@@ -20,7 +21,7 @@ use crate::table::{self, Row, Table};
 pub(crate) fn read(
     file: impl Read + Seek,
     elements: usize,
-    header: Option<Header>,
+    Conversion { header, is_dataset, .. }: Conversion,
     notify: &dyn Fn(&str),
     put: &mut dyn FnMut(f64) -> Result<(), FileError>,
 ) -> Result<(), FileError> {
@@ -37,6 +38,14 @@ pub(crate) fn read(
     }
 
     let plan = Plan::new(&survey, &heading, elements);
+    if let Some(column) = heading.class_column().filter(|_| is_dataset) {
+        require!(
+            !plan.columns.contains(&column),
+            "it has the input's {elements} numbers only if column {} counts, which is named as the \
+             true classes; add the column that is missing, or rename that one",
+            column + 1
+        );
+    }
     for row in heading.data(table.rows()?) {
         plan.read_row(&row?, &survey, elements, put)?;
     }
@@ -45,7 +54,7 @@ pub(crate) fn read(
         let cure = match (may_have_split_decimals, plan.left_out.is_empty()) {
             (true, _) => "if its commas are decimal ones, put sep=; on the first line",
             (false, true) => "remove any column that is no input",
-            (false, false) => "columns of text and an unnamed first one do not count",
+            (false, false) => "columns of text or classes and an unnamed first one do not count",
         };
         refuse!(
             "it has {} numbers, {each} of them on line {}, and the input takes {elements} in all \
@@ -73,7 +82,7 @@ struct Plan {
 impl Plan {
     fn new(survey: &Survey, heading: &Heading, elements: usize) -> Self {
         let fits = |each: usize| each == elements || each * survey.rows == elements;
-        let classes = heading.names.as_ref().and_then(Row::class_column);
+        let classes = heading.class_column();
         let is_other = |&column: &usize| {
             Some(column) == classes
                 || survey.has_no_numbers(column)

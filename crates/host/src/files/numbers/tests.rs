@@ -15,7 +15,8 @@ fn outcome(
         Ok(())
     };
     let notify = |note: &str| notes.borrow_mut().push_str(note);
-    read(Cursor::new(file), elements, header, &notify, &mut put)
+    let conversion = Conversion { header, ..Conversion::new(|_| ()) };
+    read(Cursor::new(file), elements, conversion, &notify, &mut put)
         .map_err(|error| error.to_string())?;
     Ok((numbers, notes.into_inner()))
 }
@@ -30,6 +31,9 @@ fn two_rows_read_alike_however_they_are_saved_and_what_is_left_out_is_told() {
         (b"Sensor;7\nt;x;y\n10:00;1,5;2,5\n10:01;4,5;5,5\n", "column 1 holds no input"),
         (b",a,b\n17,1.5,2.5\n4,4.5,5.5\n", "column 1 holds no input"),
         (b"x,Label,y\n1.5,7,2.5\n4.5,0,5.5\n", "column 2 holds no input"),
+        (b"# x,y,label\n1.5,2.5,7\n4.5,5.5,0\n", "column 3 holds no input"),
+        (b"# label x y\n7 1.5 2.5\n0 4.5 5.5\n", "column 1 holds no input"),
+        (b"# the class of 2026\n1.5 2.5\n4.5 5.5\n", ""),
         (b",0,1\n0,1.5,2.5\n1,4.5,5.5\n", "column 1 holds no input"),
         (b"1.5,2.5,walk\n4.5,5.5,\"run; fast\"\n", "column 3 holds no input"),
         (b"| x | y |\n|---|---|\n| 1.5 | 2.5 |\n| 4.5 | 5.5 |\n", "column 1 holds no input"),
