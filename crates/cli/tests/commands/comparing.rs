@@ -13,8 +13,11 @@ fn preparing_changes_the_sizes_and_no_answer() {
     folder.call("prepare model.tflite -o small.tflite --goal ram", 0);
     let diff = folder.json("diff model.tflite small.tflite -i input0.npy");
     for (side, name) in [("old", "model.tflite"), ("new", "small.tflite")] {
-        assert_eq!(diff[side]["arena"], folder.json(&format!("audit {name}"))["arena"]);
-        assert_eq!(diff[side]["flash"], fs::metadata(folder.path(name)).unwrap().len());
+        let audit = folder.json(&format!("audit {name}"));
+        for key in ["arena", "flash", "estimate"] {
+            assert_eq!(diff[side][key], audit[key], "{key}");
+        }
+        assert_eq!(diff[side]["flash"]["model"], fs::metadata(folder.path(name)).unwrap().len());
     }
     let same = json!([{"values": 25, "different": 0, "largest_difference": 0.0, "other_best": 0}]);
     assert_eq!((&diff["answers"]["outputs"], &diff["operators"]), (&same, &json!([])));

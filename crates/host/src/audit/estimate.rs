@@ -52,7 +52,7 @@ impl Estimate {
 }
 
 /// What the model and the runtime take of the flash.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Flash {
     /// The model's file.
@@ -62,7 +62,7 @@ pub struct Flash {
 }
 
 impl Flash {
-    pub(super) fn of(model: &LoadedModel) -> Self {
+    pub(crate) fn of(model: &LoadedModel) -> Self {
         // A line through what `cargo xtask emulate m4` gives for networks of one to eight operators.
         let (base, each) =
             if model.setup().is_prepared() { (24_000, 3_000) } else { (112_000, 5_000) };

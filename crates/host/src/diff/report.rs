@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::answers::{self, Answers, OutputChange};
 use crate::LoadedModel;
-use crate::audit::Estimate;
+use crate::audit::{Estimate, Flash};
 use crate::description::{self, Operators};
 use crate::error::Result;
 use crate::files::Conversion;
@@ -39,8 +39,8 @@ pub struct Sizes {
     pub arena: usize,
     /// The same for each memory.
     pub memories: Vec<MemoryUse>,
-    /// Its file, without the runtime's code.
-    pub flash: usize,
+    /// Its file and the runtime's code, as in the audit.
+    pub flash: Flash,
     /// Of one inference, as in the audit.
     pub estimate: Estimate,
 }
@@ -79,7 +79,7 @@ impl Sizes {
         Self {
             arena: needs.total(),
             memories: memories.collect(),
-            flash: model.model().bytes().len(),
+            flash: Flash::of(model),
             estimate: Estimate::of(model),
         }
     }
@@ -151,7 +151,8 @@ impl Diff {
                 row(&format!("  in {}", old.name), old.used, new.used)?;
             }
         }
-        row("flash: bytes of model, without code", old.flash, new.flash)?;
+        row("flash: bytes of model", old.flash.model as usize, new.flash.model as usize)?;
+        row("  and estimated bytes of code", old.flash.code as usize, new.flash.code as usize)?;
         let [before, after] = [old.estimate, new.estimate];
         row(
             "time: estimated thousands of cycles",
