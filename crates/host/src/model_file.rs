@@ -60,7 +60,10 @@ impl ModelFile {
     }
 
     /// The same file, with these choices for what it leaves open.
-    pub(crate) fn resolved(&self, choices: &Choices) -> Result<Self> {
+    ///
+    /// # Errors
+    /// If they do not fit it, or it is prepared and so leaves nothing open.
+    pub fn resolved(&self, choices: &Choices) -> Result<Self> {
         if self.resolved.is_some() && *choices == Choices::default() {
             return Ok(self.clone());
         }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use arenite::model::Text;
 use arenite_flags::LoadFlags;
 use arenite_host::description::Description;
-use arenite_host::{ModelFile, Purpose, Setup};
+use arenite_host::{ModelFile, Options, Purpose, Setup};
 use clap::Parser;
 use pyo3::prelude::*;
 
@@ -24,21 +25,22 @@ type Details = (String, &'static str, Vec<u32>, Vec<f32>, Vec<i64>, i32);
 #[pyclass(frozen, module = "arenite._native")]
 pub(crate) struct File(ModelFile);
 
+/// Tensors' indices, by a signature's names for them.
+type Ports = Vec<(String, usize)>;
+
+fn options(flags: Vec<String>) -> PyResult<Options> {
+    let parsed = Flags::try_parse_from(flags.into_iter().chain(["MODEL".into()]));
+    parsed.map(|flags| flags.load.options()).map_err(|error| {
+        // What follows the first paragraph is about the command's usage.
+        let text = error.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default();
+        refusal(cause.trim_start_matches("error: ").trim_end())
+    })
+}
+
 impl File {
     pub(crate) fn setup(&self, flags: Vec<String>, purpose: Purpose) -> PyResult<Setup> {
-        let parsed =
-            Flags::try_parse_from(flags.into_iter().chain(["MODEL".into()])).map_err(|error| {
-                // What follows the first paragraph is about the command's usage.
-                let text = error.to_string();
-                refusal(
-                    text.split("\n\n")
-                        .next()
-                        .unwrap_or_default()
-                        .trim_start_matches("error: ")
-                        .trim_end(),
-                )
-            })?;
-        Setup::new(self.0.clone(), &parsed.load.options(), purpose).map_err(refusal)
+        Setup::new(self.0.clone(), &options(flags)?, purpose).map_err(refusal)
     }
 }
 
@@ -54,8 +56,26 @@ impl File {
         ModelFile::from_bytes(bytes.into()).map(Self).map_err(refusal)
     }
 
-    fn contents(&self) -> &[u8] {
-        self.0.original().bytes()
+    /// The same file, with the shapes and the signature that the flags choose.
+    fn resolved(&self, py: Python<'_>, flags: Vec<String>) -> PyResult<Self> {
+        py.detach(|| self.0.resolved(&options(flags)?.choices).map(Self).map_err(refusal))
+    }
+
+    /// Each one's key, subgraph, inputs and outputs.
+    fn signatures(&self) -> PyResult<Vec<(String, usize, Ports, Ports)>> {
+        // Lists can be shared, so a small file could have billions of names.
+        const MOST_NAMES: usize = 4096;
+        let signatures = || self.0.original().signatures();
+        let mut names = signatures().flat_map(|it| it.inputs().chain(it.outputs()));
+        if signatures().nth(MOST_NAMES).is_some() || names.nth(MOST_NAMES).is_some() {
+            return Err(refusal("the signatures have over 4,096 names; use the tensors' indices"));
+        }
+        let port = |(name, tensor): (Text<'_>, usize)| (name.to_string(), tensor);
+        let signatures = signatures().map(|it| {
+            let (inputs, outputs) = (it.inputs().map(port), it.outputs().map(port));
+            (it.name().to_string(), it.subgraph(), inputs.collect(), outputs.collect())
+        });
+        Ok(signatures.collect())
     }
 
     /// As JSON.

@@ -27,6 +27,7 @@ impl Report {
         py.detach(|| {
             let setup = file.setup(flags, Purpose::Measure)?;
             let mut report = audit::Report::new(&LoadedModel::new(&setup).map_err(refusal)?);
+            report.refusals = audit::Limits::default().exceeded_by(&report);
             if report.memories.len() > 1 {
                 report.fast_memory = audit::sweep(&setup, report.arena);
             }

@@ -30,3 +30,13 @@ def test_the_answers_are_tflms_also_after_a_reset(case):
     assert_array_equal(twice[0], outputs[0][[0, 0]])
     model.reset()
     assert_array_equal(model.run(*(array[0] for array in inputs))[0], outputs[0][0])
+
+
+@pytest.mark.skipif(not CASES, reason="the public models are not beside the checkout")
+def test_a_chosen_shape_is_that_of_the_inputs_and_outputs():
+    folder = CORPUS / "exported" / "dense_3d_free_batch"
+    values, answers = (np.load(folder / f"{name}0.npy")[:2, 0] for name in ["input", "output"])
+    for shape in [(2, 7, 5), {0: [2, 7, 5]}]:
+        model = arenite.Model(folder / "model.tflite", shape=shape, signature="serving_default")
+        assert (model.inputs[0].shape, model.outputs[0].shape) == ((2, 7, 5), (2, 2))
+        assert_array_equal(model(values), answers, strict=True)

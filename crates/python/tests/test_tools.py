@@ -30,6 +30,16 @@ def test_an_audit_and_a_description_are_the_commands(path):
     assert arenite.inspect(path) == json.loads(command("inspect", path, "--json").stdout)
 
 
+def test_an_audit_says_when_the_chip_has_too_little_flash(path, tmp_path):
+    chip = tmp_path / "chip.toml"
+    chip.write_text(
+        "name = 'X'\nbackend = 'portable'\nclock_mhz = 100\nflash = { size = 4096 }\n"
+        "memories = [{ name = 'ram', size = '1M' }]\n"
+    )
+    (refusal,) = arenite.audit(path, chip=chip)["refusals"]
+    assert refusal.endswith("the limit is 4,096")
+
+
 def test_a_notebook_gets_the_commands_page_in_a_frame(path, tmp_path):
     command("audit", path, "--html", tmp_path / "page.html")
     page = re.fullmatch(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from arenite._native import File
@@ -31,11 +31,20 @@ class Options(TypedDict, total=False):
     backend: str
     scratch: int | str
     model_cost: int
-    chip: str
+    chip: str | os.PathLike[str]
     cache: int | str
     stream_outputs: bool
     slide: int
     slim: bool
+    shape: Sequence[int] | Mapping[int | str, Sequence[int]]
+    """That of the first input, or of each by its position or name, where the file leaves it open."""
+    signature: str
+
+
+def _text(value: object) -> str:
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return "x".join(map(str, value))
+    return str(value)
 
 
 def flags(options: Mapping[str, object]) -> list[str]:
@@ -44,11 +53,11 @@ def flags(options: Mapping[str, object]) -> list[str]:
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
         if isinstance(value, Mapping):
-            line += [f"{flag}={key}={each}" for key, each in value.items()]
+            line += [f"{flag}={key}={_text(each)}" for key, each in value.items()]
         elif value is True:
             line.append(flag)
         elif value is not None and value is not False:
-            line.append(f"{flag}={value}")
+            line.append(f"{flag}={_text(value)}")
     return line
 
 

@@ -2,20 +2,27 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from arenite._files import read
 from arenite._native import Error, Loaded
-from arenite._signatures import Signature, signatures_in
 from arenite._tensor import Array, tensors_of
 
 Details = dict[str, Any]
 
 # The others have no bytes of their own that an inference could keep.
 PLAIN_TYPES = {"bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "float32"}
+
+
+class Signature(NamedTuple):
+    """A converter's names for the inputs and outputs of a subgraph, with the index of each."""
+
+    subgraph: int
+    inputs: dict[str, int]
+    outputs: dict[str, int]
 
 
 class Interpreter:
@@ -133,11 +140,11 @@ class Interpreter:
     def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
         return {
             key: {"inputs": sorted(signature.inputs), "outputs": sorted(signature.outputs)}
-            for key, signature in signatures_in(self._file.contents()).items()
+            for key, signature in self._signatures().items()
         }
 
     def get_signature_runner(self, signature_key: str | None = None) -> "SignatureRunner":
-        signatures = signatures_in(self._file.contents())
+        signatures = self._signatures()
         if signature_key is None and len(signatures) == 1:
             (signature_key,) = signatures
         if signature_key is None or signature_key not in signatures:
@@ -149,6 +156,12 @@ class Interpreter:
         if not ends <= self._arrays.keys():
             raise Error("the signature names inner tensors; use the inputs' and outputs' indices")
         return SignatureRunner(self, signature)
+
+    def _signatures(self) -> dict[str, Signature]:
+        return {
+            key: Signature(subgraph, dict(inputs), dict(outputs))
+            for key, subgraph, inputs, outputs in self._file.signatures()
+        }
 
     def _batch(self) -> int:
         batches = set(self._batches.values()) or {1}

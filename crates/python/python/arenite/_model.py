@@ -22,7 +22,7 @@ class Model:
     outputs: tuple[Tensor, ...]
 
     def __init__(self, model: ModelSource, **options: Unpack[Options]) -> None:
-        file = read(model)
+        file = read(model).resolved(flags(options))
         self._loaded, tensors = Loaded(file, flags(options), []), tensors_of(file)
         self.inputs, self.outputs = (tuple(tensors[i] for i in ends) for ends in file.ends())
 

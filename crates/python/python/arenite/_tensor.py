@@ -22,7 +22,7 @@ class Tensor:
     """As the schema spells it, such as "int8"."""
     shape: tuple[int, ...]
     scales: tuple[float, ...]
-    """None if it is not quantized, and several if it is by channel."""
+    """Empty if it is not quantized, and several if it is by channel."""
     zero_points: tuple[int, ...]
     quantized_axis: int
 
