@@ -68,7 +68,7 @@ impl Audit {
     }
 
     fn report(&self) -> Result<Report> {
-        files::require_apart(&self.html, [&self.load.model])?;
+        files::require_apart(&self.html, self.load.files())?;
         self.html.iter().try_for_each(|path| files::require_format(path, "html"))?;
         let setup = self.load.setup(Purpose::Measure)?;
         let mut report = Report::new(&LoadedModel::new(&setup)?);

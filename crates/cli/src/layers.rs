@@ -103,7 +103,7 @@ impl Dump {
         let setup = self.load.setup(Purpose::Run)?;
         let layers = layers(&setup, &first_frame(&setup, &self.inputs)?)?;
         let paths: Vec<_> = layers.iter().map(|layer| layer.path_in(&self.output)).collect();
-        files::require_apart(&paths, self.inputs.files())?;
+        files::require_apart(&paths, self.inputs.files().iter().chain(self.load.files()))?;
         fs::create_dir_all(&self.output)
             .with_context(|| format!("cannot make {}", self.output.display()))?;
         for (layer, path) in layers.iter().zip(&paths) {

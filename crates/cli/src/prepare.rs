@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use arenite::Tier;
-use arenite_flags::LoadFlags;
+use arenite_flags::{LoadFlags, notify};
 use arenite_host::files::{self, OutputFile};
+use arenite_host::markup::Terminal;
 use arenite_host::{ModelFile, Purpose, Setup};
 
 use crate::streams;
@@ -28,23 +29,23 @@ impl Prepare {
         let extension = self.output.extension().unwrap_or_default().to_ascii_lowercase();
         let (is_c, is_rust) = (extension == "h" || extension == "hpp", extension == "rs");
         let options = self.load.options();
-        if file.is_source() || is_c || is_rust || options.slim {
-            // Otherwise a file may be replaced, since the prepared one holds all of it.
-            files::require_apart([&self.output], [&self.load.model])?;
-        }
+        // The model's own file may be replaced by one that holds all of it.
+        let holds_all = !(file.is_source() || is_c || is_rust || options.slim);
+        let kept = self.load.files().filter(|&path| !holds_all || *path != self.load.model);
+        files::require_apart([&self.output], kept)?;
         if !(is_c || is_rust) {
             files::require_format(&self.output, "tflite")?;
         }
         let setup = Setup::new(file, &options, Purpose::Prepare)?;
         let prepared = setup.prepare()?;
         if prepared.model_had_changed() {
-            eprintln!(
+            notify(
                 "warning: the model has changed since it was prepared; unless you edited it, it is \
-                 damaged, so prepare the original"
+                 damaged, so prepare the original",
             );
         }
 
-        let mut out = streams::beside([&self.output]);
+        let mut out = Terminal(streams::beside([&self.output]));
         let mut output = OutputFile::create(&self.output)?;
         if is_c {
             let name = self.output.file_stem().unwrap_or_default().to_string_lossy();

@@ -112,6 +112,11 @@ impl LoadFlags {
         }
     }
 
+    /// The files that loading reads, which no output may replace.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.chip.iter().flat_map(|chip| &chip.path).chain([&self.model])
+    }
+
     /// Opens the model, and settles every option.
     ///
     /// # Errors

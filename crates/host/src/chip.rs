@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use arenite_prepare::host::{Cache, Memory};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -61,6 +61,9 @@ pub struct Chip {
     pub flash: Store,
     /// The fastest first.
     pub memories: Vec<Store>,
+    /// The file that describes it, unless it is built in.
+    #[serde(skip)]
+    pub path: Option<PathBuf>,
 }
 
 /// Flash, or a memory.
@@ -103,7 +106,10 @@ impl Chip {
         let plain = |name: &str| name.to_lowercase().replace(['-', '_'], "");
         match BUILT_IN.iter().find(|(known, _)| plain(known) == plain(name)) {
             Some((_, text)) => Self::parse(text),
-            None => Self::parse(&read(name.as_ref()).map_err(ChipError::Unknown)?),
+            None => {
+                let text = read(name.as_ref()).map_err(ChipError::Unknown)?;
+                Ok(Self { path: Some(name.into()), ..Self::parse(&text)? })
+            }
         }
     }
 
@@ -124,13 +130,13 @@ impl Chip {
     fn flaw(&self) -> Option<&'static str> {
         let is_positive = |number: f64| number.is_finite() && number > 0.0;
         let mut costs = self.memories.iter().chain([&self.flash]).filter_map(|store| store.cost);
-        let names = self.memories.iter().map(|memory| &memory.name);
+        let mut names = self.memories.iter().map(|memory| &memory.name);
         let mut texts = [&self.name, &self.source, &self.core].into_iter().chain(names.clone());
         if !is_positive(self.clock_mhz) || !is_positive(self.cycle_factor) {
             Some("clock and its cycle factor must be positive numbers")
         } else if self.name.is_empty() {
             Some("name must not be empty")
-        } else if self.memories.is_empty() || { names }.any(String::is_empty) {
+        } else if self.memories.is_empty() || names.any(String::is_empty) {
             Some("memories must be one or more, each with a name")
         } else if !costs.all(|cost| (1..=arenite::limits::COST).contains(&cost)) {
             Some("costs must be from 1 to 65536")

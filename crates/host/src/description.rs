@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use crate::backends::{self, SharedBackend};
+use crate::markup::Terminal;
 use crate::{ModelFile, names};
 
 /// A model at a glance. The names of the fields are the keys of its JSON.
@@ -74,7 +75,7 @@ pub struct Tensor {
     pub shape: Vec<u32>,
     /// The axes whose sizes the file leaves open.
     pub open_axes: Vec<usize>,
-    /// None if it is not quantized, and several if it is by channel.
+    /// Empty if it is not quantized, and several if it is by channel.
     pub scales: Vec<f32>,
     /// One for each scale.
     pub zero_points: Vec<i64>,
@@ -245,6 +246,7 @@ impl Description {
     /// # Errors
     /// Those of `out`.
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut out = Terminal(out);
         writeln!(out, "{} bytes, subgraphs: {}. {}", self.bytes, self.subgraphs, self.description)?;
         if let Some(settings) = &self.prepared {
             let mut chosen: Map<_, _> = serde_json::from_value(serde_json::to_value(settings)?)?;

@@ -1,5 +1,7 @@
 //! Text inside SVG, HTML and terminals.
 
+use std::io::{self, Write};
+
 /// Text that stays text between tags.
 pub fn escaped(text: &str) -> String {
     let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}');
@@ -26,6 +28,22 @@ pub fn for_terminal(text: &str) -> String {
         }
     }
     shown
+}
+
+/// A writer that passes all text through [`for_terminal`]. Each write must be whole characters, as
+/// those of `write!` are.
+#[derive(Debug)]
+pub struct Terminal<W>(pub W);
+
+impl<W: Write> Write for Terminal<W> {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.0.write_all(for_terminal(&String::from_utf8_lossy(text)).as_bytes())?;
+        Ok(text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Unicode's property `Bidi_Control`.

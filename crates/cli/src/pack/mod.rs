@@ -13,7 +13,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use arenite_flags::{choice, notify};
 use arenite_host::files::{self, OutputFile};
 use arenite_host::pack::{self, Layout, Method};
-use arenite_host::{markup, size};
+use arenite_host::{markup::Terminal, size};
 use arenite_plan::{Error, Outcome};
 use clap::Args;
 
@@ -100,8 +100,7 @@ impl Pack {
         }
         files::commit_all(svg_file.into_iter().chain(csv_file).collect())?;
         if prints && io::stdout().is_terminal() {
-            io::stdout()
-                .write_all(markup::for_terminal(&String::from_utf8_lossy(&csv)).as_bytes())?;
+            Terminal(io::stdout()).write_all(&csv)?;
         } else if prints {
             io::stdout().write_all(&csv)?;
         }

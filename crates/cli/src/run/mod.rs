@@ -87,7 +87,7 @@ impl Run {
             return self.listen(&paths);
         }
         let drawings = self.boxes.drawings(&paths)?;
-        let read = paths.iter().chain(&self.labels).chain([&self.load.model]);
+        let read = paths.iter().chain(&self.labels).chain(self.load.files());
         files::require_apart(self.output.iter().chain(&drawings), read)?;
         let setup = self.load.setup(Purpose::Run)?;
         // Loading clears the whole arena, so arrays that do not fit the model are refused first,
@@ -109,7 +109,7 @@ impl Run {
             !(converts || format.is_some() || resets || self.boxes.are_wanted()),
             "--reset and the flags for pictures, tables and boxes do not apply to sound; leave them out"
         );
-        let (outputs, labels) = (&self.output, self.labels.as_deref());
+        let (outputs, labels) = (&self.output, self.labels.as_ref());
         self.sound.run(&Request {
             load: &self.load,
             recordings,

@@ -1,5 +1,6 @@
 //! `arenite run` on recordings.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -74,7 +75,7 @@ pub(super) struct Request<'a> {
     pub load: &'a LoadFlags,
     pub recordings: &'a [PathBuf],
     pub outputs: &'a [PathBuf],
-    pub labels: Option<&'a Path>,
+    pub labels: Option<&'a PathBuf>,
     pub is_json: bool,
 }
 
@@ -97,8 +98,8 @@ impl SoundFlags {
         let Request { recordings, outputs, is_json, .. } = *request;
         ensure!(!recordings.is_empty(), "there is nothing to listen to; pass a WAV file with -i");
         let (manifest, load) = self.manifest(request.load)?;
-        let read = recordings.iter().chain(&self.preprocessor).chain([&load.model]);
-        files::require_apart(outputs, read)?;
+        let read = recordings.iter().chain(&self.preprocessor).chain(&self.manifest);
+        files::require_apart(outputs, read.chain(request.labels).chain(load.files()))?;
         let mut listener = self.listener(&load, manifest.as_ref())?;
 
         let interface = listener.model().interface();
@@ -141,7 +142,7 @@ impl SoundFlags {
         }
         held.map(HeldOutputs::commit).transpose()?;
         if is_json {
-            let json = serde_json::json!({ "recordings": all });
+            let json = BTreeMap::from([("recordings", all)]);
             serde_json::to_writer_pretty(&mut out, &json).map_err(io::Error::from)?;
             writeln!(out)?;
         }
@@ -200,7 +201,7 @@ impl SoundFlags {
         &self,
         listener: &Listener,
         manifest: Option<&Manifest>,
-        labels: Option<&Path>,
+        labels: Option<&PathBuf>,
     ) -> Result<Spotter> {
         let outputs = listener.model().interface().outputs.iter();
         let counts = Vec::from_iter(outputs.map(|port| port.elements()));

@@ -173,3 +173,17 @@ fn inspect_shows_signatures_state_and_open_axes() {
     folder.call("run fixed.tflite --shape 3x2", 0);
     assert!(folder.refusal("run fixed.tflite --shape 4x2").contains("[3, 2], not [4, 2]"));
 }
+
+#[test]
+fn a_memorys_name_in_a_prepared_file_does_not_steer_the_terminal() {
+    let folder = Folder::new();
+    for line in [
+        "prepare model.tflite -o named.tflite --memory a\x1B[2J\u{202E}b=1M --memory c=1M",
+        "prepare named.tflite -o again.tflite",
+        "audit named.tflite --details",
+        "inspect named.tflite",
+    ] {
+        let out = folder.call(line, 0).0;
+        assert!(out.contains("\\u{202e}b") && !out.contains(['\x1B', '\u{202E}']), "{out:?}");
+    }
+}

@@ -72,6 +72,8 @@ fn each_file_starts_afresh_and_is_named() {
     assert!(lines[0].starts_with("whistles.wav: Whistle ") && lines[0] == lines[2], "{out}");
     assert_eq!(lines[1], "quiet.wav: nothing heard; the highest score is Whistle 0.008 at 0.05 s");
     assert!(notes.contains("silence is added"), "{notes}");
+    // It is 2 of 255, with a float32's digits.
+    assert_eq!(folder.json(line)["recordings"][1]["highest"]["score"], 0.007843138);
 }
 
 #[test]

@@ -154,7 +154,11 @@ fn no_output_replaces_another_kind_of_file() {
     let source = format!("{model:?}").replace('[', "{").replace(']', "}");
     fs::write(folder.path("model.cc"), &source).unwrap();
     fs::write(folder.path("buffers.csv"), "id,lower,upper,size\na,0,1,8\n").unwrap();
+    fs::write(folder.path("board.toml"), arenite_host::chip::BUILT_IN[0].1).unwrap();
     for (line, words) in [
+        ("audit model.tflite --chip board.toml --html board.toml", "named twice"),
+        ("prepare model.tflite --chip board.toml -o board.toml", "named twice"),
+        ("run model.tflite --chip board.toml -o board.toml", "named twice"),
         ("run model.cc -o ./model.cc", "named twice"),
         ("prepare model.cc -o model.cc", "named twice"),
         ("audit model.tflite --html model.tflite", "named twice"),

@@ -8,7 +8,7 @@ use super::buffers::Kind;
 use super::estimate::{Estimate, Flash};
 use super::report::Report;
 use super::sweep::Point;
-use crate::markup::count;
+use crate::markup::{Terminal, count};
 
 const MOST_AT_PEAK: usize = 8;
 
@@ -18,6 +18,7 @@ impl Report {
     /// # Errors
     /// Those of `out`.
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        let out = &mut Terminal(out);
         self.verdict().iter().try_for_each(|line| writeln!(out, "{line}"))?;
         totals(self, out)?;
         fast_memory(self, out)
@@ -28,6 +29,7 @@ impl Report {
     /// # Errors
     /// Those of `out`.
     pub fn write_details(&self, out: &mut dyn Write) -> io::Result<()> {
+        let out = &mut Terminal(out);
         categories(self, out)?;
         peaks(self, out)?;
         segments(self, out)?;
