@@ -2,6 +2,13 @@
 //!
 //! Row `j` of a step is due at time `start + j * pitch`. A segment's clock stops at every multiple
 //! of its tick, and there each step in turn computes, as one band, the rows that have come due.
+//!
+//! ```text
+//! time     0   1   2   3   4   5   6   7   8     a tick of 4
+//! step 0   0       1       2       3       4     start 0, pitch 2
+//! step 1               0               1         start 3, pitch 4
+//! bands    |               |               |     0: 0..1 | 0: 1..3, 1: 0..1 | 0: 3..5, 1: 1..2
+//! ```
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -5,14 +5,25 @@ use std::fmt;
 use crate::contents::Contents;
 use crate::place::Place;
 
-/// Why a program was refused.
+/// Why a program was refused. Its message says where the fault showed, and what it is.
+///
+/// ```
+/// use arenite::{Interpreter, Model};
+///
+/// let file = std::fs::read("shapes.tflite")?;
+/// let error = arenite_check::check_stored(&Interpreter::builder(Model::new(&file)?), b"ARNP");
+/// assert_eq!(error.unwrap_err().to_string(), "the program: it is cut short");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{site}: {fault}")]
 #[non_exhaustive]
 pub struct Error {
     /// Where the fault showed. A buffer that is overwritten shows where it is next read.
+    #[doc(hidden)]
     pub site: Site,
     /// What it is.
+    #[doc(hidden)]
     pub fault: Fault,
 }
 

@@ -19,10 +19,15 @@ mod task;
 use arenite_interpreter::{Builder, Interpreter, OperatorSet, internals};
 use arenite_kernels::Backend;
 
+// The parts of an `Error`, for tests. They follow the format of programs, so they are not promised.
+#[doc(hidden)]
 pub use self::contents::{Contents, Owner};
 use self::dataflow::Dataflow;
-pub use self::error::{Error, Fault, Site};
+pub use self::error::Error;
+#[doc(hidden)]
+pub use self::error::{Fault, Site};
 use self::format::Program;
+#[doc(hidden)]
 pub use self::place::{Place, Region};
 use self::ports::Interface;
 use self::task::Task;
@@ -44,6 +49,16 @@ pub fn check_loaded<B: Backend, S: OperatorSet, Loaded>(
 /// Checks a stored program: the bytes of a prepared file's metadata entry `arenite.program`.
 ///
 /// `builder` has the original model, and the backend and the options that it was prepared with.
+///
+/// ```
+/// use arenite::{Interpreter, Model};
+///
+/// let file = std::fs::read("shapes.tflite")?;
+/// let prepared = arenite_prepare::Preparation::new(&file).prepare()?;
+/// let program = Model::new(prepared.bytes())?.metadata("arenite.program").unwrap();
+/// arenite_check::check_stored(&Interpreter::builder(Model::new(&file)?), program.bytes())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 ///
 /// # Errors
 /// The first thing that is wrong with the program.
