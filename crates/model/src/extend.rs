@@ -140,7 +140,7 @@ impl Writer<'_> {
             Some((old, offset)) => {
                 let start = self.table(from, 24, &[0, 8, 16]);
                 self.set(start + 8, &offset.wrapping_add(self.base as u64).to_le_bytes());
-                self.set(start + 16, &old.get::<u64>(slot::buffer::OFFSET + 1).to_le_bytes());
+                self.set(start + 16, &old.get::<u64>(slot::buffer::SIZE).to_le_bytes());
             }
         }
     }

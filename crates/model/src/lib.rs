@@ -14,7 +14,8 @@ mod operator;
 mod options_tag;
 mod raw;
 mod signature;
-mod slot;
+#[doc(hidden)]
+pub mod slot;
 mod table;
 mod tensor;
 mod tensor_type;

@@ -18,11 +18,6 @@ pub struct Operator<'a> {
 }
 
 impl<'a> Operator<'a> {
-    /// A slot that the schema's `OperatorCode` does not have. A slim file keeps the true code there,
-    /// and shows other runtimes a custom operator, so that they refuse it.
-    #[doc(hidden)]
-    pub const TRUE_CODE: u8 = 15;
-
     /// Which operator it is.
     pub fn builtin(&self) -> Builtin {
         // Old files set only the 8-bit field; new ones cap it at 127.
@@ -55,7 +50,7 @@ impl<'a> Operator<'a> {
 
     /// Its member of the schema's union `BuiltinOptions`. Those of another operator count as absent.
     pub fn options(&self) -> Options<'a> {
-        let tag = self.table.get(slot::operator::OPTIONS - 1);
+        let tag = self.table.get(slot::operator::OPTIONS_TYPE);
         let tag = if options_tag::suits(tag, self.builtin()) { tag } else { 0 };
         let table =
             self.table.table(slot::operator::OPTIONS).ok().filter(|_| tag != 0).unwrap_or_default();
@@ -72,8 +67,8 @@ impl<'a> Operator<'a> {
     fn code(&self) -> Table<'a> {
         let index = self.table.get::<u32>(slot::operator::CODE) as usize;
         let shown = self.table.tables_at(self.codes).at(index).unwrap_or_default();
-        if shown.has(Self::TRUE_CODE) {
-            shown.table(Self::TRUE_CODE).unwrap_or(shown)
+        if shown.has(slot::code::TRUE_CODE) {
+            shown.table(slot::code::TRUE_CODE).unwrap_or(shown)
         } else {
             shown
         }

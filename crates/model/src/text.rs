@@ -33,7 +33,7 @@ impl PartialEq<&str> for Text<'_> {
 }
 
 /// The controls, and Unicode's `Bidi_Control`, which can make a terminal reverse the rest of a line.
-fn steers(c: char) -> bool {
+fn is_control(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }
@@ -42,7 +42,7 @@ impl fmt::Display for Text<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for chunk in self.0.utf8_chunks() {
             for c in chunk.valid().chars() {
-                f.write_char(if steers(c) { char::REPLACEMENT_CHARACTER } else { c })?;
+                f.write_char(if is_control(c) { char::REPLACEMENT_CHARACTER } else { c })?;
             }
             if !chunk.invalid().is_empty() {
                 f.write_char(char::REPLACEMENT_CHARACTER)?;

@@ -24,14 +24,17 @@ pub enum Error {
     )]
     #[non_exhaustive]
     StoredOptions(String),
-    /// The interpreter reads a part of the model that a slim file has no place for.
+    /// The interpreter reads a part of the model that a slim file has no place for, or the model is
+    /// over 1 GiB.
     #[error("a slim file cannot hold all of this model; prepare it without making it slim")]
+    #[non_exhaustive]
     NotSlim,
     /// The weights of a slim file cannot be put back in order.
     #[error(
         "the file's packed weights are damaged or from a later release; update arenite, or \
          prepare the original model"
     )]
+    #[non_exhaustive]
     UnknownPacking,
     /// A shape or a signature does not suit the model, or a shape depends on values.
     #[error("{0}")]

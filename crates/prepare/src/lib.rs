@@ -3,6 +3,7 @@
 
 mod archive;
 mod error;
+mod flatbuffer;
 mod header;
 mod memory;
 mod preparation;

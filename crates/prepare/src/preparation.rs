@@ -200,9 +200,8 @@ impl<'a> Preparation<'a> {
         let resolved = resolve(Model::new(original)?, &self.choices)?;
         let original = resolved.as_deref().unwrap_or(original);
         let rewrite = || {
-            let (earlier, kernels) =
-                (Savings::of(Model::new(self.file)?), (self.backend, self.custom_operators));
-            slim::rewrite(Model::new(original)?, earlier, kernels, &settings)
+            let (model, earlier) = (Model::new(original)?, Savings::of(Model::new(self.file)?));
+            slim::rewrite(model, earlier, self.backend, self.custom_operators, &settings)
         };
         let (slim, saved) = settings.slim.then(rewrite).transpose()?.unzip();
         let original = slim.as_deref().unwrap_or(original);

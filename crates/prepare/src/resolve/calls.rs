@@ -1,12 +1,12 @@
 //! Which subgraphs run: composites become their decompositions, and what nothing calls is dropped.
 
 use arenite::model::limits::{OPERATORS, TENSORS};
+use arenite::model::slot;
 use arenite::{Builtin, limits};
 
 use super::graph::{Graph, Operator};
 
-/// The slots of the operator's second union of options, and of a composite's subgraph.
-const OPTIONS_2: u8 = 12;
+/// Among a composite's options, the index of its subgraph.
 const DECOMPOSITION: u8 = 1;
 
 /// Returns whether there was any. It leaves those that would take the model past its limits.
@@ -19,7 +19,8 @@ pub(super) fn inline_composites(graphs: &mut [Graph<'_>]) -> bool {
     for graph in graphs {
         for _ in 0..limits::SUBGRAPH_DEPTH {
             for operator in std::mem::take(&mut graph.operators) {
-                let options = operator.source.and_then(|(table, _)| table.table(OPTIONS_2));
+                let options =
+                    operator.source.and_then(|(table, _)| table.table(slot::operator::OPTIONS_2));
                 let callee = options
                     .filter(|_| is_composite(&operator))
                     .and_then(|it| decompositions.get(it.get::<u32>(DECOMPOSITION) as usize));
@@ -42,10 +43,13 @@ fn inline<'a>(
     if (arguments.len(), composite.outputs.len()) != (callee.inputs.len(), callee.outputs.len()) {
         return None;
     }
-    let operands = callee.operators.iter().map(|operator| 1 + operator.inputs.len() / 8);
-    *room = room.checked_sub(callee.tensors.len() + operands.sum::<usize>())?;
+    // An operator with many operands counts as several.
+    let sizes = callee.operators.iter().map(|it| 1 + (it.inputs.len() + it.outputs.len()) / 8);
+    *room = room.checked_sub(callee.tensors.len() + sizes.sum::<usize>())?;
+    // For each of the callee's tensors, its index in `graph`.
     let mut names = vec![None; callee.tensors.len()];
     callee.inputs.iter().zip(arguments).for_each(|(&inner, outer)| names[inner] = Some(outer));
+    // A result that is also a parameter, a constant or another result needs a copy.
     let mut copied = Vec::new();
     for (&inner, &outer) in callee.outputs.iter().zip(&composite.outputs) {
         if names[inner].is_none() && callee.tensors[inner].data.is_empty() {

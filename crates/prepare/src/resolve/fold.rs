@@ -11,6 +11,7 @@ use super::write;
 
 /// A larger result is left to the device, where it takes no flash.
 const MOST_ELEMENTS: usize = 64;
+const MOST_OPERANDS: usize = 64;
 
 /// Those that shapes go through. They have no effect, and only numbers for options.
 #[rustfmt::skip]
@@ -31,18 +32,18 @@ fn is_small(tensor: &Tensor<'_>) -> bool {
         && tensor.elements() <= MOST_ELEMENTS
 }
 
-/// Makes the outputs of `operator` constants, if they are known. Returns whether it did.
-pub(super) fn fold(graph: &mut Graph<'_>, operator: &Operator<'_>) -> bool {
-    if let Some((output, data)) = unscaled_zeros(graph, operator) {
-        graph.tensors[output].data = data.into();
-        return true;
-    }
+/// Makes the outputs of `operator` constants, if they are known and there is `room` for their
+/// bytes. Returns whether it did.
+pub(super) fn fold(graph: &mut Graph<'_>, operator: &Operator<'_>, room: &mut usize) -> bool {
     let is_free = |index: &usize| {
         let tensor = &graph.tensors[*index];
         is_small(tensor) && tensor.data.is_empty() && !tensor.is_variable()
     };
-    let known = operator.outputs.iter().all(is_free).then(|| results(graph, operator)).flatten();
-    let Some(results) = known else { return false };
+    let computed = || operator.outputs.iter().all(is_free).then(|| results(graph, operator))?;
+    let zeros = unscaled_zeros(graph, operator).map(|zeros| vec![zeros]);
+    let Some(results) = zeros.or_else(computed) else { return false };
+    let Some(left) = room.checked_sub(results.iter().map(Vec::len).sum()) else { return false };
+    *room = left;
     for (&output, data) in operator.outputs.iter().zip(results) {
         graph.tensors[output].data = data.into();
     }
@@ -50,7 +51,7 @@ pub(super) fn fold(graph: &mut Graph<'_>, operator: &Operator<'_>) -> bool {
 }
 
 /// The converter gives a FILL of zeros the scale 0, which only a constant may have.
-fn unscaled_zeros(graph: &Graph<'_>, operator: &Operator<'_>) -> Option<(usize, Vec<u8>)> {
+fn unscaled_zeros(graph: &Graph<'_>, operator: &Operator<'_>) -> Option<Vec<u8>> {
     let (&[output], value) = (&operator.outputs[..], graph.input(operator, 1)?) else {
         return None;
     };
@@ -59,7 +60,7 @@ fn unscaled_zeros(graph: &Graph<'_>, operator: &Operator<'_>) -> Option<(usize, 
         && (tensor.affine == Some((0.0, 0)) && matches!(tensor.element, Int8 | Int16))
         && (tensor.open.is_empty() && tensor.data.is_empty() && tensor.elements() <= 1 << 12)
         && (value.is_constant() && value.data.iter().all(|&byte| byte == 0));
-    is_zeros.then(|| (output, vec![0; tensor.elements() * tensor.element.bits() / 8]))
+    is_zeros.then(|| vec![0; tensor.bytes()])
 }
 
 /// The arithmetic on lists of sizes that the interpreter has no kernel for.
@@ -96,6 +97,7 @@ fn integers(operator: &Operator<'_>, inputs: &[&Tensor<'_>]) -> Option<Vec<i64>>
     }
 }
 
+/// The data of each output.
 fn results(graph: &Graph<'_>, operator: &Operator<'_>) -> Option<Vec<Vec<u8>>> {
     let inputs: Vec<_> =
         (0..operator.inputs.len()).map(|at| graph.input(operator, at)).collect::<Option<_>>()?;
@@ -118,11 +120,18 @@ fn results(graph: &Graph<'_>, operator: &Operator<'_>) -> Option<Vec<Vec<u8>>> {
         return fits.then(|| {
             vec![values.iter().flat_map(|it| it.to_le_bytes().into_iter().take(width)).collect()]
         });
-    } else if !is_known || !FOLDED.contains(&operator.builtin) || inputs.len() + outputs.len() > 64
-    {
-        return None;
     }
+    let is_short = inputs.len() + outputs.len() <= MOST_OPERANDS;
+    (is_known && is_short && FOLDED.contains(&operator.builtin))
+        .then(|| interpreted(operator, &inputs, &outputs))?
+}
 
+/// Runs a model that has only this operator.
+fn interpreted(
+    operator: &Operator<'_>,
+    inputs: &[&Tensor<'_>],
+    outputs: &[&Tensor<'_>],
+) -> Option<Vec<Vec<u8>>> {
     let mut alone = Graph::default();
     let mut copy = |it: &&Tensor<'_>| {
         alone.add(Tensor {
@@ -139,8 +148,7 @@ fn results(graph: &Graph<'_>, operator: &Operator<'_>) -> Option<Vec<Vec<u8>>> {
     let (file, mut memory) = (write::alone(alone), vec![MaybeUninit::uninit(); 1 << 16]);
     let builder = Interpreter::builder(Model::new(&file).ok()?);
     let mut interpreter = builder.build(&mut Single::new(&mut memory[..])).ok()?;
-    let mut results: Vec<_> =
-        outputs.iter().map(|it| vec![0; it.elements() * it.element.bits() / 8]).collect();
+    let mut results: Vec<_> = outputs.iter().map(|it| vec![0; it.bytes()]).collect();
     let mut buffers: Vec<_> = results.iter_mut().map(|bytes| Output::bytes(bytes)).collect();
     interpreter.start(&[], &mut buffers).ok()?.finish().ok()?;
     Some(results)

@@ -2,14 +2,8 @@
 
 use std::borrow::Cow;
 
-use arenite::model::{self, RawTable, Vector};
+use arenite::model::{self, RawTable, Vector, slot};
 use arenite::{Builtin, Model, TensorType};
-
-/// The slots of the schema's fields that the reader has no method for.
-const SUBGRAPHS: u8 = 2;
-const TENSORS: u8 = 0;
-const OPERATORS: u8 = 3;
-const HAS_RANK: u8 = 8;
 
 #[derive(Clone, Default)]
 pub(super) struct Graph<'a> {
@@ -50,12 +44,24 @@ impl<'a> Graph<'a> {
     pub(super) fn all_of(model: Model<'a>) -> Vec<Self> {
         let read = |(table, graph): (RawTable<'a>, model::Subgraph<'a>)| Self {
             source: Some(table),
-            tensors: table.tables(TENSORS).zip(graph.tensors()).map(Tensor::read).collect(),
-            operators: table.tables(OPERATORS).zip(graph.operators()).map(Operator::read).collect(),
+            tensors: table
+                .tables(slot::subgraph::TENSORS)
+                .zip(graph.tensors())
+                .map(Tensor::read)
+                .collect(),
+            operators: table
+                .tables(slot::subgraph::OPERATORS)
+                .zip(graph.operators())
+                .map(Operator::read)
+                .collect(),
             inputs: indices(graph.inputs()).flatten().collect(),
             outputs: indices(graph.outputs()).flatten().collect(),
         };
-        RawTable::root(model).tables(SUBGRAPHS).zip(model.subgraphs()).map(read).collect()
+        RawTable::root(model)
+            .tables(slot::model::SUBGRAPHS)
+            .zip(model.subgraphs())
+            .map(read)
+            .collect()
     }
 
     pub(super) fn add(&mut self, tensor: Tensor<'a>) -> usize {
@@ -124,7 +130,7 @@ impl<'a> Tensor<'a> {
             element: tensor.element_type(),
             shape: tensor.shape().iter().collect(),
             open: if is_open { signature.iter().map(|size| size < 0).collect() } else { vec![] },
-            has_rank: table.get(HAS_RANK) || !tensor.shape().is_empty(),
+            has_rank: table.get(slot::tensor::HAS_RANK) || !tensor.shape().is_empty(),
             data: tensor.data().unwrap_or_default().bytes().into(),
             affine: scale.map(|scale| (scale, quantization.zero_points().get(0).unwrap_or(0))),
         }
@@ -148,11 +154,15 @@ impl<'a> Tensor<'a> {
         self.shape.iter().fold(1, |count, &size| count.saturating_mul(size as usize))
     }
 
+    /// Those of its elements, if none is narrower than a byte.
+    pub(super) fn bytes(&self) -> usize {
+        self.elements().saturating_mul(self.element.bits() / 8)
+    }
+
     /// Whether its data are its values.
     pub(super) fn is_constant(&self) -> bool {
-        let bytes = self.elements().saturating_mul(self.element.bits() / 8);
         let is_plain = !self.is_variable() && !self.is_sparse();
-        is_plain && self.element.bits() >= 8 && self.data.len() == bytes
+        is_plain && self.element.bits() >= 8 && self.data.len() == self.bytes()
     }
 
     /// The values of a short constant of integers, limited to the range of an `i32`.

@@ -9,7 +9,10 @@ use super::rules::shape_of;
 use super::{fold, rules, updates};
 
 /// The parameters of a subgraph that may become constants. Each takes a pass over its operators.
-const SUBSTITUTED: usize = 64;
+const MOST_SUBSTITUTED: usize = 64;
+
+/// Of all folded constants together.
+const MOST_FOLDED_BYTES: usize = 1 << 26;
 
 struct Inference<'g, 'a> {
     graphs: &'g mut [Graph<'a>],
@@ -18,6 +21,8 @@ struct Inference<'g, 'a> {
     is_visited: Vec<bool>,
     /// The operators that call each subgraph.
     calls: Vec<usize>,
+    /// The bytes that are left for folded constants.
+    room: usize,
     outcome: Outcome,
 }
 
@@ -31,13 +36,18 @@ pub(super) struct Outcome {
 
 /// Starts at the first subgraph, whose inputs have their shapes.
 pub(super) fn infer(graphs: &mut [Graph<'_>]) -> Outcome {
-    let (is_visited, lists, outcome) =
-        (vec![false; graphs.len()], Lists::default(), <_>::default());
     let mut calls = vec![0; graphs.len()];
     for callee in graphs.iter().flat_map(|graph| &graph.operators).flat_map(Operator::callees) {
         calls.get_mut(callee).into_iter().for_each(|count| *count += 1);
     }
-    let mut inference = Inference { graphs, lists, is_visited, calls, outcome };
+    let mut inference = Inference {
+        is_visited: vec![false; graphs.len()],
+        graphs,
+        lists: Lists::default(),
+        calls,
+        room: MOST_FOLDED_BYTES,
+        outcome: Outcome::default(),
+    };
     inference.walk(0, 0);
     inference.outcome.has_changed |= inference.lists.replace(inference.graphs);
     inference.outcome
@@ -46,15 +56,15 @@ pub(super) fn infer(graphs: &mut [Graph<'_>]) -> Outcome {
 impl<'a> Inference<'_, 'a> {
     fn walk(&mut self, index: usize, depth: usize) {
         self.is_visited[index] = true;
-        let mut makers = updates::Makers::default();
+        let mut producers = updates::Producers::default();
         for operator in std::mem::take(&mut self.graphs[index].operators) {
             let graph = &mut self.graphs[index];
-            let update = makers.update(graph, &operator);
+            let update = producers.row_update(graph, &operator);
             self.outcome.has_changed |= update.is_some();
             for operator in update.unwrap_or(vec![operator]) {
                 let graph = &mut self.graphs[index];
                 if !graph.has_fixed_inputs(&operator) {
-                    makers.note(graph, operator);
+                    producers.append(graph, operator);
                     continue;
                 }
                 let shapes = match operator.builtin {
@@ -65,17 +75,17 @@ impl<'a> Inference<'_, 'a> {
                         .or_else(|| rules::output_shapes(graph, &operator)),
                 };
                 for (&output, shape) in operator.outputs.iter().zip(shapes.unwrap_or_default()) {
-                    // Exporters of detectors call these scalars.
+                    // Exporters give a detector's outputs no shape, but claim that they have a rank.
                     let tensor = &mut self.graphs[index].tensors[output];
                     tensor.has_rank &=
                         operator.custom_code() != rules::DETECTION || !tensor.shape.is_empty();
                     self.settle(index, output, &shape);
                 }
                 let graph = &mut self.graphs[index];
-                if fold::fold(graph, &operator) {
+                if fold::fold(graph, &operator, &mut self.room) {
                     self.outcome.has_changed = true;
                 } else {
-                    makers.note(graph, operator);
+                    producers.append(graph, operator);
                 }
             }
         }
@@ -126,15 +136,17 @@ impl<'a> Inference<'_, 'a> {
                 continue;
             }
             for (at, parameter) in self.graphs[callee].inputs.clone().into_iter().enumerate() {
-                let argument = self.graphs[caller].tensors[*arguments.get(at)?].clone();
-                self.settle(callee, parameter, &shape_of(&argument));
+                let shape = shape_of(&self.graphs[caller].tensors[*arguments.get(at)?]);
+                self.settle(callee, parameter, &shape);
                 self.lists.share((caller, arguments[at]), (callee, parameter));
+                let argument = &self.graphs[caller].tensors[arguments[at]];
                 if is_invariant[at]
                     && argument.integers().is_some()
                     && self.calls[callee] == 1
-                    && at < SUBSTITUTED
+                    && at < MOST_SUBSTITUTED
                 {
-                    substitute(&mut self.graphs[callee], parameter, argument);
+                    let constant = argument.clone();
+                    substitute(&mut self.graphs[callee], parameter, constant);
                 }
             }
             self.walk(callee, depth + 1);

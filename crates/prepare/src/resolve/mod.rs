@@ -1,13 +1,14 @@
 //! Settles what a converter left for run time, and so gives a model that a device can load.
 //!
 //! ```text
-//! file ─ signature ─ sparse weights ─ composites ─ shapes, folding, lists, updates ─ types ─▶ file
+//! file ─ signature ─ composites ─ sparse weights ─ shapes, folding, lists, updates ─ types ─▶ file
 //! ```
 //!
 //! The result has only standard operators and fixed shapes. Its tensors keep their indices, and it
 //! ends with the old file, whose weights and labels it shares.
 
 mod calls;
+mod choices;
 mod fold;
 mod graph;
 mod infer;
@@ -15,6 +16,7 @@ mod lists;
 mod lookups;
 mod resolver;
 mod rules;
+mod sizes;
 mod sparse;
 #[cfg(test)]
 mod tests;
@@ -22,4 +24,5 @@ mod types;
 mod updates;
 mod write;
 
-pub use self::resolver::{Choices, InputName, resolve};
+pub use self::choices::{Choices, InputName};
+pub use self::resolver::resolve;

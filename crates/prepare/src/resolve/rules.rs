@@ -31,6 +31,7 @@ pub(super) fn shape_of(tensor: &Tensor<'_>) -> Shape {
     tensor.shape.iter().copied().map(i64::from).collect()
 }
 
+/// An operator, with the graph that has its operands.
 struct Site<'s, 'a> {
     graph: &'s Graph<'a>,
     operator: &'s Operator<'a>,
@@ -64,7 +65,7 @@ impl Site<'_, '_> {
         self.graph.input(self.operator, position).map(shape_of)
     }
 
-    fn sized<const N: usize>(&self, position: usize) -> Option<[i64; N]> {
+    fn dimensions<const N: usize>(&self, position: usize) -> Option<[i64; N]> {
         self.input(position)?.try_into().ok()
     }
 
@@ -161,18 +162,18 @@ impl Site<'_, '_> {
     fn layer(&self, mut shape: Shape) -> Option<Shape> {
         match self.operator.builtin {
             B::CONV_2D => {
-                let [channels, height, width, _] = self.sized(1)?;
-                return self.slid([height, width], Some(4), Some(channels));
+                let [channels, height, width, _] = self.dimensions(1)?;
+                return self.windowed([height, width], Some(4), Some(channels));
             }
             B::DEPTHWISE_CONV_2D => {
-                let [_, height, width, channels] = self.sized(1)?;
-                return self.slid([height, width], Some(5), Some(channels));
+                let [_, height, width, channels] = self.dimensions(1)?;
+                return self.windowed([height, width], Some(5), Some(channels));
             }
             B::AVERAGE_POOL_2D | B::MAX_POOL_2D | B::L2_POOL_2D => {
-                return self.slid([self.number(4), self.number(3)], None, None);
+                return self.windowed([self.number(4), self.number(3)], None, None);
             }
             B::FULLY_CONNECTED => {
-                let [units, depth] = self.sized(1)?;
+                let [units, depth] = self.dimensions(1)?;
                 if !self.flag(2) {
                     return Some(vec![count(&shape)?.checked_div(depth)?, units]);
                 }
@@ -185,14 +186,17 @@ impl Site<'_, '_> {
                 let matrix = [left[usize::from(self.flag(0))], right[usize::from(!self.flag(1))]];
                 return Some([&broadcast(a, b)[..], &matrix].concat());
             }
-            B::UNIDIRECTIONAL_SEQUENCE_LSTM => *shape.last_mut()? = self.sized::<2>(8)?[1],
-            B::SVDF => *shape.last_mut()? = self.sized::<2>(1)?[0].checked_div(self.number(0))?,
+            B::UNIDIRECTIONAL_SEQUENCE_LSTM => *shape.last_mut()? = self.dimensions::<2>(8)?[1],
+            B::SVDF => {
+                *shape.last_mut()? = self.dimensions::<2>(1)?[0].checked_div(self.number(0))?
+            }
             B::RESIZE_BILINEAR | B::RESIZE_NEAREST_NEIGHBOR => {
-                let ([batches, _, _, depth], sizes) = (self.sized(0)?, self.values(1)?);
+                let ([batches, _, _, depth], sizes) = (self.dimensions(0)?, self.values(1)?);
                 return Some([&[batches], &sizes[..], &[depth]].concat());
             }
             B::SPACE_TO_DEPTH | B::DEPTH_TO_SPACE => {
-                let ([batches, height, width, depth], block) = (self.sized(0)?, self.number(0));
+                let ([batches, height, width, depth], block) =
+                    (self.dimensions(0)?, self.number(0));
                 let area = count(&[block, block]).filter(|&area| area > 0)?;
                 return Some(match self.operator.builtin {
                     B::SPACE_TO_DEPTH => vec![batches, height / block, width / block, depth * area],
@@ -218,8 +222,13 @@ impl Site<'_, '_> {
 
     /// A window that slides over an image. Its options start with the padding and the strides, and
     /// have the width before the height.
-    fn slid(&self, filter: [i64; 2], dilations: Option<u8>, depth: Option<i64>) -> Option<Shape> {
-        let [batches, height, width, channels] = self.sized(0)?;
+    fn windowed(
+        &self,
+        filter: [i64; 2],
+        dilations: Option<u8>,
+        depth: Option<i64>,
+    ) -> Option<Shape> {
+        let [batches, height, width, channels] = self.dimensions(0)?;
         let along = |size: i64, filter: i64, nth: u8| {
             let dilation = dilations.map_or(1, |slot| self.operator.option(slot + nth, 1i32));
             let reach = if self.flag(0) { (filter - 1) * i64::from(dilation) } else { 0 };

@@ -6,12 +6,20 @@
 use std::borrow::Cow;
 
 use arenite::Builtin;
-use arenite::model::{RawTable, limits::RANK};
+use arenite::model::{RawTable, limits::RANK, slot};
 
 use super::graph::{Graph, Tensor};
 
-/// The slot of a tensor's `SparsityParameters`.
-const SPARSITY: u8 = 6;
+/// The slots of the schema's `SparsityParameters`.
+const TRAVERSAL_ORDER: u8 = 0;
+const BLOCK_MAP: u8 = 1;
+const LEVELS: u8 = 2;
+
+/// Those of a level, its `DimensionMetadata`. The last two are the types of unions.
+const FORMAT: u8 = 0;
+const DENSE_SIZE: u8 = 1;
+const SEGMENTS: u8 = 2;
+const INDICES: u8 = 4;
 
 /// Of all expanded constants together.
 const MOST_BYTES: usize = 1 << 26;
@@ -47,8 +55,8 @@ pub(super) fn densify(graphs: &mut [Graph<'_>]) -> bool {
 /// limits the time too.
 fn expanded(tensor: &Tensor<'_>, room: &mut usize) -> Option<Vec<u8>> {
     let ((table, _), stored) = (tensor.source.filter(|_| tensor.is_sparse())?, &tensor.data);
-    let (sparsity, width) = (table.table(SPARSITY)?, tensor.element.bits() / 8);
-    let bytes = tensor.elements().checked_mul(width).filter(|&bytes| bytes != 0)?;
+    let (sparsity, width) = (table.table(slot::tensor::SPARSITY)?, tensor.element.bits() / 8);
+    let bytes = Some(tensor.bytes()).filter(|&bytes| bytes != 0)?;
     *room = room.checked_sub(bytes)?;
     let positions = positions(sparsity, &tensor.shape, tensor.elements())?;
     let (mut data, values) = (vec![0; bytes], stored.get(..positions.len() * width)?);
@@ -60,8 +68,9 @@ fn expanded(tensor: &Tensor<'_>, room: &mut usize) -> Option<Vec<u8>> {
 
 /// Where each stored value lies among the `elements` of a tensor of this `shape`.
 fn positions(sparsity: RawTable<'_>, shape: &[u32], elements: usize) -> Option<Vec<u32>> {
-    let (order, blocked_axes) = (sparsity.list::<u32>(0), sparsity.list::<u32>(1));
-    let levels: Vec<_> = order.iter().zip(sparsity.tables(2)).take(2 * RANK).collect();
+    let (order, blocked_axes) =
+        (sparsity.list::<u32>(TRAVERSAL_ORDER), sparsity.list::<u32>(BLOCK_MAP));
+    let levels: Vec<_> = order.iter().zip(sparsity.tables(LEVELS)).take(2 * RANK).collect();
     if levels.len() != shape.len() + blocked_axes.len() {
         return None;
     }
@@ -69,26 +78,27 @@ fn positions(sparsity: RawTable<'_>, shape: &[u32], elements: usize) -> Option<V
     let blocked_axis = |number: u32| blocked_axes.get((number as usize).checked_sub(shape.len())?);
     let block_size = |axis| {
         let inner = levels.iter().find(|(number, _)| blocked_axis(*number) == Some(axis));
-        inner.map_or(1, |(_, level)| level.get::<u32>(1))
+        inner.map_or(1, |(_, level)| level.get::<u32>(DENSE_SIZE))
     };
     let mut positions = vec![0u32];
     for &(number, level) in &levels {
         let (axis, step) = blocked_axis(number).map_or((number, block_size(number)), |it| (it, 1));
         let (size, inner) = shape.get(axis as usize..)?.split_first()?;
-        let (stride, is_dense) = (inner.iter().product::<u32>(), level.get::<u8>(0) == 0);
+        let (stride, is_dense) = (inner.iter().product::<u32>(), level.get::<u8>(FORMAT) == 0);
         let mut children = Vec::new();
         for (node, &start) in positions.iter().enumerate() {
             let entries = match is_dense {
-                true => 0..level.get(1),
-                false => number_in(level, 2, node)?..number_in(level, 2, node + 1)?,
+                true => 0..level.get(DENSE_SIZE),
+                false => number_in(level, SEGMENTS, node)?..number_in(level, SEGMENTS, node + 1)?,
             };
             for entry in entries {
-                let index = if is_dense { entry } else { number_in(level, 4, entry as usize)? };
+                let index =
+                    if is_dense { entry } else { number_in(level, INDICES, entry as usize)? };
                 let index = index.checked_mul(step).filter(|index| index < size)?;
                 children.push(start.checked_add(index * stride)?);
-            }
-            if children.len() > elements {
-                return None;
+                if children.len() > elements {
+                    return None;
+                }
             }
         }
         positions = children;

@@ -1,11 +1,12 @@
 use std::mem::MaybeUninit;
 
 use arenite::TensorType::{self, Bool, Float32, Int16, Int32, Uint8, Variant};
+use arenite::model::{RawTable, slot};
 use arenite::{Builtin as B, Goal, Input, Interpreter, Io, Model, Output, ProblemKind, Single};
 use arenite_testkit::catalog::{self, constant, custom, list, op, tensor};
 use arenite_testkit::{Element, File, Graph, Id, Operator, Tensor, Value, bytes_of, values_of};
 
-use super::{Choices, InputName, graph, infer, resolve};
+use super::{Choices, InputName, fold, graph, infer, resolve, types};
 use crate::Preparation;
 
 /// A tensor as the converter writes one whose sizes of -1 are open.
@@ -154,6 +155,21 @@ fn a_shape_that_does_not_suit_is_no_damage() {
 }
 
 #[test]
+fn an_image_that_shrinks_to_nothing_is_blamed_on_its_shape() {
+    let mut graph = Graph::new();
+    let image = || open(Float32, &[1, -1, -1, 1]);
+    let (x, y) = (graph.input(image()), graph.output(image()));
+    // No padding, strides of 1, and a window of 2 by 2.
+    let options = (0..).zip([1, 1, 1, 2, 2]);
+    let pool = Operator::new(B::MAX_POOL_2D, &[x], &[y]);
+    graph.operator(options.fold(pool, |pool, (slot, value)| pool.option(slot, value)));
+    let message = resolved(&graph.build(), &Choices::default()).unwrap_err();
+    assert!(message.starts_with("a MAX_POOL_2D does not fit input 0"), "{message}");
+    let file = resolved(&graph.build(), &shaped(&[1, 2, 2, 1])).unwrap();
+    assert_eq!(run::<f32, f32>(&file, &[1.0, 4.0, 3.0, 2.0]).0, [4.0]);
+}
+
+#[test]
 fn a_closed_axis_that_contradicts_the_inputs_is_damage() {
     let mut graph = Graph::new();
     let x = graph.input(open(Float32, &[-1, 4]));
@@ -174,6 +190,21 @@ fn a_slice_whose_size_depends_on_values_is_refused() {
     let part = apply(&mut graph, B::SLICE, &[rows, start, size], open(Int32, &[-1]));
     graph.mark_output(part);
     assert!(resolved(&graph.build(), &<_>::default()).unwrap_err().contains("depends on values"));
+}
+
+#[test]
+fn other_sizes_that_the_inputs_decide_are_refused() {
+    for builtin in [B::FILL, B::BROADCAST_TO, B::TILE] {
+        let mut graph = Graph::new();
+        let input = graph.input(Tensor::new(Int32, &[1]));
+        let sizes = apply(&mut graph, B::ADD, &[input, input], Tensor::new(Int32, &[1]));
+        let value = graph.tensor(Tensor::list(&[7.0f32]));
+        let inputs = if builtin == B::FILL { [sizes, value] } else { [value, sizes] };
+        let copies = apply(&mut graph, builtin, &inputs, open(Float32, &[-1]).named("copies"));
+        graph.mark_output(copies);
+        let message = resolved(&graph.build(), &<_>::default()).unwrap_err();
+        assert!(message.contains(&format!("{builtin} \"copies\" depends on values")), "{message}");
+    }
 }
 
 /// A loop that writes the square of each row of its input to a sequence, as Keras's layers do.
@@ -289,6 +320,59 @@ fn a_signature_chooses_the_subgraph() {
 }
 
 #[test]
+fn constants_reach_the_branches_of_any_signature() {
+    let [first, second] = [7.0f32, 8.0].map(|value| {
+        let mut graph = Graph::new();
+        let sizes = graph.input(Tensor::new(Int32, &[1]));
+        let value = graph.tensor(Tensor::constant(&[], &[value]));
+        let copies = apply(&mut graph, B::FILL, &[sizes, value], open(Float32, &[-1]));
+        graph.mark_output(copies);
+        graph
+    });
+    let mut caller = Graph::new();
+    let inputs = [caller.input(Tensor::new(Bool, &[1])), caller.tensor(Tensor::list(&[3]))];
+    let output = caller.output(open(Float32, &[-1]));
+    caller.operator(Operator::new(B::IF, &inputs, &[output]).option(0, 2).option(1, 3));
+    let signatures = Value::Tables(vec![Value::Table(vec![(2, "fill".into()), (4, 1.into())])]);
+    let file = File::new(Graph::new()).subgraph(caller).subgraph(first).subgraph(second);
+    let choices = Choices { signature: Some("fill".into()), shapes: vec![] };
+    let file = resolved(&file.field(7, signatures).build(), &choices).unwrap();
+    assert_eq!(run::<u8, f32>(&file, &[1]).0, [7.0; 3]);
+    assert_eq!(run::<u8, f32>(&file, &[0]).0, [8.0; 3]);
+}
+
+#[test]
+fn new_constants_stop_at_their_limit() {
+    let sum = op(B::ADD, [list(&[1, 2]), list(&[3, 4])], tensor(Int32, &[2])).build().model;
+    let bytes = || tensor(Uint8, &[2]).quantized(1.0, 0);
+    let offsets = constant(&[2], &[1u8, 2]).quantized(1.0, 0);
+    let unsigned = op(B::ADD, [bytes(), offsets], bytes()).build().model;
+    let (unsigned, mut problems) = (Model::new(&unsigned).unwrap(), Vec::new());
+    Interpreter::builder(unsigned).problems(|problem| problems.push(problem));
+    for (room, expected) in [(7, (false, 7)), (8, (true, 0))] {
+        let (graph, mut left) = (&mut graph::Graph::all_of(Model::new(&sum).unwrap())[0], room);
+        let operator = graph.operators[0].clone();
+        assert_eq!((fold::fold(graph, &operator, &mut left), left), expected);
+        let (mut graphs, mut left) = (graph::Graph::all_of(unsigned), room);
+        assert_eq!((types::adapt(&mut graphs, &problems, &mut left), left), expected);
+    }
+}
+
+#[test]
+fn a_damaged_buffer_that_nothing_uses_moves_no_other() {
+    let mut graph = Graph::new();
+    graph.tensor(Tensor::list(&[0.0f32]).field(slot::tensor::BUFFER, 0));
+    let inputs = [graph.input(open(Float32, &[-1])), graph.tensor(Tensor::list(&[2.0f32]))];
+    let sum = apply(&mut graph, B::ADD, &inputs, open(Float32, &[-1]));
+    graph.mark_output(sum);
+    let mut file = graph.build();
+    let buffers = RawTable::root(Model::new(&file).unwrap()).list::<u32>(slot::model::BUFFERS);
+    let unused = buffers.range().start + 4;
+    file[unused..unused + 4].fill(0x7f);
+    assert!(resolved(&file, &shaped(&[2])).unwrap_err().contains("has a damaged buffer"));
+}
+
+#[test]
 fn operators_get_the_types_that_they_have_kernels_for() {
     let bytes = |len, scale, zero| tensor(Uint8, &[len]).quantized(scale, zero);
     let offsets = || constant(&[2], &[130u8, 100]).quantized(1.0, 120);
@@ -358,6 +442,21 @@ fn sparse_weights_are_expanded() {
         assert_eq!(sums, [2100.0, 0.0, 6543.0]);
         assert!(Preparation::new(&pruned(has_densify, 2)).prepare().is_err());
     }
+}
+
+#[test]
+fn blocks_of_no_size_are_refused_at_once() {
+    let levels = [-1, 0].map(|size: i32| Value::Table(vec![(1, size.into())]));
+    let sparsity = Value::Table(vec![
+        (0, (&[0, 1][..]).into()),
+        (1, (&[0][..]).into()),
+        (2, Value::Tables(levels.into())),
+    ]);
+    let mut graph = Graph::new();
+    let stored = graph.tensor(Tensor::list(&[1.0f32, 2.0]).field(6, sparsity));
+    let dense = apply(&mut graph, B::DENSIFY, &[stored], Tensor::new(Float32, &[2]));
+    graph.mark_output(dense);
+    assert!(Preparation::new(&graph.build()).prepare().is_err());
 }
 
 #[test]

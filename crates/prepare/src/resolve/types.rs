@@ -1,8 +1,10 @@
 //! Puts conversions around an operator that has no kernel for its types.
 
+use std::collections::BTreeMap;
+
 use arenite::TensorType::{self, Float32, Int8, Int16, Int64, Uint8};
 use arenite::model::Vector;
-use arenite::{Builtin as B, ProblemKind};
+use arenite::{Builtin as B, Problem, ProblemKind};
 
 use super::graph::{Graph, Operator, Tensor};
 use super::rules::DETECTION;
@@ -15,8 +17,29 @@ const ON_REALS: &[B] = &[
     B::REDUCE_PROD, B::RESIZE_BILINEAR, B::ROUND, B::SIGN, B::SIN, B::SQRT, B::SQUARE,
 ];
 
+/// Replaces the operators whose problems have a cure, while there is `room` for the bytes of their
+/// converted constants. Returns whether there was one.
+pub(super) fn adapt(graphs: &mut [Graph<'_>], problems: &[Problem], room: &mut usize) -> bool {
+    let kinds = problems.iter().filter_map(|it| Some(((it.subgraph(), it.operator()?), it.kind())));
+    let (kinds, mut has_any) = (BTreeMap::from_iter(kinds), false);
+    for (subgraph, graph) in graphs.iter_mut().enumerate() {
+        for (index, operator) in std::mem::take(&mut graph.operators).into_iter().enumerate() {
+            let replacement = kinds.get(&(subgraph, index)).and_then(|&kind| {
+                // No conversion makes a constant more than four times as large.
+                let inputs = operator.inputs.iter().flatten();
+                let mut bytes = inputs.map(|&input| 4 * graph.tensors[input].data.len());
+                let left = bytes.try_fold(*room, usize::checked_sub)?;
+                adapted(graph, &operator, kind).inspect(|_| *room = left)
+            });
+            has_any |= replacement.is_some();
+            graph.operators.extend(replacement.unwrap_or(vec![operator]));
+        }
+    }
+    has_any
+}
+
 /// The operators that replace one which was refused for this `kind` of problem.
-pub(super) fn adapted<'a>(
+fn adapted<'a>(
     graph: &mut Graph<'a>,
     operator: &Operator<'a>,
     kind: ProblemKind,
@@ -32,7 +55,7 @@ pub(super) fn adapted<'a>(
             let operators = converted(graph, operator, wanted)?;
             Some(operators.into_iter().flat_map(|it| rescaled_in_floats(graph, it)).collect())
         }
-        // Flipping the top bit changes no real value, and it is a table that the writer applies.
+        // Flipping the top bit, with the zero point, changes no real value.
         (ProblemKind::Types, _) if has_unsigned && !is_detection => {
             converted(graph, operator, |(element, (scale, zero))| {
                 (element == Uint8).then_some((Int8, Some((scale, zero - 128))))

@@ -31,17 +31,17 @@ pub(super) fn write_row<'a>(
 
 /// For each tensor of a subgraph, the position of the operator that has made it.
 #[derive(Default)]
-pub(super) struct Makers(HashMap<usize, usize>);
+pub(super) struct Producers(HashMap<usize, usize>);
 
-impl Makers {
+impl Producers {
     /// Appends `operator` to the graph.
-    pub(super) fn note<'a>(&mut self, graph: &mut Graph<'a>, operator: Operator<'a>) {
+    pub(super) fn append<'a>(&mut self, graph: &mut Graph<'a>, operator: Operator<'a>) {
         self.0.extend(operator.outputs.iter().map(|&output| (output, graph.operators.len())));
         graph.operators.push(operator);
     }
 
     /// What replaces `operator`, if it is such a concatenation.
-    pub(super) fn update<'a>(
+    pub(super) fn row_update<'a>(
         &self,
         graph: &mut Graph<'a>,
         operator: &Operator<'_>,
@@ -52,7 +52,7 @@ impl Makers {
         let [rows, origin, sizes] = self.operands(graph, before, Builtin::SLICE)?;
         let [same_rows, starts, rest] = self.operands(graph, after, Builtin::SLICE)?;
         let ([index, inner_sizes], [next, inner_starts]) =
-            (self.headed(graph, sizes)?, self.headed(graph, starts)?);
+            (self.head_and_tail(graph, sizes)?, self.head_and_tail(graph, starts)?);
 
         let (tensors, values) = (&graph.tensors, |tensor: usize| graph.tensors[tensor].integers());
         let inner = tensors[rows].shape.get(1..)?;
@@ -74,7 +74,7 @@ impl Makers {
         is_update.then(|| write_row(graph, [rows, index, row], output))
     }
 
-    fn maker<'g, 'a>(&self, graph: &'g Graph<'a>, tensor: usize) -> Option<&'g Operator<'a>> {
+    fn producer<'g, 'a>(&self, graph: &'g Graph<'a>, tensor: usize) -> Option<&'g Operator<'a>> {
         graph.operators.get(*self.0.get(&tensor)?)
     }
 
@@ -85,15 +85,16 @@ impl Makers {
         tensor: usize,
         builtin: Builtin,
     ) -> Option<[usize; N]> {
-        inputs(self.maker(graph, tensor).filter(|maker| maker.builtin == builtin)?)
+        inputs(self.producer(graph, tensor).filter(|producer| producer.builtin == builtin)?)
     }
 
     /// The number that a list starts with, and the rest of the list.
-    fn headed(&self, graph: &Graph<'_>, list: usize) -> Option<[usize; 2]> {
-        let [head, rest] = joined(self.maker(graph, list)?)?;
-        let maker = self.maker(graph, head).filter(|_| graph.tensors[head].elements() == 1)?;
-        let is_view = matches!(maker.builtin, Builtin::RESHAPE | Builtin::EXPAND_DIMS);
-        Some([maker.input(0).filter(|_| is_view)?, rest])
+    fn head_and_tail(&self, graph: &Graph<'_>, list: usize) -> Option<[usize; 2]> {
+        let [head, rest] = joined(self.producer(graph, list)?)?;
+        let producer =
+            self.producer(graph, head).filter(|_| graph.tensors[head].elements() == 1)?;
+        let is_view = matches!(producer.builtin, Builtin::RESHAPE | Builtin::EXPAND_DIMS);
+        Some([producer.input(0).filter(|_| is_view)?, rest])
     }
 }
 

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use arenite::{Builtin, TensorType};
 
-use super::graph::{Choice, Graph, Tensor};
+use super::graph::{Graph, Setting, Tensor};
 use super::intervals::{Intervals, carried_ends};
 use super::lowered::Layer;
 
@@ -35,7 +35,9 @@ pub(super) fn fold(
     for source in layers.values().rev().filter(|layer| !layer.is_depthwise()) {
         let Some(flow) = Flow::from(source, graph, layers, &readers) else { continue };
         let fates = flow.fates(graph, &intervals);
-        if flow.tensors.iter().any(|tensor| pinned.contains(tensor)) || fates.are_all_kept() {
+        let weights = flow.layers.iter().chain(&flow.readers).map(|layer| &layer.weights);
+        if flow.tensors.iter().chain(weights).any(|it| pinned.contains(it)) || fates.are_all_kept()
+        {
             continue;
         }
         for reader in &flow.readers {
@@ -215,6 +217,6 @@ fn restate_shape(graph: &mut Graph<'_>, operator: usize) {
     let operator = &mut graph.operators[operator];
     let shapes = operator.outputs.iter().flat_map(|&output| &graph.tensors[output as usize].shape);
     let shape = Vec::from_iter(shapes.flat_map(|length| length.to_le_bytes()));
-    (operator.options_tag, operator.options) = (TAG, [(0, Choice::List(shape.into()))].into());
+    (operator.options_tag, operator.options) = (TAG, [(0, Setting::List(shape.into()))].into());
     operator.inputs.truncate(1);
 }

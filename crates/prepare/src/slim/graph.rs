@@ -42,11 +42,11 @@ pub(super) struct Operator<'a> {
     /// Which of the schema's tables the options are.
     pub options_tag: u8,
     /// By their slots.
-    pub options: BTreeMap<u8, Choice<'a>>,
+    pub options: BTreeMap<u8, Setting<'a>>,
 }
 
 /// One of an operator's options.
-pub(super) enum Choice<'a> {
+pub(super) enum Setting<'a> {
     /// A narrower number lies in its low bytes, so this needs no schema.
     Scalar(u32),
     /// Of `i32`.
@@ -146,13 +146,19 @@ impl<'a> Operator<'a> {
         /// No table of options has more fields.
         const SLOTS: u8 = 16;
         let (builtin, options) = (operator.builtin(), operator.options());
+        let slots = match builtin {
+            Builtin::RESHAPE | Builtin::SQUEEZE => 1,
+            Builtin::VAR_HANDLE => 2,
+            _ => SLOTS,
+        };
+        // Only a field that is absent reads as whatever default is given.
         let is_stored = |&slot: &u8| options.get(slot, 0u8) == options.get(slot, 1u8);
-        let choice = |slot| match builtin {
+        let setting = |slot| match builtin {
             Builtin::RESHAPE | Builtin::SQUEEZE => {
-                Choice::List(options.vector::<i32>(slot).bytes().into())
+                Setting::List(options.vector::<i32>(slot).bytes().into())
             }
-            Builtin::VAR_HANDLE => Choice::Text(options.text(slot).bytes()),
-            _ => Choice::Scalar(options.get(slot, options.get(slot, 0u8).into())),
+            Builtin::VAR_HANDLE => Setting::Text(options.text(slot).bytes()),
+            _ => Setting::Scalar(options.get(slot, options.get(slot, 0u8).into())),
         };
         Self {
             builtin,
@@ -161,7 +167,7 @@ impl<'a> Operator<'a> {
             inputs: operator.inputs().iter().collect(),
             outputs: operator.outputs().iter().collect(),
             options_tag: options.tag(),
-            options: (0..SLOTS).filter(is_stored).map(|slot| (slot, choice(slot))).collect(),
+            options: (0..slots).filter(is_stored).map(|slot| (slot, setting(slot))).collect(),
         }
     }
 

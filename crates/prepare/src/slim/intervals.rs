@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use arenite::Builtin;
 
-use super::graph::{Choice, Graph, Operator};
+use super::graph::{Graph, Operator, Setting};
 use super::lowered::Layer;
 
 /// Stored values, from the least to the greatest.
@@ -92,7 +92,7 @@ impl Intervals {
             (Builtin::PAD, _) => {
                 inputs.iter().map(|it| it.including(graph.tensors[output].zero_point())).collect()
             }
-            (_, Some(&Choice::Scalar(activation))) if activation as u8 != 0 => return None,
+            (_, Some(&Setting::Scalar(activation))) if activation as u8 != 0 => return None,
             // A mean or a maximum lies among its values.
             _ => inputs.clone(),
         };

@@ -51,12 +51,15 @@ impl Lowered {
         Ok(Self { digest: hasher.finish(), layers })
     }
 
-    /// The weights of all `int8` layers, and their multiply-adds.
-    pub(super) fn size(&self) -> [u64; 2] {
-        self.layers.values().map(Int8Layer::layer).fold([0; 2], |[weights, work], layer| {
-            let own = layer.channels() as u64 * layer.depth() as u64;
-            [weights + own, work.saturating_add(own.saturating_mul(layer.pixels()))]
-        })
+    /// Those of all `int8` layers.
+    pub(super) fn weights(&self) -> u64 {
+        self.layers.values().map(|layer| weight_count(layer.layer())).sum()
+    }
+
+    /// Those of all `int8` layers, in one inference.
+    pub(super) fn multiply_adds(&self) -> u64 {
+        let layers = self.layers.values().map(Int8Layer::layer);
+        layers.map(|it| weight_count(it).saturating_mul(it.pixels())).fold(0, u64::saturating_add)
     }
 
     /// The layers of one subgraph that can be rewritten, by their operators.
@@ -73,6 +76,10 @@ impl Lowered {
             .map(|layer| (layer.operator, layer))
             .collect()
     }
+}
+
+fn weight_count(layer: kernels::Layer<'_>) -> u64 {
+    layer.channels() as u64 * layer.depth() as u64
 }
 
 /// A convolution in one group, a depthwise one or a dense layer, all of `int8`, with constant and

@@ -11,6 +11,8 @@ mod lowered;
 mod pack;
 mod rewrite;
 mod strip;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub(crate) use self::rewrite::rewrite;

@@ -61,7 +61,7 @@ fn make_convolution(operator: &mut Operator<'_>, weights: &mut Tensor<'_>) {
     const MULTIPLIER: u8 = 3;
     let later = operator.options.split_off(&MULTIPLIER).into_iter();
     let kept = later.filter(|(slot, _)| (MULTIPLIER + 1..=MULTIPLIER + 3).contains(slot));
-    operator.options.extend(kept.map(|(slot, choice)| (slot - 1, choice)));
+    operator.options.extend(kept.map(|(slot, setting)| (slot - 1, setting)));
     (operator.builtin, operator.options_tag, weights.axis) = (Builtin::CONV_2D, TAG, 0);
     weights.shape.swap(0, 3);
 }

@@ -10,9 +10,20 @@ use super::graph::Graph;
 use super::lowered::Lowered;
 use super::{fold, pack, strip, write};
 use crate::error::{Error, explained};
+use crate::flatbuffer;
 use crate::settings::{Settings, Target};
 
 /// What a slim file does without. It stores this, so the names of the fields are promised.
+///
+/// ```
+/// use arenite_prepare::{Preparation, Savings};
+///
+/// let file = std::fs::read("shapes.tflite")?;
+/// let slim = Preparation::new(&file).slim().prepare()?;
+/// let savings = Savings::of(arenite::Model::new(slim.bytes())?).unwrap();
+/// assert_eq!(savings.source_bytes, file.len() as u64);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -33,9 +44,13 @@ pub struct Savings {
 pub(crate) fn rewrite(
     model: Model<'_>,
     earlier: Option<Savings>,
-    (backend, custom_operators): (&dyn Backend, &[&dyn CustomOperator]),
+    backend: &dyn Backend,
+    custom_operators: &[&dyn CustomOperator],
     settings: &Settings,
 ) -> Result<(Vec<u8>, Savings), Error> {
+    if !flatbuffer::can_copy(model) {
+        return Err(Error::NotSlim);
+    }
     let lower = |file: &[u8]| {
         let model = Model::new(file)?;
         let builder =
@@ -62,12 +77,13 @@ pub(crate) fn rewrite(
     let kept = BTreeSet::from_iter(settings.kept.iter().copied());
     for (index, graph) in graphs.iter_mut().enumerate() {
         let layers = before.layers(index, graph);
-        saved.channels += fold::fold(graph, &layers, if index == 0 { &kept } else { &none });
+        let channels = fold::fold(graph, &layers, if index == 0 { &kept } else { &none });
+        saved.channels = saved.channels.saturating_add(channels);
     }
     let folded = lower(&strip_all(&mut graphs))?;
-    let less = |part: usize| before.size()[part] - folded.size()[part];
-    saved.weights = saved.weights.saturating_add(less(0));
-    saved.multiply_adds = saved.multiply_adds.saturating_add(less(1));
+    let multiply_adds = before.multiply_adds() - folded.multiply_adds();
+    saved.weights = saved.weights.saturating_add(before.weights() - folded.weights());
+    saved.multiply_adds = saved.multiply_adds.saturating_add(multiply_adds);
 
     saved.packed_layers = 0;
     for (index, graph) in graphs.iter_mut().enumerate() {
@@ -89,6 +105,9 @@ pub fn unpacked(file: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
     let model = Model::new(file)?;
     if !model.operator_types().any(|(operator, _)| pack::is_packed(operator)) {
         return Ok(file.into());
+    }
+    if !flatbuffer::can_copy(model) {
+        return Err(Error::UnknownPacking);
     }
     let mut graphs = Graph::all_of(model);
     graphs.iter_mut().try_for_each(pack::unpack).ok_or(Error::UnknownPacking)?;
