@@ -187,9 +187,10 @@ impl Bill {
     /// time. Its sets fill unevenly, so the change takes from three to five quarters of its size.
     #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn within(&self, footprint: u64, cache: Cache) -> Cost {
-        let sixteenths = u32::try_from(footprint).unwrap_or(u32::MAX) / (cache.bytes / 32).max(1);
-        let missing = sixteenths.clamp(24, 40) - 24;
-        self.warm + Cost((self.cold - self.warm).0 / 16 * u64::from(missing))
+        let thirty_seconds =
+            u32::try_from(footprint).unwrap_or(u32::MAX) / (cache.bytes / 32).max(1);
+        let sixteenths_missing = thirty_seconds.clamp(24, 40) - 24;
+        self.warm + Cost((self.cold - self.warm).0 / 16 * u64::from(sixteenths_missing))
     }
 
     /// The cost, if this is a whole segment's.

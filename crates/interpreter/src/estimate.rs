@@ -22,13 +22,13 @@ pub struct Estimate {
 }
 
 /// The prices of the places that a program uses.
-pub(crate) struct Tariff {
+pub(crate) struct PriceList {
     cache: Cache,
     memories: [Price; limits::MEMORIES],
     model: Price,
 }
 
-impl Tariff {
+impl PriceList {
     /// `costs` has what each memory states.
     pub(crate) fn new(options: &Options<'_>, costs: &[Option<u32>]) -> Self {
         let cache = Cache::of(options.cache, costs.len());
@@ -75,31 +75,31 @@ impl Tariff {
 pub(crate) fn each_step(
     audit: Audit<'_>,
     kernels: &dyn KernelSet,
-    tariff: &Tariff,
+    prices: &PriceList,
     visit: &mut dyn FnMut(Estimate),
 ) {
     let program = &audit.program();
-    let bus = tariff.of_bus(program.header.memories.into());
+    let bus = prices.of_bus(program.header.memories.into());
     let describe = |index: usize| {
         let step = &program.steps[index];
         let needs = (!control::is_control(step.kernel)).then(|| {
             kernels.needs(step.kernel, program.params_of(step), program.header.allowance())?.ok()
         });
         let needs = needs.flatten().unwrap_or_default();
-        (step, needs.cycles, run_of(program, index, needs.profile, tariff.cache))
+        (step, needs.cycles, run_of(program, index, needs.profile, prices.cache))
     };
     for clock in program.segments() {
         let bills =
             clock.steps().map(&describe).map(|(step, _, run)| bus.of_step(program, step, &run).0);
         let footprint = bills.map(|bill| bill.footprint).sum();
         for (step, layer_cycles, run) in clock.steps().map(&describe) {
-            let (waiting, overhead) = tariff.of_step(program, step, &run);
+            let (waiting, overhead) = prices.of_step(program, step, &run);
             let (multiply_adds, cycles) = cycles::of_step(program, step, layer_cycles);
             visit(Estimate {
                 multiply_adds,
                 cycles: (overhead + Cost(cycles)).0,
-                bus_bytes: bus.of_step(program, step, &run).0.within(footprint, tariff.cache).0,
-                wait_cycles: waiting.within(footprint, tariff.cache).0,
+                bus_bytes: bus.of_step(program, step, &run).0.within(footprint, prices.cache).0,
+                wait_cycles: waiting.within(footprint, prices.cache).0,
             });
         }
     }

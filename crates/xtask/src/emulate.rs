@@ -86,8 +86,9 @@ impl Emulate {
         let others = self.link.iter().map(ModelFile::open).collect::<Result<Vec<_>, _>>()?;
         let models =
             others.iter().map(ModelFile::model).chain([setup.model()]).filter(|_| !self.link_all);
-        let operators = (&Vec::from_iter(models)[..], self.layer_by_layer);
-        let choices = Choices::new(&setup, options.loop_limit, backend, operators)?;
+        let models = Vec::from_iter(models);
+        let choices =
+            Choices::new(&setup, options.loop_limit, backend, &models, self.layer_by_layer)?;
 
         // The host loads the model too: it knows the interface, and words any refusal.
         let report = self.emulate(&mut LoadedModel::new(&setup)?, &choices)?;

@@ -31,7 +31,8 @@ impl Choices {
         setup: &Setup,
         loop_limit: Option<u32>,
         backend: &str,
-        (models, layer_by_layer): (&[Model<'_>], bool),
+        models: &[Model<'_>],
+        layer_by_layer: bool,
     ) -> Result<Self> {
         let operators: BTreeSet<_> = (models.iter().flat_map(|&model| model.operator_types()))
             .filter_map(|(builtin, element)| Some(format!("{}: {element:?},", builtin.name()?)))

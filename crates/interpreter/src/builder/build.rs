@@ -65,7 +65,7 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
     ) -> Result<&'slot mut Interpreter<'model, 'buf, B>, Error> {
         let slide = self.slide;
         self.load(slot, |loaded, options| {
-            Self::fill(loaded, (options, slide), &mut arena, Setting::InArena)
+            Self::fill(loaded, options, slide, &mut arena, Setting::InArena)
         })
     }
 
@@ -82,7 +82,7 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
     ) -> Result<&'slot mut Interpreter<'model, 'buf, B>, Error> {
         let slide = self.slide;
         self.load(slot, |loaded, options| {
-            Self::fill(loaded, (options, slide), &mut (planning, arena), Setting::WithPlanning)
+            Self::fill(loaded, options, slide, &mut (planning, arena), Setting::WithPlanning)
         })
     }
 
@@ -117,7 +117,8 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
     #[inline(always)]
     fn fill<'buf>(
         Interpreter { parts, code, .. }: &mut Interpreter<'model, 'buf, B>,
-        (options, slide): (&Options<'_>, Option<SlidePass>),
+        options: &Options<'_>,
+        slide: Option<SlidePass>,
         site: &mut dyn Site<'_, 'buf>,
         setting: Setting,
     ) -> Result<(), Error> {
@@ -125,7 +126,7 @@ impl<'model, B: Backend, S: OperatorSet> Builder<'model, '_, B, S> {
         let (model, custom_operators) = (parts.image.model, code.extensions.custom_operators);
         let job =
             Job { model, options, custom_operators, kernels: catalog, is_stored: false, slide };
-        parts.open_or_compile(site, setting, (&job, catalog), code)
+        parts.open_or_compile(site, setting, &job, catalog, code)
     }
 }
 

@@ -50,7 +50,7 @@ impl Compiler<'_> {
         let mode = if frugal { KernelMode::Frugal } else { KernelMode::Generous };
         describe_values(&graph, visit);
         for node in graph.nodes.iter() {
-            visit(Item::Node(describe_node((&graph, &data), node, mode, [params, lookups])));
+            visit(Item::Node(describe_node(&graph, &data, node, mode, [params, lookups])));
             graph
                 .inputs_of(node)
                 .iter()
@@ -85,7 +85,8 @@ fn describe_values<'w>(graph: &Graph<'_>, visit: &mut dyn FnMut(Item<'w>)) {
 }
 
 fn describe_node<'w>(
-    (graph, data): (&Graph<'_>, &KernelData<'_>),
+    graph: &Graph<'_>,
+    data: &KernelData<'_>,
     node: &Node,
     mode: KernelMode,
     [params, lookups]: [&'w [u8]; 2],

@@ -156,7 +156,7 @@ pub(crate) struct Target<'a> {
     pub memories: &'a Memories,
     pub model_price: Price,
     /// The time that the layers lose if their kernels are frugal.
-    pub frugality: Cost,
+    pub frugal_cost: Cost,
     /// The program will lie in the model's file, so of its tables only the variables need a memory.
     pub is_stored: bool,
     /// `None` ignores every hint, those on single values and nodes too.
@@ -185,7 +185,7 @@ impl Memories {
         Target {
             memories: self,
             model_price,
-            frugality: Cost(100_000),
+            frugal_cost: Cost(100_000),
             is_stored: false,
             pins: Some(&NONE),
         }

@@ -77,7 +77,7 @@ impl<'a> Compiler<'a> {
     ) -> Result<CategoryPins, Error> {
         self.check_offline_plan(work)?;
         let names = self.capacity.names(&mut Carver::new(work));
-        let pins = lower((self.job, self.catalog), memories, graph, data, names)?;
+        let pins = lower(self.job, self.catalog, memories, graph, data, names)?;
         self.simplify(graph, data, work).map(|()| pins)
     }
 
@@ -122,7 +122,7 @@ impl<'a> Compiler<'a> {
         Target {
             memories,
             model_price,
-            frugality: self.capacity.frugality,
+            frugal_cost: self.capacity.frugal_cost,
             is_stored: self.job.is_stored,
             pins: Some(pins),
         }
@@ -133,7 +133,8 @@ impl<'a> Compiler<'a> {
     pub(crate) fn decide(
         &self,
         plan: &mut Plan<'_>,
-        (target, goal): (&Target<'_>, Goal),
+        target: &Target<'_>,
+        goal: Goal,
         size: &Size,
         work: &mut Bytes,
         header: &mut Header,

@@ -129,11 +129,11 @@ pub(crate) fn staged_bytes(bytes: u32, cache: Cache) -> u64 {
 
 /// A caller who pushes rows does so to hold no frame, so storing more than a quarter of one costs
 /// more than any time that it could save.
-pub(crate) fn hoarding_cost(node: &Node, stored: u32) -> Cost {
+pub(crate) fn frame_penalty(node: &Node, stored: u32) -> Cost {
     /// No byte saves a million cycles.
     const FOR_EACH_BYTE: Cost = Cost(1 << 20);
-    let hoards = node.is_feed() && stored > node.rows * node.row_bytes / 4;
-    if hoards { FOR_EACH_BYTE.times(stored.into()) } else { Cost::ZERO }
+    let holds_frame = node.is_feed() && stored > node.rows * node.row_bytes / 4;
+    if holds_frame { FOR_EACH_BYTE.times(stored.into()) } else { Cost::ZERO }
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use arenite_kernels::Backend;
 use arenite_model::Model;
 
 use crate::audit::Audit;
-use crate::estimate::{Estimate, Tariff, each_step};
+use crate::estimate::{Estimate, PriceList, each_step};
 use crate::execute::{Engine, Kernels};
 use crate::load::stored::PROGRAM_METADATA;
 use crate::options::Options;
@@ -98,7 +98,7 @@ pub fn estimate<B: Backend, S: OperatorSet>(
     costs: &[Option<u32>],
     mut visit: impl FnMut(Estimate),
 ) {
-    each_step(audit, &builder.catalog(), &Tariff::new(&builder.options, costs), &mut visit);
+    each_step(audit, &builder.catalog(), &PriceList::new(&builder.options, costs), &mut visit);
 }
 
 /// The inputs that lie among the activations: each one's tensor, memory and bytes.

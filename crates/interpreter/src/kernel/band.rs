@@ -120,7 +120,8 @@ impl Band<'_> {
     /// input to `room`. Returns that copy, and their output.
     #[inline(never)]
     pub(crate) fn fetch<'b>(
-        (inputs, output): (&Inputs<'_>, &'b mut RowsMut<'_>),
+        inputs: &Inputs<'_>,
+        output: &'b mut RowsMut<'_>,
         room: &'b mut [u8],
         rows: &mut Range<usize>,
     ) -> Result<(Rows<'b>, RowsMut<'b>), Fault> {

@@ -57,6 +57,14 @@ pub(crate) enum Product<'p, 'buf> {
     Shown(&'p mut dyn FnMut(&Plan<'_>)),
 }
 
+/// What lowering and simplifying leave for the search.
+struct Simplified<'s, 'g> {
+    graph: &'s mut Graph<'g>,
+    data: &'s KernelData<'s>,
+    /// Room for the schedule.
+    tasks: &'s mut [Task],
+}
+
 /// One compilation.
 pub(crate) struct Loader<'a> {
     compiler: Compiler<'a>,
@@ -152,14 +160,15 @@ impl<'a> Loader<'a> {
                     let pins = with_block(site, self.memory, bytes.work, |_, work| {
                         self.compiler.build_graph(&self.offer.memories, graph, data, work)
                     })?;
-                    self.decide(site, (graph, data, tasks), &pins, header, product)
+                    self.decide(site, Simplified { graph, data, tasks }, &pins, header, product)
                 })?;
                 if is_done && let Product::Tables(tables) = product {
                     self.allocate(site, header, Table::Steps, tables)?;
                     let [_, _, steps, tensors, ..] = tables;
                     let (.., operands) = Program::split_tensors(header, bytes_of(tensors));
                     write_steps(
-                        (&nodes[..header.steps as usize], details),
+                        &nodes[..header.steps as usize],
+                        details,
                         tasks,
                         operands,
                         bytes_of(steps),
@@ -180,7 +189,7 @@ impl<'a> Loader<'a> {
     fn decide<'buf>(
         &mut self,
         site: &mut dyn Site<'_, 'buf>,
-        (graph, data, tasks): (&mut Graph<'_>, &KernelData<'_>, &mut [Task]),
+        Simplified { graph, data, tasks }: Simplified<'_, '_>,
         pins: &CategoryPins,
         header: &mut Header,
         product: &mut Product<'_, 'buf>,
@@ -196,7 +205,7 @@ impl<'a> Loader<'a> {
             plan.layout = size.layout(&mut Carver::new(block));
             with_block(site, memory, compiler.work_bytes(&size), |_, work| {
                 let target = compiler.target(&self.offer.memories, pins);
-                compiler.decide(plan, (&target, self.offer.goal), &size, work, header)
+                compiler.decide(plan, &target, self.offer.goal, &size, work, header)
             })?;
             header.set_load(memory, load_bytes);
             match product {

@@ -44,7 +44,8 @@ impl<'model, 'buf> Parts<'model, 'buf> {
         &mut self,
         site: &mut dyn Site<'_, 'buf>,
         setting: Setting,
-        (job, catalog): (&Job<'_>, &dyn Toolchain),
+        job: &Job<'_>,
+        catalog: &dyn Toolchain,
         code: &dyn Code,
     ) -> Result<(), Error> {
         match self.open(site.home(), job.options, code) {
@@ -52,7 +53,7 @@ impl<'model, 'buf> Parts<'model, 'buf> {
             Err(Error::Stale(_)) if job.options.recompiles && self.image.header.stored == 0 => {}
             outcome => return outcome,
         }
-        self.compile(site, setting, (job, catalog), code)
+        self.compile(site, setting, job, catalog, code)
             .inspect_err(|_| _ = self.give_back(site.home()))
     }
 
@@ -60,7 +61,8 @@ impl<'model, 'buf> Parts<'model, 'buf> {
         &mut self,
         site: &mut dyn Site<'_, 'buf>,
         setting: Setting,
-        (job, catalog): (&Job<'_>, &dyn Toolchain),
+        job: &Job<'_>,
+        catalog: &dyn Toolchain,
         code: &dyn Code,
     ) -> Result<(), Error> {
         let mut loader = Loader::new(job, catalog, setting);

@@ -97,11 +97,10 @@ fn next_job<'b>(
     let (constants, block) = (weighted::constants(&band.inputs)?, band.filter_block());
     let value_bytes = spec.arithmetic().precision().value_bytes();
     let pixels = [spec.input_channels(), spec.output_channels()].map(|n| n * value_bytes);
-    let ends = (&band.inputs, &mut band.output);
     let (from, to) = if band.carry.is_empty() {
-        spatial::next_image(ends, [&spec.y(), &spec.x()], pixels, rows)
+        spatial::next_image(&band.inputs, &mut band.output, [&spec.y(), &spec.x()], pixels, rows)
     } else {
-        Band::fetch(ends, band.carry, rows)
+        Band::fetch(&band.inputs, &mut band.output, band.carry, rows)
     }?;
     let mut job = ConvJob::new(spec, constants, band.derived, from, to, band.scratch);
     job.block = block;

@@ -57,8 +57,13 @@ fn run<T: Pod, R: Reduction<T>>(
     if band.carry.is_empty() {
         let (mut rows, pixels) = (band.rows.clone(), [channels.wrapping_mul(size_of::<T>()); 2]);
         while !rows.is_empty() {
-            let ends = (&band.inputs, &mut band.output);
-            let (from, to) = spatial::next_image(ends, [&spec.y(), &spec.x()], pixels, &mut rows)?;
+            let (from, to) = spatial::next_image(
+                &band.inputs,
+                &mut band.output,
+                [&spec.y(), &spec.x()],
+                pixels,
+                &mut rows,
+            )?;
             kernel(PoolJob::new(spec, from, to))?;
         }
         return Ok(());

@@ -87,7 +87,8 @@ pub(super) fn rows(y: &Axis, batches: u32) -> (u32, Window) {
 /// all of the band, or one image if its rows are whole images. `pixels` are their sizes in bytes.
 #[inline(always)]
 pub(super) fn next_image<'b>(
-    (inputs, output): (&Inputs<'b>, &'b mut RowsMut<'_>),
+    inputs: &Inputs<'b>,
+    output: &'b mut RowsMut<'_>,
     [y, x]: [&Axis; 2],
     pixels: [usize; 2],
     rows: &mut Range<usize>,

@@ -115,7 +115,8 @@ fn port(plan: &Plan<'_>, places: &Places<'_>, position: usize, terminal: &Termin
 /// the plan that the rest can be given back first.
 #[inline(never)]
 pub(crate) fn write_steps(
-    (nodes, details): (&[Node], &[Details]),
+    nodes: &[Node],
+    details: &[Details],
     tasks: &[Task],
     operands: &[Operand],
     mut table: &mut [u8],

@@ -45,7 +45,7 @@ pub(crate) struct Capacity {
     bindings: usize,
     named: usize,
     /// The time that the layers lose if their kernels are frugal.
-    pub frugality: Cost,
+    pub frugal_cost: Cost,
 }
 
 /// The tables that only lowering needs.
@@ -182,7 +182,7 @@ impl<'a> Draft<'a> {
             lookup_param_bytes: self.data.lookup_params.len(),
             bindings: self.most_bindings,
             named: self.named.len(),
-            frugality: self.cycles[1] - self.cycles[0],
+            frugal_cost: self.cycles[1] - self.cycles[0],
         }
     }
 

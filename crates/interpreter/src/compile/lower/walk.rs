@@ -44,7 +44,8 @@ pub(crate) fn dry_run(
 /// Fills tables of the capacity that a dry run counted, and applies the hints.
 #[inline(never)]
 pub(crate) fn lower(
-    (job, catalog): (&Job<'_>, &dyn Catalog),
+    job: &Job<'_>,
+    catalog: &dyn Catalog,
     memories: &Memories,
     graph: &mut Graph<'_>,
     data: &mut KernelData<'_>,

@@ -130,7 +130,8 @@ impl Lister<'_, '_> {
 
     fn add(
         &mut self,
-        (owner, purpose): (NodeId, Purpose),
+        owner: NodeId,
+        purpose: Purpose,
         bytes: u64,
         times: Range<u32>,
         pin: Pin,
@@ -161,7 +162,7 @@ impl Lister<'_, '_> {
     fn add_whole(&mut self, owner: NodeId, whole: (ValueId, &Value), start: u32) -> BufferId {
         let (id, value) = whole;
         let times = start..self.end_of(value);
-        let buffer = self.add((owner, Purpose::Value), padded(value.bytes), times, value.pin());
+        let buffer = self.add(owner, Purpose::Value, padded(value.bytes), times, value.pin());
         self.demand(buffer).is_near &= self.policy.is_none_or(|policy| policy.is_near(whole));
         self.layout.set_home(id, buffer);
         buffer
@@ -207,7 +208,7 @@ impl Lister<'_, '_> {
             home
         } else {
             earlier.end = earlier.end.min(times.start);
-            let joint = self.add((segment.first, Purpose::Joint), bytes, times.clone(), pin);
+            let joint = self.add(segment.first, Purpose::Joint, bytes, times.clone(), pin);
             self.count_move(input, [home, joint]);
             joint
         };
@@ -237,8 +238,7 @@ impl Lister<'_, '_> {
                 } else {
                     segment
                 };
-                let ring =
-                    self.add((id, Purpose::Value), padded(bytes), during(nodes), value.pin());
+                let ring = self.add(id, Purpose::Value, padded(bytes), during(nodes), value.pin());
                 self.layout.set_home(value_id, ring);
             } else {
                 self.add_whole(id, output, during(segment).start);
@@ -268,14 +268,14 @@ impl Lister<'_, '_> {
         ] {
             if bytes != 0 {
                 let buffer =
-                    self.add((id, purpose), bytes, during(nodes), graph.details_of(node).pin);
+                    self.add(id, purpose, bytes, during(nodes), graph.details_of(node).pin);
                 self.count(buffer, traffic);
             }
         }
         self.add_stage(id, segment, run);
         if let Some(policy) = self.policy.filter(|_| run.fetched != 0) {
             let (bytes, flow) = (padded(run.fetched), run.rewritten(run.fetched));
-            self.add_optional((id, Purpose::Fetch), bytes, segment, policy.near, flow);
+            self.add_optional(id, Purpose::Fetch, bytes, segment, policy.near, flow);
         }
     }
 
@@ -289,25 +289,26 @@ impl Lister<'_, '_> {
         let constants =
             Constants::of(graph, node, run, self.schedule.workspace(graph, node).kept, self.prices);
         if pin.is_some() {
-            let buffer = self.add((id, Purpose::Stage), constants.room, during(segment), pin);
+            let buffer = self.add(id, Purpose::Stage, constants.room, during(segment), pin);
             return self.count(buffer, constants.in_copy);
         }
         let pays = |&memory: &_| constants.staged(memories[memory].price).is_some();
         let suits = memories.for_activations().filter(pays).fold(MemorySet::EMPTY, MemorySet::with);
-        self.add_optional((id, Purpose::Stage), constants.room, segment, suits, constants.in_copy);
+        self.add_optional(id, Purpose::Stage, constants.room, segment, suits, constants.in_copy);
     }
 
     /// Adds a buffer for a copy, which is left out unless one of the memories that `suits` has room.
     fn add_optional(
         &mut self,
-        owner: (NodeId, Purpose),
+        owner: NodeId,
+        purpose: Purpose,
         bytes: u64,
         segment: Span,
         suits: MemorySet,
         flow: Flow,
     ) {
         if suits != MemorySet::EMPTY && self.spare != 0 && self.effective(None).is_none() {
-            let buffer = self.add(owner, bytes, during(segment), None);
+            let buffer = self.add(owner, purpose, bytes, during(segment), None);
             self.count(buffer, flow);
             self.spare -= 1;
             let demand = self.demand(buffer);

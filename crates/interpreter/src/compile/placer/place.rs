@@ -59,7 +59,8 @@ impl Placement {
     pub(crate) fn plain(
         plan: &Plan<'_>,
         target: &Target<'_>,
-        (memory, height): (MemoryId, u32),
+        memory: MemoryId,
+        height: u32,
         home: MemoryId,
     ) -> Self {
         let mut plain = Self { alignment: ALIGN as u32, homes: [Some(home); _], ..Self::default() };
@@ -134,7 +135,7 @@ impl Placement {
                 demand.is_near && buffer.memory.is_none_or(|it| !near.contains(it));
         }
         let (Plan { graph, schedule, layout, .. }, cache) = (plan, target.memories.cache);
-        let mut cost = if schedule.mode.is_frugal() { target.frugality } else { Cost::ZERO };
+        let mut cost = if schedule.mode.is_frugal() { target.frugal_cost } else { Cost::ZERO };
         let (mut nodes, mut run, mut bill) =
             (numbered(graph.nodes).zip(schedule.tasks.iter()), None, Bill::default());
         each_operand(plan, &mut |operand| {
@@ -148,7 +149,7 @@ impl Placement {
                 let run =
                     run.insert(traffic::run_of(graph, node, task.bands(node), fetched_rows, cache));
                 bill += self.price_of_table(Table::Steps, target).of(run.records());
-                cost += run.cycles() + traffic::hoarding_cost(node, operand.bytes);
+                cost += run.cycles() + traffic::frame_penalty(node, operand.bytes);
             }
             let window =
                 graph.windows.get(usize::from(operand.link)).filter(|_| operand.role.is_input());

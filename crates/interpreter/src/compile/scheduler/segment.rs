@@ -254,7 +254,7 @@ impl<'a> Segment<'a> {
                 self.largest_output = self.largest_output.max(bytes);
             }
             self.bill += policy.price_of(output).of(written);
-            return self.bill += traffic::hoarding_cost(node, value.bytes).into();
+            return self.bill += traffic::frame_penalty(node, value.bytes).into();
         }
 
         let (pitch, length) = (timing.paces[id].pitch, self.tick.length().unsigned_abs());
@@ -275,7 +275,7 @@ impl<'a> Segment<'a> {
         self.bill -= policy.price_of(output).of(member.read);
         self.bill += policy.near_price.of(member.read);
         self.bill += policy.near_price.of(written);
-        self.bill += traffic::hoarding_cost(node, bytes).into();
+        self.bill += traffic::frame_penalty(node, bytes).into();
     }
 
     fn add_inputs(&mut self, id: NodeId, run: &Run) {

@@ -33,7 +33,7 @@ pub(crate) fn lay_out(trials: &mut Trials<'_, '_>, goal: Goal) -> Result<(), Err
     for &mode in &[KernelMode::Generous, KernelMode::Frugal][usize::from(goal == Goal::Ram)..] {
         plan.schedule.mode = mode;
         let extents = list(plan, memory, extents)?;
-        *placement = Placement::plain(plan, target, (memory, pack(extents)), home);
+        *placement = Placement::plain(plan, target, memory, pack(extents), home);
         match placement.shortfall(memories) {
             Some(lack) if lack.1 < least.1 => least = lack,
             Some(_) => {}
@@ -82,7 +82,7 @@ fn list<'e>(
     let mut lister = Lister { layout, extents, memory };
     for (id, value) in numbered(graph.values).filter(|(_, value)| value.is_arena_input()) {
         let times = [0, last_time(value)];
-        let buffer = lister.add((NodeId::FIRST, Purpose::Value), padded(value.bytes), times);
+        let buffer = lister.add(NodeId::FIRST, Purpose::Value, padded(value.bytes), times);
         lister.layout.set_home(id, buffer);
     }
     for (id, node) in numbered(graph.nodes) {
@@ -95,7 +95,7 @@ fn list<'e>(
                 _ => None,
             };
             let buffer = overwritten.unwrap_or_else(|| {
-                lister.add((id, Purpose::Value), padded(value.bytes), [time(id); 2])
+                lister.add(id, Purpose::Value, padded(value.bytes), [time(id); 2])
             });
             if let Some(extent) = lister.extents.get_mut(buffer.index()) {
                 extent.last = extent.last.max(last_time(value));
@@ -107,7 +107,7 @@ fn list<'e>(
             [(Purpose::Scratch, padded(workspace.scratch)), (Purpose::Held, workspace.held_bytes())]
         {
             if bytes != 0 {
-                lister.add((id, purpose), bytes, [time(id); 2]);
+                lister.add(id, purpose, bytes, [time(id); 2]);
             }
         }
     }
@@ -124,12 +124,7 @@ struct Lister<'l, 'a> {
 
 impl Lister<'_, '_> {
     #[inline(never)]
-    fn add(
-        &mut self,
-        (owner, purpose): (NodeId, Purpose),
-        bytes: u64,
-        times: [u16; 2],
-    ) -> BufferId {
+    fn add(&mut self, owner: NodeId, purpose: Purpose, bytes: u64, times: [u16; 2]) -> BufferId {
         let buffer = Buffer { offset: 0, owner, purpose, memory: Some(self.memory) };
         let (index, [first, last]) = (self.layout.buffers.push(buffer), times);
         if let Some(extent) = self.extents.get_mut(index) {

@@ -61,22 +61,22 @@ kernels! {
 
     HybridDense = 190, [], |p: Dense, band, backend| {
         let scheme = Hybrid::new(&weighted::constants(&band.inputs)?, p.spec.arithmetic().clamp());
-        let (mut projection, patch) = p.manner.projection(&p.spec, band)?;
-        let (gemm, units) = ((backend, p.manner.is_asymmetric != 0), p.spec.units());
+        let (mut projection, patch) = p.options.projection(&p.spec, band)?;
+        let (gemm, units) = ((backend, p.options.is_asymmetric != 0), p.spec.units());
         band.each_run(|[input], output, _| {
             scheme.dense(gemm, (&mut projection, patch), 0..units, (input, output))
         })
     }, memory: Dense;
     HybridMatmul = 191, [], |p: Products, band, backend| {
-        let (spec, gemm) = (&p.matmul.dense, (backend, p.manner.is_asymmetric != 0));
-        let (mut projection, patch) = p.manner.projection(spec, band)?;
+        let (spec, gemm) = (&p.matmul.dense, (backend, p.options.is_asymmetric != 0));
+        let (mut projection, patch) = p.options.projection(spec, band)?;
         let [left, right, scales] = band.inputs.three_from(0)?;
         let matrix = |whole, side, index, len| walk::nth(whole, p.matmul.source(side, index), len);
         let left_bytes = spec.rows().saturating_mul(spec.depth()).saturating_mul(4);
         band.rows.clone().try_for_each(|index| {
             let weights = matrix(right, 1, index, spec.units().saturating_mul(spec.depth()))?;
             let scheme = Hybrid::new(&Constants::new(weights, &[], scales), spec.arithmetic().clamp())
-                .in_columns(if p.manner.is_in_columns == 0 { 0 } else { spec.units() });
+                .in_columns(if p.options.is_in_columns == 0 { 0 } else { spec.units() });
             let ends = (matrix(left, 0, index, left_bytes)?, band.output.row(index)?);
             scheme.dense(gemm, (&mut projection, patch), 0..spec.units(), ends)
         })
@@ -86,13 +86,13 @@ kernels! {
 /// How a layer runs that quantizes one row at a time.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Manner {
+struct RowOptions {
     is_asymmetric: u16,
     /// The weights have a column for each unit, and so are staged.
     is_in_columns: u16,
 }
 
-impl Manner {
+impl RowOptions {
     fn tiling(self, spec: &DenseSpec, allowance: Allowance) -> Tiling {
         let row = DenseSpec::new(1, spec.depth() as u32, spec.units() as u32, spec.arithmetic());
         Tiling::of_dense(&row, [1, self.is_in_columns.min(1).into()], weighted::budget(allowance))
@@ -112,17 +112,19 @@ impl Manner {
 #[repr(C)]
 pub(crate) struct Dense {
     spec: DenseSpec,
-    manner: Manner,
+    options: RowOptions,
 }
 
 impl Memory<Self> for Dense {
     fn needs<B: Backend>(
-        Self { spec, manner }: &Self,
+        Self { spec, options }: &Self,
         allowance: Allowance,
         backend: &B,
     ) -> Result<KernelNeeds, u32> {
-        let scratch = manner.tiling(spec, allowance).scratch();
-        layer::needs(Layer::Dense(spec), (scratch, 130), allowance, backend)
+        /// Of the time of the backend's own layer, on a Cortex-M4.
+        const PERCENT: u64 = 130;
+        let scratch = options.tiling(spec, allowance).scratch();
+        layer::needs(Layer::Dense(spec), scratch, PERCENT, allowance, backend)
     }
 }
 
@@ -130,17 +132,17 @@ impl Memory<Self> for Dense {
 #[repr(C)]
 pub(crate) struct Products {
     matmul: Matmul,
-    manner: Manner,
+    options: RowOptions,
 }
 
 impl Memory<Self> for Products {
     fn needs<B: Backend>(
-        &Self { matmul, manner }: &Self,
+        &Self { matmul, options }: &Self,
         allowance: Allowance,
         backend: &B,
     ) -> Result<KernelNeeds, u32> {
         // The backend's cycles are those of only one matrix.
-        let one = Dense::needs(&Dense { spec: matmul.dense, manner }, allowance, backend)?;
+        let one = Dense::needs(&Dense { spec: matmul.dense, options }, allowance, backend)?;
         Ok(KernelNeeds { scratch: one.scratch, ..KernelNeeds::default() })
     }
 }
@@ -232,8 +234,8 @@ pub(crate) fn lower_transposed(cx: &mut Lowering<'_>) -> Lowered {
 
 pub(crate) fn lower_dense(cx: &mut Lowering<'_>) -> Lowered {
     let (operands, spec) = &dense::read::<HybridLayer>(cx, 1)?;
-    let manner = Manner { is_asymmetric: cx.options().get(3, false).into(), is_in_columns: 0 };
-    layer::finish_dense(cx.step::<HybridDense>(&Dense { spec: *spec, manner }), operands, spec)
+    let options = RowOptions { is_asymmetric: cx.options().get(3, false).into(), is_in_columns: 0 };
+    layer::finish_dense(cx.step::<HybridDense>(&Dense { spec: *spec, options }), operands, spec)
 }
 
 pub(crate) fn lower_matmul(cx: &mut Lowering<'_>) -> Lowered {
@@ -244,11 +246,11 @@ pub(crate) fn lower_matmul(cx: &mut Lowering<'_>) -> Lowered {
         Arithmetic::new(Precision::Int8, false).with_clamp(weighted::clamp(0, output)?);
     let (matmul, [flips_left, is_in_columns]) = Matmul::read(cx, tensors, arithmetic)?;
     checks::hybrid_scales(right, right.shape().len() - if is_in_columns { 1 } else { 2 })?;
-    let manner = Manner {
+    let options = RowOptions {
         is_asymmetric: cx.options().get(2, false).into(),
         is_in_columns: is_in_columns.into(),
     };
     let left = batch_matmul::arrange(cx, left, flips_left)?;
-    let step = matmul.divide(cx.step::<HybridMatmul>(&Products { matmul, manner }), output);
+    let step = matmul.divide(cx.step::<HybridMatmul>(&Products { matmul, options }), output);
     step.whole(left).whole(right).scales(right).writes(output)
 }

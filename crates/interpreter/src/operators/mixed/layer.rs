@@ -14,7 +14,8 @@ use crate::operators::weighted::{self, Operands};
 /// What a layer needs that takes `scratch`, and `percent` of the time of the backend's own layer.
 pub(super) fn needs(
     layer: Layer<'_>,
-    (scratch, percent): (usize, u64),
+    scratch: usize,
+    percent: u64,
     allowance: Allowance,
     backend: &impl Backend,
 ) -> Result<KernelNeeds, u32> {
@@ -65,7 +66,7 @@ impl<const VALUE: usize, const WEIGHT: usize> Memory<ConvSpec> for Tiles<VALUE, 
         backend: &B,
     ) -> Result<KernelNeeds, u32> {
         let scratch = Self::of_conv(spec, allowance).scratch();
-        needs(Layer::Conv(spec), (scratch, Self::PERCENT), allowance, backend)
+        needs(Layer::Conv(spec), scratch, Self::PERCENT, allowance, backend)
     }
 }
 
@@ -76,7 +77,7 @@ impl<const VALUE: usize, const WEIGHT: usize> Memory<DenseSpec> for Tiles<VALUE,
         backend: &B,
     ) -> Result<KernelNeeds, u32> {
         let scratch = Self::of_dense(spec, allowance).scratch();
-        needs(Layer::Dense(spec), (scratch, Self::PERCENT), allowance, backend)
+        needs(Layer::Dense(spec), scratch, Self::PERCENT, allowance, backend)
     }
 }
 
@@ -89,7 +90,9 @@ impl Memory<ConvSpec> for Taps {
         allowance: Allowance,
         backend: &B,
     ) -> Result<KernelNeeds, u32> {
-        needs(Layer::Depthwise(spec), (depthwise_scratch(spec), 190), allowance, backend)
+        /// Of the time of the backend's own layer, on a Cortex-M4.
+        const PERCENT: u64 = 190;
+        needs(Layer::Depthwise(spec), depthwise_scratch(spec), PERCENT, allowance, backend)
     }
 }
 
@@ -104,8 +107,13 @@ pub(super) fn each_job(
     let (constants, mut rows) = (weighted::constants(&band.inputs)?, band.rows.clone());
     let pixels = [spec.input_channels() * bytes[0], spec.output_channels() * bytes[1]];
     while !rows.is_empty() {
-        let ends = (&band.inputs, &mut band.output);
-        let (from, to) = spatial::next_image(ends, [&spec.y(), &spec.x()], pixels, &mut rows)?;
+        let (from, to) = spatial::next_image(
+            &band.inputs,
+            &mut band.output,
+            [&spec.y(), &spec.x()],
+            pixels,
+            &mut rows,
+        )?;
         kernel(ConvJob::new(spec, constants, &[], from, to, band.scratch))?;
     }
     Ok(())

@@ -94,7 +94,8 @@ fn cast_mut<T: Pod>(bytes: &mut [u8], count: usize) -> Result<&mut [T], Fault> {
 #[inline(always)]
 fn each_line<T: Pod>(
     transform: &Transform,
-    (fft, pairs): (&Fft, usize),
+    fft: &Fft,
+    pairs: usize,
     band: &mut Band<'_>,
     compute: impl Fn(&[u8], &mut [[T; 2]], &[Stored<T>]) -> Option<()>,
 ) -> Result<(), Fault> {
@@ -112,7 +113,7 @@ fn each_line<T: Pod>(
 
 fn forward<T: Sample + Pod>(transform: &Transform, band: &mut Band<'_>) -> Result<(), Fault> {
     let fft = transform.plan()?;
-    each_line::<T>(transform, (&fft, fft.bins()), band, |input, buffer, twiddles| {
+    each_line::<T>(transform, &fft, fft.bins(), band, |input, buffer, twiddles| {
         let mut samples = elementwise::values::<T>(input);
         let mut next = || samples.next().unwrap_or_default();
         for position in fft.positions() {
@@ -124,7 +125,7 @@ fn forward<T: Sample + Pod>(transform: &Transform, band: &mut Band<'_>) -> Resul
 
 fn inverse<T: Sample + Pod>(transform: &Transform, band: &mut Band<'_>) -> Result<(), Fault> {
     let fft = transform.plan()?;
-    each_line::<T>(transform, (&fft, fft.bins() - 1), band, |input, buffer, twiddles| {
+    each_line::<T>(transform, &fft, fft.bins() - 1, band, |input, buffer, twiddles| {
         fft.inverse(cast::<Stored<T>>(input, fft.bins()).ok()?, buffer, twiddles)
     })
 }

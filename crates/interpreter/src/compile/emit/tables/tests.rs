@@ -31,9 +31,9 @@ fn second_step(plan: &Plan<'_>) -> Vec<(Role, u32, u32)> {
     let mut operands = Vec::new();
     each_operand(plan, &mut |operand| operands.push(operand));
     let mut steps = [bytemuck::Zeroable::zeroed(); 2];
-    let nodes = (&*plan.graph.nodes, &*plan.graph.details);
     write_steps(
-        nodes,
+        plan.graph.nodes,
+        plan.graph.details,
         plan.schedule.tasks,
         &operands,
         bytemuck::cast_slice_mut::<Step, _>(&mut steps),

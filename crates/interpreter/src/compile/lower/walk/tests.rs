@@ -74,7 +74,7 @@ fn lowered(file: &[u8], io: Io) -> (Graph<'static>, KernelData<'static>, Capacit
         let carver = &mut Carver::new(leaked_block(1 << 16));
         let (mut data, (nodes, details)) = (capacity.kernel_data(carver), capacity.nodes(carver));
         let (mut graph, memories) = (capacity.graph(carver, nodes, details), Memories::default());
-        lower((job, &Few), &memories, &mut graph, &mut data, capacity.names(carver)).unwrap();
+        lower(job, &Few, &memories, &mut graph, &mut data, capacity.names(carver)).unwrap();
         (graph, data, capacity)
     })
 }

@@ -11,7 +11,7 @@ use crate::compile::graph::{Details, Storage};
 use crate::compile::ids::ValueId;
 use crate::compile::job::KernelSet;
 use crate::compile::scheduler::{Scheduler, Size, layer_by_layer};
-use crate::estimate::{Tariff, each_step};
+use crate::estimate::{PriceList, each_step};
 use crate::kernel::{Allowance, KernelNeeds};
 use crate::options::Options;
 use crate::program::{Header, Program};
@@ -149,10 +149,15 @@ fn audited_cost(plan: &Plan<'_>, placement: &Placement) -> Cost {
     let mut tables = table_bytes(plan, &counts).map(|bytes| std::vec![0; bytes as usize]);
     write_tensors(plan, &mut tables[Table::Tensors as usize]);
     let operands = Program::new(header, |table| &tables[table as usize]).operands.to_vec();
-    let nodes = (&*plan.graph.nodes, &*plan.graph.details);
-    write_steps(nodes, plan.schedule.tasks, &operands, &mut tables[Table::Steps as usize]);
+    write_steps(
+        plan.graph.nodes,
+        plan.graph.details,
+        plan.schedule.tasks,
+        &operands,
+        &mut tables[Table::Steps as usize],
+    );
     let (audit, mut cost) = (Audit::new(Program::new(header, |table| &tables[table as usize])), 0);
-    each_step(audit, &NoWork, &Tariff::new(&Options::DEFAULT, &[None; 2]), &mut |step| {
+    each_step(audit, &NoWork, &PriceList::new(&Options::DEFAULT, &[None; 2]), &mut |step| {
         cost += step.cycles + step.wait_cycles - NoWork::CYCLES;
     });
     Cost(cost)
