@@ -15,6 +15,9 @@ const uint8_t prepared_arena[] = {
 const uint8_t prepared_rows[] = {
 #include "rows.tflite.inc"
 };
+const uint8_t prepared_pieces[] = {
+#include "pieces.tflite.inc"
+};
 
 alignas(16) uint8_t arena[40000];
 tflite::AllOpsResolver resolver;
@@ -42,7 +45,7 @@ size_t Used(const uint8_t *file, size_t bytes) {
 }
 
 int EveryArenaDownToTheLeast() {
-  const uint8_t *const files[] = {model_file, prepared_arena, prepared_rows};
+  const uint8_t *const files[] = {model_file, prepared_arena, prepared_rows, prepared_pieces};
   for (const uint8_t *file : files) {
     size_t bytes = Used(file, 30000);
     CHECK(bytes != 0 && Used(file, bytes) == bytes);
