@@ -50,6 +50,8 @@ impl Setup {
             // With a prepared file, the best backend is the one that it was prepared for.
             settings.backend.take_if(|name| name == "auto");
             refuse_conflicts(&settings, stored)?;
+            // `--io rows` also describes a file whose outputs come in pieces.
+            settings.stream_outputs = stored.stream_outputs;
         }
         // A program that was prepared for other prices still runs, and is estimated at the chip's.
         if let Some(chip) = &options.chip {

@@ -155,7 +155,7 @@ impl<'a> Preparation<'a> {
 
     /// As [`Builder::slide`](arenite::Builder::slide).
     pub fn slide(mut self, values: usize) -> Self {
-        self.settings.slide = (values != 0).then(|| values.try_into().unwrap_or(u32::MAX));
+        self.settings.slide = Some(values.try_into().unwrap_or(u32::MAX));
         self
     }
 
@@ -371,5 +371,18 @@ mod tests {
             assert!(prepared.needs().memory(slow) >= least, "{prepared:?}");
             assert_eq!(Preparation::new(prepared.bytes()).prepare().unwrap().bytes, prepared.bytes);
         }
+    }
+
+    #[test]
+    fn a_choice_replaces_stored_streams_and_a_stored_hop() {
+        let file = include_bytes!("../shapes.tflite");
+        let bytes = |preparation: Preparation<'_>| preparation.prepare().unwrap().bytes;
+        let streams = bytes(Preparation::new(file).io(Io::Streams));
+        assert_eq!(bytes(Preparation::new(&streams)), streams);
+        let rows = bytes(Preparation::new(file).io(Io::Rows));
+        assert_eq!(bytes(Preparation::new(&streams).io(Io::Rows)), rows);
+        let sliding = bytes(Preparation::new(file).slide(8 * 48));
+        assert_eq!(bytes(Preparation::new(&sliding)), sliding);
+        assert_eq!(bytes(Preparation::new(&sliding).slide(0)), bytes(Preparation::new(file)));
     }
 }

@@ -168,9 +168,13 @@ impl Settings {
             feedback: either(self.feedback, other.feedback),
             slim: self.slim || other.slim,
             cache: self.cache.or(other.cache),
-            slide: self.slide.or(other.slide),
-            stream_outputs: self.stream_outputs
-                || (self.io.is_none_or(|io| io == Io::Rows) && other.stream_outputs),
+            // A hop of 0 takes back the other's.
+            slide: self.slide.or(other.slide).filter(|&values| values != 0),
+            stream_outputs: if self.io.is_some() {
+                self.stream_outputs
+            } else {
+                other.stream_outputs
+            },
         }
     }
 
