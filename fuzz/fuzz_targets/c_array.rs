@@ -7,7 +7,7 @@
 mod c_array;
 
 libfuzzer_sys::fuzz_target!(|source: &[u8]| {
-    if let Ok(Some(model)) = c_array::model_in(source) {
+    if let Ok(Some(model)) = c_array::model_in(&String::from_utf8_lossy(source)) {
         assert_eq!(model.get(4..8), Some(&b"TFL3"[..]));
     }
 });

@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     if tensors.any(|tensor| tensor.byte_count() > TENSOR_BYTES) {
         return;
     }
-    let backend: &dyn Backend = if file.len() % 2 == 0 { &CortexMDsp } else { &Esp32S3 };
+    let backend: &dyn Backend = if file.len().is_multiple_of(2) { &CortexMDsp } else { &Esp32S3 };
     match Preparation::new(file).backend(backend).slim().prepare() {
         Ok(slim) => drop(Model::new(slim.bytes()).expect("a slim file is valid")),
         Err(error @ Error::Refused { cause: Internal(_), .. }) => panic!("{error}"),
