@@ -76,7 +76,7 @@ super::dispatch::registry! {
     EQUAL | NOT_EQUAL | LESS | LESS_EQUAL | GREATER | GREATER_EQUAL => logic::lower_comparison,
         [logic::CompareInt8, logic::CompareInt16, logic::CompareInt32, logic::CompareInt64,
             logic::CompareFloat, logic::CompareBool],
-        "int8, int16, int32, int64, float32, bool. Broadcasts. int8 is compared in steps of 1/256.";
+        "int8, int16, int32, int64, float32, bool. Broadcasts. int8 is compared to the nearest 1/256.";
     LOGICAL_AND | LOGICAL_OR => logic::lower_connective, [logic::AtLeast], "bool. Broadcasts.";
     LOGICAL_NOT => logic::lower_not, [logic::Not], "bool.";
     SELECT => logic::lower_first_select, [logic::Select], "Any type. One quantization.";
@@ -98,10 +98,10 @@ super::dispatch::registry! {
         "int8, int16, float32.";
     HARD_SWISH => activation::lower_hard_swish, [activation::Swish], "int8, float32.";
     ELU => activation::lower_elu, [activation::Elu],
-        "int8, float32. int8 goes through `expf`, so it can be one step from TFLM.";
+        "int8, float32. int8 goes through `expf`, so it can differ from TFLM by 1.";
     RSQRT => functions::lower_rsqrt::<S>, [activation::RsqrtInt8, functions::RsqrtInt16, activation::Rsqrt],
         "int8, int16, float32. A negative int8 input ends the inference with an error. int16 goes \
-         through floats, so it can be one step from TFLM, and takes a negative input as zero.";
+         through floats, so it can differ from TFLM by 1, and takes a negative input as zero.";
     SQRT => activation::lower_float::<activation::Sqrt>, [activation::Sqrt], "float32.";
     SQUARE => activation::lower_float::<activation::Square>, [activation::Square], "float32.";
     NEG => activation::lower_float::<activation::Neg>, [activation::Neg], "float32.";
@@ -128,8 +128,8 @@ super::dispatch::registry! {
     SOFTMAX => softmax::lower_softmax,
         [softmax::SoftmaxInt8<i8>, softmax::SoftmaxInt8<i16>, softmax::SoftmaxInt16,
             softmax::SoftmaxFloat],
-        "int8, int8 to int16, int16, float32. int16 inputs go through `expf`, so they can be one \
-         step from TFLM.";
+        "int8, int8 to int16, int16, float32. int16 inputs go through `expf`, so they can differ \
+         from TFLM by 1.";
     LOG_SOFTMAX => softmax::lower_log_softmax, [softmax::LogSoftmaxInt8, softmax::LogSoftmaxFloat],
         "int8, float32.";
     L2_NORMALIZATION => softmax::lower_l2_normalization, [softmax::L2Int8, softmax::L2Float],
