@@ -94,6 +94,8 @@ def test_other_threads_run_during_a_batch_and_can_interrupt_it(path, images):
     thread = threading.Thread(target=interrupt)
     thread.start()
     sys.setswitchinterval(1000)
+    # A shell's background job starts with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
             started.set()
@@ -102,4 +104,5 @@ def test_other_threads_run_during_a_batch_and_can_interrupt_it(path, images):
             thread.join()
     finally:
         sys.setswitchinterval(interval)
+        signal.signal(signal.SIGINT, handler)
     assert not has_finished
