@@ -102,7 +102,14 @@ impl Source {
             }
             Ok(stored.write_all(&number)?)
         };
-        numbers::read(file, port.elements(), conversion, tell, &mut put)?;
+        numbers::read(
+            file,
+            port.elements(),
+            conversion.header,
+            conversion.is_dataset,
+            tell,
+            &mut put,
+        )?;
         encoder.take_warning().inspect(|warning| tell(warning));
         // Real values that happen to be small whole numbers would pass for stored ones.
         if conversion.is_dataset && port.quantizer.is_some() && !conversion.quantize {

@@ -13,7 +13,6 @@ use std::io::{Read, Seek};
 pub use self::heading::Header;
 use self::heading::Heading;
 use self::survey::Survey;
-use super::conversion::Conversion;
 use crate::error::{FileError, refuse, require};
 use crate::table::{self, Row, Table};
 
@@ -21,7 +20,8 @@ use crate::table::{self, Row, Table};
 pub(crate) fn read(
     file: impl Read + Seek,
     elements: usize,
-    Conversion { header, is_dataset, .. }: Conversion,
+    header: Option<Header>,
+    is_dataset: bool,
     notify: &dyn Fn(&str),
     put: &mut dyn FnMut(f64) -> Result<(), FileError>,
 ) -> Result<(), FileError> {

@@ -15,8 +15,7 @@ fn outcome(
         Ok(())
     };
     let notify = |note: &str| notes.borrow_mut().push_str(note);
-    let conversion = Conversion { header, ..Conversion::new(|_| ()) };
-    read(Cursor::new(file), elements, conversion, &notify, &mut put)
+    read(Cursor::new(file), elements, header, false, &notify, &mut put)
         .map_err(|error| error.to_string())?;
     Ok((numbers, notes.into_inner()))
 }
